@@ -1,0 +1,35 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: setup setup-dev demo test check
+
+setup: .venv/.installed
+
+setup-dev: .venv/.installed-dev
+
+.venv/.installed: requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Berthline needs Python 3.11 or later: make PYTHON=/path/to/python3")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	@touch $@
+
+demo: setup
+	@exec $(BIN)/python manage.py demo --port $(PORT)
+
+test: setup-dev
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+# The checks load the settings, which must not touch a real site's data.
+check: export WES_DATA_DIR := $(CURDIR)/.venv/check-data
+check: export DATABASE_URL :=
+check: setup-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run

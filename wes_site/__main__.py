@@ -1,0 +1,3 @@
+from wes_site.cli import main
+
+main()

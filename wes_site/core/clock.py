@@ -1,0 +1,29 @@
+"""The one source of time, so that the simulator can replace it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+
+@dataclass
+class VirtualClock:
+    time: datetime
+
+
+_virtual: VirtualClock | None = None
+
+
+def now() -> datetime:
+    return _virtual.time if _virtual else datetime.now(UTC)
+
+
+@contextmanager
+def virtual(start: datetime) -> Iterator[VirtualClock]:
+    """Time stands still for the whole process until the caller moves it."""
+    global _virtual
+    _virtual = VirtualClock(start)
+    try:
+        yield _virtual
+    finally:
+        _virtual = None

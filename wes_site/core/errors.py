@@ -1,0 +1,26 @@
+"""Why a service said no. Each door (API, admin, command line) shows these in its own way."""
+
+
+class Refusal(Exception):
+    status = 400
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+
+
+class BadInput(Refusal):
+    status = 400
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413

@@ -1,0 +1,67 @@
+"""Errors as RFC 9457 problem JSON."""
+
+import logging
+from http import HTTPStatus
+from typing import Any
+
+import redis
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext as _
+from django.views import defaults
+from rest_framework import exceptions
+
+from wes_site.core import limits
+from wes_site.core.errors import Refusal
+from wes_site.core.serializers import faults
+
+logger = logging.getLogger(__name__)
+
+OUTAGES = (OperationalError, InterfaceError, redis.RedisError)
+
+
+def problem(status: int, code: str, detail: str, **more: Any) -> JsonResponse:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+    return JsonResponse(body | more, status=status, content_type="application/problem+json")
+
+
+def body_too_large() -> JsonResponse:
+    return problem(413, "body_too_large", _("A body may have %(most)d MB.") % {"most": limits.BODY_BYTES >> 20})
+
+
+def answer_exception(error: Exception, context: Any) -> HttpResponse | None:
+    if isinstance(error, Refusal):
+        return problem(error.status, error.code, error.detail)
+    if isinstance(error, Http404):
+        return problem(404, "not_found", _("There is no such record."))
+    if isinstance(error, exceptions.APIException):
+        answer = problem(error.status_code, error.default_code, "\n".join(faults(error.detail)))
+        if error.status_code == 401:
+            answer["WWW-Authenticate"] = "Bearer"
+        return answer
+    if isinstance(error, OUTAGES):
+        logger.warning("A request failed on an outage: %s", error)
+        answer = problem(503, "unavailable", _("The database or Redis did not answer. Send the same request again."))
+        answer["Retry-After"] = "1"
+        return answer
+    return None
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem(400, "bad_request", _("The request cannot be read, or its host is not the one in WES_PUBLIC_URL."))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if is_api(request):
+        return problem(404, "not_found", _("There is no such call. Addresses have no trailing slash."))
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if is_api(request):
+        return problem(500, "server_error", _("Berthline failed. The cause is in its log."))
+    return defaults.server_error(request)

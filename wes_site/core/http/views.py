@@ -1,0 +1,62 @@
+"""What the API's views and filters share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.db.models import BigIntegerField
+from django.http import Http404
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers, viewsets
+from rest_framework.response import Response
+
+from wes_site.core import ids, limits
+from wes_site.core.http.access import UPSTREAM
+from wes_site.core.serializers import Several, validated
+
+
+class Records(viewsets.ReadOnlyModelViewSet):
+    roles = UPSTREAM
+    lookup_value_regex = ".+"  # Order numbers and codes may hold slashes and dots.
+
+    def get_object(self) -> Any:
+        rows, key = self.get_queryset(), self.kwargs[self.lookup_url_kwarg or self.lookup_field]
+        if self.lookup_field == "pk" and isinstance(rows.model._meta.pk, BigIntegerField):
+            key = ids.parse(key)
+        if key is None or not (row := rows.filter(**{self.lookup_field: key}).first()):
+            raise Http404
+        return row
+
+    def show(self, status: int = 200) -> Response:
+        return Response(self.get_serializer(self.get_object()).data, status)
+
+    def create_from(self, shape: serializers.Serializer, store: Callable[[list[Any]], int], key: str) -> Response:
+        """Answers a create of one body or an array. `store` says how many were new."""
+        body: Any = self.request.data
+        is_array = isinstance(body, list)
+        bodies = (
+            validated(Several(shape, limits.BATCH, allow_empty=False), body) if is_array else [validated(shape, body)]
+        )
+        status = 201 if store(bodies) else 200
+        keys = [body[key] for body in bodies]
+        found = {getattr(row, key): row for row in self.get_queryset().filter(**{f"{key}__any_of": keys})}
+        shown = self.get_serializer([found[name] for name in keys], many=True).data
+        return Response(shown if is_array else shown[0], status)
+
+
+@extend_schema_field(str)
+class IdFilter(filters.Filter):
+    field_class = forms.IntegerField
+
+    def __init__(self) -> None:
+        super().__init__(min_value=0, max_value=2**63 - 1)
+
+
+@extend_schema_field(bool)
+class YesNoFilter(filters.TypedChoiceFilter):
+    """The stock boolean filter ignores a value that it cannot read, and answers with every row."""
+
+    def __init__(self, field_name: str | None = None, lookup_expr: str | None = None) -> None:
+        words = {"true": True, "True": True, "1": True, "false": False, "False": False, "0": False}
+        super().__init__(field_name, lookup_expr, choices=[(word, word) for word in words], coerce=words.get)

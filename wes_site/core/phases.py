@@ -1,0 +1,29 @@
+"""The shape of one piece of the engine's work."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from wes_site.core.models import Site
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What every phase of one pass agrees on."""
+
+    now: datetime
+    site: Site
+
+
+@dataclass(frozen=True)
+class Phase(Generic[Item]):
+    """`find` reads what is due, and `act` does it for any part of that list, so that a bad item can be set aside."""
+
+    name: str
+    find: Callable[[Moment], Sequence[Item]]
+    act: Callable[[Sequence[Item], Moment], object]
+    key: Callable[[Any], Hashable] = str
+    every_s: Callable[[Site], float] | None = None

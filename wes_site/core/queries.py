@@ -1,0 +1,97 @@
+"""Query sets for the engine's hot path, where compiling a query costs ten times as much as running it."""
+
+import inspect
+import json
+from collections import namedtuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Field, ForeignObject, Lookup, QuerySet
+from django.db.models.expressions import RawSQL
+from django.db.models.query import FlatValuesListIterable, ModelIterable
+
+P = ParamSpec("P")
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class _Argument:
+    name: str
+
+
+def _adapt(value: Any, connection: Any) -> Any:
+    if isinstance(value, datetime):
+        return connection.ops.adapt_datetimefield_value(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return json.dumps(list(value)) if connection.vendor == "sqlite" else list(value)
+
+
+@Field.register_lookup
+@ForeignObject.register_lookup
+class AnyOf(Lookup):
+    """Like `in`, with the whole collection as one parameter: the SQL is the same for any length."""
+
+    lookup_name = "any_of"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, params = self.process_lhs(compiler, connection)
+        values = self.rhs.params[0] if isinstance(self.rhs, RawSQL) else _adapt(self.rhs, connection)
+        test = "IN (SELECT value FROM json_each(%s))" if connection.vendor == "sqlite" else "= ANY(%s)"
+        return f"{column} {test}", [*params, values]
+
+
+class _Compiled:
+    def __init__(self, rows: QuerySet[Any, Any], connection: Any) -> None:
+        self.compiler = rows.query.get_compiler(connection=connection)
+        sql, params = self.compiler.as_sql()
+        self.sql, self.params = _inline_constants(sql, params, connection)
+        columns, _sql, names = zip(*self.compiler.select, strict=True)
+        self.model = rows.model
+        self.shape: Any = rows._iterable_class
+        if self.shape not in (ModelIterable, FlatValuesListIterable):
+            self.shape = namedtuple("Row", names)  # type: ignore[misc]
+        self.converters = self.compiler.get_converters(columns)
+
+    def run(self, arguments: dict[str, Any], connection: Any) -> list[Any]:
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, [_adapt(arguments[param.name], connection) for param in self.params])
+            rows = cursor.fetchall()
+        if rows and self.converters:
+            rows = self.compiler.apply_converters(rows, self.converters)
+        if self.shape is ModelIterable:
+            return [self.model.from_db(DEFAULT_DB_ALIAS, (), row) for row in rows]
+        if self.shape is FlatValuesListIterable:
+            return [row[0] for row in rows]
+        return list(map(self.shape._make, rows))
+
+
+def _inline_constants(sql: str, params: Any, connection: Any) -> tuple[str, list[_Argument]]:
+    """SQLite uses a partial index only when it can see the value. The constants come from code, never from users."""
+    quote = connection.schema_editor().quote_value
+    marks = tuple("%s" if isinstance(param, _Argument) else quote(param).replace("%", "%%") for param in params)
+    return sql % marks, [param for param in params if isinstance(param, _Argument)]
+
+
+class prepared(Generic[P, Row]):
+    """Turns a function that builds a query set into one that runs it, compiling it only the first time.
+
+    The function may only pass its arguments to filters, and collections to `any_of`. Its rows are whole models
+    without `select_related`, or a `values_list`.
+    """
+
+    def __init__(self, build: Callable[P, QuerySet[Any, Row]]) -> None:
+        self.build: Callable[..., QuerySet[Any, Row]] = build
+        self.names = list(inspect.signature(build).parameters)
+        self.compiled: _Compiled | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> list[Row]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        if self.compiled is None:
+            stand_ins = [RawSQL("%s", [_Argument(name)]) for name in self.names]
+            self.compiled = _Compiled(self.build(*stand_ins), connection)
+        return self.compiled.run(dict(zip(self.names, args, strict=False)) | kwargs, connection)

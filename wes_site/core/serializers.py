@@ -1,0 +1,173 @@
+"""The building blocks of every input: API bodies, site files and imported rows."""
+
+import math
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError as DjangoValidationError
+from django.db import models
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+from rest_framework.fields import empty
+from rest_framework.settings import api_settings
+
+from wes_site.core import limits
+from wes_site.core.errors import BadInput, TooLarge
+from wes_site.core.models import Site, validate_code
+
+SHOWN_FAULTS = 20
+
+
+class Code(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=limits.CODE_LENGTH, validators=[validate_code], **options)
+
+
+def optional_code() -> Code:
+    return Code(default="", allow_blank=True)
+
+
+class Quantity(serializers.IntegerField):
+    def __init__(self, min_value: int = 1, **options: Any) -> None:
+        super().__init__(min_value=min_value, max_value=limits.QUANTITY, **options)
+
+
+class Priority(serializers.IntegerField):
+    def __init__(self) -> None:
+        super().__init__(min_value=0, max_value=limits.PRIORITY, default=0)
+
+
+class Number(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        number = super().to_internal_value(data)
+        if isinstance(data, bool) or not math.isfinite(number):
+            self.fail("invalid")
+        return number
+
+
+class Instant(serializers.DateTimeField):
+    """A time without an offset is in the active time zone, which the caller sets to the site's."""
+
+    def to_internal_value(self, value: Any) -> datetime:
+        instant = super().to_internal_value(value)
+        if not 1900 <= instant.year <= 9000:
+            self.fail("overflow")
+        return instant.astimezone(UTC)
+
+
+class Input(serializers.Serializer):
+    """A null stands for a field left out. A misspelt field is refused rather than ignored."""
+
+    ignores_unknown_fields = False
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            unknown = [] if self.ignores_unknown_fields else [name for name in data if name not in self.fields]
+            if unknown:
+                message = _("Unknown field. The fields are: %(names)s.") % {"names": ", ".join(self.fields)}
+                raise serializers.ValidationError({shorten(name): [message] for name in unknown[:SHOWN_FAULTS]})
+            data = {
+                name: value
+                for name, value in data.items()
+                if name in self.fields and (value is not None or self.fields[name].allow_null)
+            }
+        return super().to_internal_value(data)
+
+
+class ModelInput(Input, serializers.ModelSerializer):
+    """Takes its bounds from the model, as the admin does. Keys may exist already: loading again updates."""
+
+    serializer_field_mapping = {
+        **serializers.ModelSerializer.serializer_field_mapping,
+        models.FloatField: Number,
+    }
+
+    def build_standard_field(self, field_name: str, model_field: Any) -> Any:
+        kind, options = super().build_standard_field(field_name, model_field)
+        if model_field.primary_key:
+            return Code, {}
+        return kind, options
+
+    def get_validators(self) -> list[Any]:
+        return []
+
+
+class SettingsInput(ModelInput):
+    class Meta:
+        model = Site
+        exclude = ["id", "timezone", "paused", "layout_stamp"]
+
+
+class Several(serializers.ListField):
+    """A list that is refused by its length before any item is read, and that stops at a screenful of faults."""
+
+    def __init__(self, child: serializers.Field, most: int | None = None, **options: Any) -> None:
+        super().__init__(child=child, max_length=most, **options)
+        self.most = most
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if not isinstance(data, list):
+            self.fail("not_a_list", input_type=type(data).__name__)
+        if self.most and len(data) > self.most:
+            raise TooLarge(
+                "too_many_items",
+                _("%(name)s has %(count)d items. The limit is %(most)d.")
+                % {"name": self.field_name or _("The list"), "count": len(data), "most": self.most},
+            )
+        return super().to_internal_value(data)
+
+    def run_child_validation(self, data: list[Any]) -> list[Any]:
+        values, errors = [], {}
+        for index, item in enumerate(data):
+            try:
+                values.append(self.child.run_validation(item))
+            except serializers.ValidationError as error:
+                errors[index] = error.detail
+                if len(errors) == SHOWN_FAULTS:
+                    break
+        if errors:
+            raise serializers.ValidationError(errors)  # type: ignore[arg-type]
+        return values
+
+
+def shorten(value: object) -> str:
+    text = str(value).encode(errors="backslashreplace").decode()
+    return text if len(text) <= 60 else text[:57] + "…"
+
+
+def faults(detail: Any, data: Any = empty, path: str = "") -> Iterator[str]:
+    """A validation error as sentences, each naming the field and the value that it had."""
+    if isinstance(detail, Mapping):
+        for key, inner in detail.items():
+            if key == api_settings.NON_FIELD_ERRORS_KEY:
+                yield from faults(inner, data, path)
+            elif isinstance(key, int):
+                yield from faults(inner, data[key] if isinstance(data, list) else empty, f"{path}[{key}]")
+            else:
+                value = data.get(key, empty) if isinstance(data, Mapping) else empty
+                yield from faults(inner, value, f"{path}.{key}" if path else key)
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from faults(inner, data, path)
+    else:
+        shown = f" = {shorten(repr(data))}" if isinstance(data, str | int | float) else ""
+        yield f"{path}{shown}: {detail}" if path else str(detail)
+
+
+def validated(shape: serializers.Field, data: Any, path: str = "") -> Any:
+    try:
+        return shape.run_validation(data)
+    except (serializers.ValidationError, DjangoValidationError) as error:
+        detail = error.detail if isinstance(error, serializers.ValidationError) else error.messages
+        raise BadInput("invalid", "\n".join(list(faults(detail, data, path))[:SHOWN_FAULTS])) from None
+
+
+class TextOrNull(serializers.CharField):
+    """For answers: a blank is null, and an id is text, because JavaScript cannot hold 64 bits."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: Any) -> Any:
+        return str(value) or None

@@ -1,0 +1,91 @@
+"""From a cell to a value. Each reader raises ValueError with the cause rather than guess."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, tzinfo
+from functools import cache
+from typing import Any
+
+from dateutil import parser
+from django.utils.translation import gettext as _
+from openpyxl.cell.cell import ERROR_CODES
+from openpyxl.utils.datetime import from_excel
+
+from wes_site.core.errors import BadInput
+from wes_site.core.tables.sheets import Row
+
+DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?!\d)")
+EXCEL_DIGITS = 15
+
+
+def code(cell: Any) -> str:
+    if isinstance(cell, date | time):
+        raise ValueError(_("The spreadsheet has turned this code into a date. Format the column as text."))
+    text = re.sub(r'\A="(.*)"\Z', r"\1", str(cell))  # How exports keep Excel from dropping leading zeros.
+    if re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", text) or (isinstance(cell, int) and len(text) > EXCEL_DIGITS):
+        raise ValueError(_("The spreadsheet has rounded this code as a number. Format the column as text."))
+    if text in ERROR_CODES:
+        raise ValueError(_("This is the error of a formula."))
+    return text
+
+
+def whole_number(cell: Any) -> int:
+    text = unicodedata.normalize("NFKC", code(cell)).replace("−", "-")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
+        raise ValueError(_("This mark could group thousands or begin decimals. Write the number without it."))
+    match = re.fullmatch(r"([+-]?(?:\d{1,30}|\d{1,3}([ '’,.])\d{3}(?:\2\d{3}){0,9}))(?:(?!\2)[.,]0+)?", text, re.ASCII)
+    if not match:
+        raise ValueError(_("This is not a whole number."))
+    return int(re.sub(r"[^\d-]", "", match[1]))
+
+
+class Dates:
+    """Reads one column. Whether the day or the month comes first is settled for the column as a whole."""
+
+    def __init__(self, rows: Iterable[Row], field: str, zone: tzinfo, order: str = "") -> None:
+        self.zone = zone
+        self.day_first = order == "dmy" if order else _day_comes_first(rows, field)
+        self.read = cache(self._read)
+
+    def _read(self, cell: Any) -> datetime:
+        try:
+            moment = cell if isinstance(cell, datetime) else self._parse(unicodedata.normalize("NFKC", str(cell)))
+            return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
+        except (ValueError, OverflowError, Warning):
+            raise ValueError(_("This is not a date such as 2026-01-31 08:00.")) from None
+
+    def _parse(self, text: str) -> datetime:
+        if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):  # A spreadsheet's date, without its format.
+            return datetime.fromisoformat(str(from_excel(float(text.replace(",", ".")))))
+        text = re.sub(r"(\d+)年(\d+)月(\d+)日", r"\1-\2-\3 ", text)
+        text = re.sub(r"(UTC|GMT)(?=[+-])", "", text)  # dateutil would read UTC+8 as eight hours behind.
+        match = DAY_AND_MONTH.match(text)
+        if match and int(match[3 if self.day_first else 1]) > 12:
+            raise ValueError
+        with warnings.catch_warnings(action="error"):  # It only warns of a zone that it does not know.
+            readings = {
+                parser.parse(text, dayfirst=bool(match and self.day_first), default=datetime.combine(day, time()))
+                for day in (date(2000, 1, 1), date(2004, 3, 3))
+            }
+        (moment,) = readings  # Two readings: it filled in a part that the text lacks.
+        return moment
+
+
+def _day_comes_first(rows: Iterable[Row], field: str) -> bool:
+    evidence, doubtful = {}, None
+    for row in rows:
+        if match := DAY_AND_MONTH.match(unicodedata.normalize("NFKC", str(row.cells.get(field, "")))):
+            first, second = int(match[1]), int(match[3])
+            if match[2] == "." or first > 12 >= second:
+                evidence[True] = row
+            elif second > 12 >= first:
+                evidence[False] = row
+            elif first != second and first <= 12:
+                doubtful = doubtful or row
+    if len(evidence) == 2 or (doubtful and not evidence):
+        row = doubtful or evidence[True]
+        message = _("Row %(row)d: in %(value)s, does the day or the month come first? Give the date order: dmy or mdy.")
+        raise BadInput("ambiguous_date", message % {"row": row.number, "value": row.cells[field]})
+    return True in evidence
