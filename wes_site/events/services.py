@@ -1,0 +1,96 @@
+from collections.abc import Collection
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from wes_site.core import clock, ids, rows
+from wes_site.core.locks import writing
+from wes_site.core.queries import prepared
+from wes_site.core.signals import announce_events, wake_engine
+from wes_site.events.models import Alarm, Event
+
+
+@prepared
+def _open_alarms(subjects: Collection[str]) -> QuerySet[Alarm]:
+    return Alarm.objects.open().filter(subject__any_of=subjects)
+
+
+@prepared
+def open_kinds(kinds: Collection[str]) -> QuerySet[Alarm, Any]:
+    """The open alarms of these kinds, each as (subject, kind)."""
+    return Alarm.objects.open().filter(kind__any_of=kinds).values_list("subject", "kind")
+
+
+class Journal:
+    """Collects the events and alarms of one change, and stores them with it.
+
+    Numbers are given out under the write lock, so they commit in order and without gaps.
+    """
+
+    def __init__(self) -> None:
+        self.now = clock.now()
+        self._events: list[tuple[str, dict[str, Any]]] = []
+        self._alarms: dict[str, Alarm | None] = {}
+
+    def record(self, kind: str, /, **data: Any) -> None:
+        self._events.append((kind, data))
+
+    def raise_alarm(self, alarm: Alarm) -> None:
+        """An open alarm of the same kind and subject stands. One of another kind is replaced."""
+        self._alarms[alarm.subject] = alarm
+
+    def close_alarm(self, subject: str) -> None:
+        self._alarms[subject] = None
+
+    def save(self) -> None:
+        if self._alarms:
+            self._save_alarms()
+        if self._events:
+            numbered = enumerate(self._events, ids.last_key(Event) + 1)
+            rows.insert([Event(seq, kind, self.now, data) for seq, (kind, data) in numbered])
+            transaction.on_commit(announce_events)
+            wake_engine()
+
+    def _save_alarms(self) -> None:
+        alarms, new_ids = rows.Rows(_open_alarms(self._alarms)), ids.snowflakes(Alarm)
+        standing = {alarm.subject: alarm for alarm in alarms}
+        for subject, new in self._alarms.items():
+            old = standing.get(subject)
+            if old and new and old.kind == new.kind:
+                continue
+            if old:
+                old.closed_at = self.now
+                self._record_alarm("alarm.closed", old)
+            if new:
+                new.id, new.raised_at = next(new_ids), self.now
+                self._record_alarm("alarm.raised", alarms.add(new))
+        alarms.save()
+
+    def _record_alarm(self, kind: str, alarm: Alarm) -> None:
+        self.record(
+            kind,
+            alarm_id=str(alarm.id),
+            kind=alarm.kind,
+            message=alarm.message,
+            task_id=alarm.task_id and str(alarm.task_id),
+            device_code=alarm.device_code or None,
+            container_code=alarm.container_code or None,
+        )
+
+
+def record(kind: str, /, **data: Any) -> None:
+    journal = Journal()
+    journal.record(kind, **data)
+    journal.save()
+
+
+@writing()
+def acknowledge(alarm_id: int, by: str) -> None:
+    alarm = Alarm.objects.get(pk=alarm_id)
+    if Alarm.objects.filter(pk=alarm_id, acknowledged_by="").update(acknowledged_by=by):
+        journal = Journal()
+        journal.record("alarm.acknowledged", alarm_id=str(alarm_id), by=by)
+        if alarm.is_notice and not alarm.closed_at:
+            journal.close_alarm(alarm.subject)
+        journal.save()

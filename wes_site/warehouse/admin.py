@@ -1,0 +1,163 @@
+import uuid
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from wes_site.core import limits
+from wes_site.core.operations import (
+    CreatingAdmin,
+    EntryInline,
+    Operation,
+    OperationForm,
+    RecordsAdmin,
+    RecordsInline,
+    ServiceAdmin,
+    link_to,
+)
+from wes_site.core.serializers import validated
+from wes_site.warehouse.models import Adjustment, Claim, Container, Location, Path, Stock
+from wes_site.warehouse.serializers import AdjustmentInput, ContainerInput, LocationInput
+from wes_site.warehouse.services import containers, floor
+
+
+class LayoutAdmin(ServiceAdmin):
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.save()
+        floor.layout_changed()
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        floor.delete(queryset)
+
+
+@admin.register(Location)
+class LocationAdmin(LayoutAdmin):
+    list_display = ["code", "kind", "level", "x", "y", "capacity", "zone", "roadway", "enabled"]
+    list_filter = ["kind", "enabled", "level", "zone"]
+    search_fields = ["code", "zone", "roadway"]
+    fields = LocationInput.Meta.fields
+    autocomplete_fields = ["behind"]
+    ordering = ["code"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        floor.load_locations([{field.attname: getattr(obj, field.attname) for field in self.opts.concrete_fields}])
+
+
+@admin.register(Path)
+class PathAdmin(LayoutAdmin):
+    list_display = ["start", "end", "one_way", "length"]
+    list_filter = ["one_way"]
+    search_fields = ["start__code", "end__code"]
+    autocomplete_fields = ["start", "end"]
+    ordering = ["start", "end"]
+
+
+STOCK_FIELDS = ["sku", "batch", "qty", "reserved", "received_at", "outbound_at"]
+
+
+class StockInline(RecordsInline):
+    model = Stock
+    fields = STOCK_FIELDS
+
+
+class ArrivingStockInline(EntryInline):
+    model = Stock
+    fields = ["sku", "batch", "qty"]
+
+
+class AdjustForm(OperationForm):
+    # Made when the page is shown, so that sending it twice adjusts once.
+    ref = forms.CharField(widget=forms.HiddenInput, initial=lambda: f"admin-{uuid.uuid4().hex}")
+    sku = forms.CharField(label=_("SKU"))
+    batch = forms.CharField(label=_("Batch"), required=False)
+    delta = forms.IntegerField(label=_("Change"), help_text=_("Negative for a loss."))
+    reason = forms.CharField(label=_("Reason"))
+
+
+class HoldForm(OperationForm):
+    reason = forms.CharField(label=_("Reason"), max_length=limits.TEXT_LENGTH, required=False)
+
+
+class ContainerAdmin(CreatingAdmin):
+    """Dispatch adds its own operations, and registers the result."""
+
+    list_display = ["code", "place", "held", "hold_reason"]
+    list_filter = ["held", "location__kind", ("left_at", admin.EmptyFieldListFilter)]
+    search_fields = ["code", "location__code", "device_code", "=stock__sku"]
+    fields = ["code", "place", "held", "hold_reason", "left_at"]
+    ordering = ["code"]
+    inlines = [StockInline]
+    add_fields = ["code", "location"]
+    add_inlines = [ArrivingStockInline]
+    autocomplete_fields = ["location"]
+    operations = [
+        Operation(
+            "adjust",
+            _("Adjust stock"),
+            lambda container, by, **body: containers.adjust(container.code, validated(AdjustmentInput(), body), by),
+            applies=lambda container: not container.left_at,
+            form=AdjustForm,
+        ),
+        Operation(
+            "hold",
+            _("Hold"),
+            lambda container, by, reason: containers.hold(container.code, reason, by),
+            applies=lambda container: not (container.held or container.left_at),
+            hint=_("Held stock is neither allocated nor shipped."),
+            form=HoldForm,
+        ),
+        Operation(
+            "release",
+            _("Release"),
+            lambda container, by: containers.release(container.code, by),
+            applies=lambda container: container.held,
+        ),
+    ]
+
+    def get_form(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        """A container that has left may come again under its code."""
+        return type(
+            "ArrivalForm", (super().get_form(request, *args, **kwargs),), {"validate_unique": lambda form: None}
+        )
+
+    def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> str:
+        containers.arrive([body := validated(ContainerInput(), values | {"stock": rows})])
+        return str(body["code"])
+
+    @admin.display(description=_("where"))
+    def place(self, container: Container) -> Any:
+        if container.device_code:
+            return link_to("dispatch_device", container.device_code)
+        return container.location_id or (_("has left") if container.left_at else _("not known"))
+
+
+@admin.register(Stock)
+class StockAdmin(RecordsAdmin):
+    list_display = fields = [*STOCK_FIELDS[:2], "in_container", *STOCK_FIELDS[2:]]
+    list_filter = ["container__held"]
+    search_fields = ["sku", "batch", "container__code"]
+    ordering = ["sku", "received_at"]
+
+    @admin.display(description=_("container"), ordering="container")
+    def in_container(self, stock: Stock) -> str:
+        return link_to("warehouse_container", stock.container_id)
+
+
+@admin.register(Adjustment)
+class AdjustmentAdmin(RecordsAdmin):
+    list_display = ["at", "container", "sku", "batch", "delta", "reason", "by"]
+    list_filter = ["at"]
+    search_fields = ["ref", "sku", "container__code"]
+
+
+@admin.register(Claim)
+class ClaimAdmin(RecordsAdmin):
+    list_display = ["container", "location"]
+    list_filter = ["location__kind"]
+    search_fields = ["container__code", "location__code"]

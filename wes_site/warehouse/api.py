@@ -1,0 +1,64 @@
+from django.db.models import Prefetch
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from wes_site.core.http.access import actor
+from wes_site.core.http.schema import creates
+from wes_site.core.http.views import Records, YesNoFilter
+from wes_site.core.serializers import validated
+from wes_site.warehouse import serializers
+from wes_site.warehouse.models import Adjustment, Container, Location, Stock
+from wes_site.warehouse.services import containers
+
+
+class Locations(Records):
+    queryset = Location.objects.all()
+    serializer_class = serializers.LocationSerializer
+    filterset_fields = ["kind", "zone"]
+    lookup_field = "code"
+
+
+class ContainerFilter(filters.FilterSet):
+    location = filters.CharFilter()
+    sku = filters.CharFilter("stock__sku", distinct=True)
+    held = YesNoFilter()
+
+
+class Containers(Records):
+    queryset = Container.objects.prefetch_related(Prefetch("stock", Stock.objects.order_by("id")))
+    serializer_class = serializers.ContainerSerializer
+    filterset_class = ContainerFilter
+    lookup_field = "code"
+
+    @creates("Containers", serializers.ContainerInput, serializers.ContainerSerializer)
+    def create(self, request: Request) -> Response:
+        """A container arrives at an entry. An `inbound` task then puts it away."""
+        return self.create_from(serializers.ContainerInput(), containers.arrive, key="code")
+
+    @extend_schema(
+        request=serializers.AdjustmentInput, responses=dict.fromkeys([200, 201], serializers.AdjustmentSerializer)
+    )
+    @action(["post"], detail=True)
+    def adjust(self, request: Request, code: str) -> Response:
+        """Corrects the stock. The orders that this touches are allocated again."""
+        code, body = self.get_object().code, validated(serializers.AdjustmentInput(), request.data)
+        status = 201 if containers.adjust(code, body, actor(request)) else 200
+        return Response(serializers.AdjustmentSerializer(Adjustment.objects.get(ref=body["ref"])).data, status)
+
+    @extend_schema(request=serializers.HoldInput)
+    @action(["post"], detail=True)
+    def hold(self, request: Request, code: str) -> Response:
+        """Held stock is neither allocated nor shipped."""
+        containers.hold(
+            self.get_object().code, validated(serializers.HoldInput(), request.data)["reason"], actor(request)
+        )
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def release(self, request: Request, code: str) -> Response:
+        containers.release(self.get_object().code, actor(request))
+        return self.show()

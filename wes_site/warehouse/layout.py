@@ -1,0 +1,95 @@
+"""The floor as plain data: where the places are, and how far a vehicle drives between them."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+STORAGE = "storage"
+STATION = "station"
+EXIT = "exit"
+
+CACHED_DISTANCES = 16_000_000  # 128 MB of floats.
+
+
+class Place(NamedTuple):
+    code: str
+    kind: str
+    x: float
+    y: float
+    level: int = 0
+    capacity: int = 1
+    zone: str = ""
+    behind: str | None = None
+    enabled: bool = True
+
+
+class Link(NamedTuple):
+    start: str
+    end: str
+    one_way: bool = False
+    length: float | None = None
+
+
+class Layout:
+    def __init__(self, places: Iterable[Place], links: Iterable[Link] = ()) -> None:
+        self.places = {place.code: place for place in places}
+        self.slots = [place for place in self.places.values() if place.kind == STORAGE and place.enabled]
+        self.stations = [place for place in self.places.values() if place.kind == STATION and place.enabled]
+        self.rear_of = {place.behind: place.code for place in self.places.values() if place.behind}
+        self.links = list(links)
+        self._paths = _Paths(self.places, self.links) if self.links else None
+
+    def __getitem__(self, code: str) -> Place:
+        return self.places[code]
+
+    def distance(self, start: str, end: str) -> float:
+        """Metres by vehicle, or infinity where there is no way."""
+        if self._paths:
+            return self._paths.distance(start, end)
+        a, b = self.places[start], self.places[end]
+        return abs(a.x - b.x) + abs(a.y - b.y) if a.level == b.level else math.inf
+
+    def reaches(self, start: str, end: str) -> bool:
+        if self._paths and self._paths.island[start] == self._paths.island[end]:
+            return True
+        return self.distance(start, end) < math.inf
+
+    def route(self, start: str, end: str) -> list[str]:
+        """The places on the way, both ends included. There must be a way."""
+        return self._paths.route(start, end) if self._paths else [start, end]
+
+
+class _Paths:
+    def __init__(self, places: dict[str, Place], links: list[Link]) -> None:
+        # SciPy takes a third of a second to import, and only a site with paths needs it.
+        from scipy.sparse import csgraph, csr_array
+
+        self.codes = list(places)
+        self.index = {code: position for position, code in enumerate(self.codes)}
+        lengths: dict[tuple[int, int], float] = {}
+        for link in links:
+            a, b = places[link.start], places[link.end]
+            length = math.hypot(a.x - b.x, a.y - b.y) if link.length is None else link.length
+            edge = self.index[link.start], self.index[link.end]
+            for way in [edge] if link.one_way else [edge, (edge[1], edge[0])]:
+                lengths[way] = min(length, lengths.get(way, math.inf))
+        starts, ends = zip(*lengths, strict=True)
+        self.graph: Any = csr_array((list(lengths.values()), (starts, ends)), (len(places), len(places)), dtype=float)
+        self.dijkstra: Any = csgraph.dijkstra
+        islands = csgraph.connected_components(self.graph, connection="strong")[1]
+        self.island = dict(zip(self.codes, islands.tolist(), strict=True))
+        self.distances_from = lru_cache(CACHED_DISTANCES // len(places) + 1)(self._distances_from)
+
+    def _distances_from(self, start: str) -> Any:
+        return self.dijkstra(self.graph, indices=self.index[start])
+
+    def distance(self, start: str, end: str) -> float:
+        return float(self.distances_from(start)[self.index[end]])
+
+    def route(self, start: str, end: str) -> list[str]:
+        before = self.dijkstra(self.graph, indices=self.index[start], return_predecessors=True)[1]
+        way = [self.index[end]]
+        while way[-1] != self.index[start]:
+            way.append(before[way[-1]])
+        return [self.codes[position] for position in reversed(way)]
