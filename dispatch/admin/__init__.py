@@ -1,0 +1,1 @@
+from dispatch.admin import containers, devices, tasks  # noqa: F401

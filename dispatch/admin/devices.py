@@ -1,0 +1,128 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
+
+from dispatch.models import Controller, Device, DeviceHold
+from dispatch.rules.fleet import why_unfit
+from dispatch.services import fleet
+from dispatch.waiting import device_condition
+from wes_site.core import clock
+from wes_site.core.operations import Operation, RecordsAdmin, RecordsInline, ServiceAdmin
+from wes_site.core.services import current_site
+
+
+class ControllerForm(forms.ModelForm):
+    new_token = forms.CharField(
+        label=_("New token"),
+        required=False,
+        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
+        validators=Controller._meta.get_field("token").validators,
+        help_text=_("Sent to the controller as a bearer token, and never shown. Left empty, it stays as it is."),
+    )
+
+
+@admin.register(Controller)
+class ControllerAdmin(ServiceAdmin):
+    form = ControllerForm
+    list_display = ["code", "url", "protocol"]
+    list_filter = ["protocol"]
+    search_fields = ["code", "url"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [*self.list_display, *(["new_token"] if not obj or self.has_change_permission(request) else [])]
+
+    def save_model(self, request: HttpRequest, obj: Controller, form: Any, change: bool) -> None:
+        token = form.cleaned_data["new_token"] or obj.token
+        fleet.load_controllers([{"code": obj.code, "url": obj.url, "protocol": obj.protocol, "token": token}])
+
+
+class CodesField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [code.strip() for code in super().clean(value).replace("，", ",").split(",") if code.strip()]
+
+
+class DeviceForm(forms.ModelForm):
+    serves = CodesField(
+        label=_("Serves"), required=False, widget=UnfoldAdminTextInputWidget, help_text=_("Locations, between commas.")
+    )
+
+
+class HoldInline(RecordsInline):
+    model = DeviceHold
+    fields = readonly_fields = ["__str__"]
+
+
+def _is_paused(device: Device) -> bool:
+    return device.holds.filter(source=DeviceHold.PAUSE).exists()
+
+
+@admin.register(Device)
+class DeviceAdmin(ServiceAdmin):
+    form = DeviceForm
+    list_display = ["code", "type", "condition", "battery", "location", "controller", "zone"]
+    list_select_related = ["location", "controller"]
+    list_filter = ["type", "controller", "zone"]
+    search_fields = ["code", "zone"]
+    ordering = ["code"]
+    fields = ["code", "type", "controller", "home", "zone", "serves", "capacity", "speed", "handling_s"]
+    readonly_fields = ["condition", "battery", "location"]
+    autocomplete_fields = ["home"]
+    operations = [
+        Operation(
+            "pause",
+            _("Pause"),
+            lambda device, by: fleet.pause_device(device.code, by),
+            applies=lambda device: not _is_paused(device),
+            hint=_("The device gets no new work, and finishes what it has. This is not an emergency stop."),
+        ),
+        Operation("resume", _("Resume"), lambda device, by: fleet.resume_device(device.code, by), applies=_is_paused),
+    ]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [self.fields[0], *(self.readonly_fields if obj else []), *self.fields[1:]]
+
+    def get_inlines(self, request: HttpRequest, obj: Any) -> list[Any]:
+        return [HoldInline] if obj and obj.holds.exists() else []
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listing = super().get_changelist_instance(request)
+        _add_live_state(listing.result_list)
+        return listing
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], **kwargs: Any) -> Any:
+        _add_live_state(filter(None, [kwargs.get("obj")]))
+        return super().render_change_form(request, context, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: Device, form: Any, change: bool) -> None:
+        names = [self.opts.get_field(name).attname for name in self.fields]
+        fleet.load_devices([{name: getattr(obj, name) for name in names}])
+
+    @admin.display(description=_("now"))
+    def condition(self, device: Any) -> str:
+        return str(device.condition)
+
+    @admin.display(description=_("battery"))
+    def battery(self, device: Any) -> str:
+        return "–" if device.battery is None else f"{device.battery:.0f}%"
+
+
+def _add_live_state(devices: Any) -> None:
+    site = current_site()
+    states = {state.code: state for state in fleet.device_states(site, clock.now())}
+    for device in devices:
+        state = states[device.code]
+        device.condition, device.battery = device_condition(state, why_unfit(state, site.min_battery)), state.battery
+
+
+@admin.register(DeviceHold)
+class DeviceHoldAdmin(RecordsAdmin):
+    list_display = fields = readonly_fields = ["device", "source", "__str__"]
+    list_filter = ["source"]
+    search_fields = ["device__code"]

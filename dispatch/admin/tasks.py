@@ -1,0 +1,197 @@
+import uuid
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+
+from dispatch import alarms
+from dispatch.models import CARRYING, Command, Report, Step, Task, TaskType
+from dispatch.serializers.tasks import TaskInput
+from dispatch.services import control, settlement, tasks
+from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
+from dispatch.waiting import waiting_of
+from wes_site.core import limits
+from wes_site.core.operations import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to
+from wes_site.core.serializers import validated
+from wes_site.core.services import current_site
+from wes_site.events.models import Alarm
+
+STEP_FIELDS = ["seq_no", "action", "status", "device", "start_point", "end_point", "sku", "qty", "reported_qty"]
+COMMAND_FIELDS = ["id", "action", "device", "created_at", "sends", "acknowledged_at", "outcome"]
+
+
+class StepInline(RecordsInline):
+    model = Step
+    fields = STEP_FIELDS
+    ordering = ["seq_no"]
+
+
+class CommandInline(RecordsInline):
+    model = Command
+    fields = readonly_fields = ["__str__", *COMMAND_FIELDS[2:]]
+    ordering = ["id"]
+
+
+def _unsettled_step(task: Task) -> Step | None:
+    return task.steps.filter(status__in=[*ACTIVE_STEP, StepStatus.FAILED]).first()
+
+
+class SettleForm(OperationForm):
+    outcome = forms.ChoiceField(label=_("What happened"))
+    location = forms.CharField(label=_("Other location"), required=False)
+    qty = forms.IntegerField(
+        label=_("Quantity picked or counted"), required=False, min_value=0, max_value=limits.QUANTITY
+    )
+
+    def __init__(self, data: Any, row: Task) -> None:
+        super().__init__(data, row)
+        self.step, choices = _unsettled_step(row), {"": "–"}
+        if self.step and self.step.action in CARRYING:
+            names = {"code": row.container_id, "device": self.step.device_id, "start": self.step.start_point_id}
+            choices["done"] = gettext("%(code)s has arrived at %(end)s") % (names | {"end": self.step.end_point_id})
+            choices["untouched"] = gettext("%(code)s is still at %(start)s") % names
+            choices["on_device"] = gettext("%(code)s is on %(device)s") % names
+            choices["elsewhere"] = gettext("%(code)s is at another location") % names
+            del self.fields["qty"]
+        else:
+            choices |= {"done": gettext("It was done"), "not_done": gettext("Nothing was done: send it again")}
+            del self.fields["location"]
+        self.fields["outcome"].choices = choices  # type: ignore[attr-defined]
+
+    def clean(self) -> dict[str, Any]:
+        told, outcome = self.cleaned_data, self.cleaned_data.get("outcome")
+        if told.get("location") and outcome != "elsewhere":
+            raise forms.ValidationError(gettext("Name a location only if the container is at another one."))
+        untouched_at = self.step.start_point_id if self.step and outcome == "untouched" else None
+        location = untouched_at or told.get("location", "")
+        return {
+            "done": outcome == "done",
+            "qty": told.get("qty"),
+            "location": location,
+            "on_device": outcome == "on_device",
+        }
+
+
+@admin.register(Task)
+class TaskAdmin(CreatingAdmin):
+    list_display = [
+        "number",
+        "type",
+        "state",
+        "container",
+        "start_point",
+        "end_point",
+        "priority",
+        "source_order_no",
+        "created_at",
+    ]
+    list_select_related = ["container", "start_point", "end_point"]
+    list_filter = ["status", "type"]
+    search_fields = ["=id", "=ref", "=source_order_no", "=container__code"]
+    ordering = ["-id"]
+    fields = [
+        *("number", "state", "explanation", "type", "container", "start_point", "end_point", "priority"),
+        *("ref", "source_order_no", "request", "retry_count", "created_at", "finished_at"),
+    ]
+    inlines = [StepInline, CommandInline]
+    add_fields = ["type", "container", "end_point", "priority", "source_order_no"]
+    autocomplete_fields = ["container", "end_point"]
+    operations = [
+        Operation(
+            "retry",
+            _("Retry"),
+            lambda task, by: control.retry(task.id, by),
+            applies=lambda task: task.status == Status.EXCEPTION,
+            hint=_("The step is sent again, once its device has given up the command that it has."),
+        ),
+        Operation(
+            "settle",
+            _("Settle the step"),
+            lambda task, by, **told: settlement.settle(task.id, by, **told),
+            applies=_unsettled_step,
+            hint=_(
+                "Look at the floor first, and make sure that the device has stopped. Work goes on from what you say."
+            ),
+            form=SettleForm,
+        ),
+        Operation(
+            "suspend",
+            _("Suspend"),
+            lambda task, by: control.suspend(task.id, by),
+            applies=lambda task: task.status in (Status.DISPATCHED, Status.EXECUTING) and not task.request,
+            hint=_("The current step ends, and the next is held."),
+        ),
+        Operation(
+            "resume",
+            _("Resume"),
+            lambda task, by: control.resume(task.id, by),
+            applies=lambda task: task.request == Request.SUSPEND,
+        ),
+        Operation(
+            "cancel",
+            _("Cancel the task"),
+            lambda task, by: control.cancel(task.id, by),
+            applies=lambda task: not task.finished_at,
+            hint=_(
+                "A load that was picked up is first set down in storage. An order that needs it sends for it again."
+            ),
+        ),
+    ]
+
+    def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> int:
+        ref, kind = f"admin-{uuid.uuid4().hex[:12]}", TaskType(values["type"]).name.lower()
+        body = {"container_code": values.pop("container")} | values | {"ref": ref, "type": kind}
+        tasks.submit([validated(TaskInput(), body)])
+        return Task.objects.get(ref=ref).id
+
+    @admin.display(description=_("task"), ordering="id")
+    def number(self, task: Task) -> str:
+        return str(task.id)
+
+    @display(
+        description=_("status"), ordering="status", label={Status.EXCEPTION: "danger", Status.SUSPENDED: "warning"}
+    )
+    def state(self, task: Task) -> tuple[str, str]:
+        return task.status, task.get_status_display()
+
+    @admin.display(description=_("why"))
+    def explanation(self, task: Task) -> str:
+        if alarm := Alarm.objects.open().filter(subject=alarms.task_subject(task.id)).first():
+            return alarm.message
+        waiting = waiting_of(task, task.steps.all(), current_site().paused)
+        return waiting["detail"] if waiting else "–"
+
+
+class PartOfTaskAdmin(RecordsAdmin):
+    ordering = ["-id"]
+
+    @admin.display(description=_("task"))
+    def of_task(self, row: Any) -> str:
+        return link_to("dispatch_task", row.task_id)
+
+
+@admin.register(Step)
+class StepAdmin(PartOfTaskAdmin):
+    list_display = [*STEP_FIELDS, "of_task"]
+    list_select_related = ["device", "start_point", "end_point"]
+    list_filter = ["status", "action"]
+    search_fields = ["=task__id", "=container__code", "=device__code", "=order_id"]
+    fields = ["of_task", "container", *STEP_FIELDS, "batch", "order_id", "started_at", "ended_at"]
+
+
+@admin.register(Command)
+class CommandAdmin(PartOfTaskAdmin):
+    list_display = [*COMMAND_FIELDS, "of_task"]
+    list_filter = ["action", "outcome"]
+    search_fields = ["=id", "=task__id", "=device__code"]
+    fields = ["of_task", *COMMAND_FIELDS, "message", "deadline", "withdrawal", "ended_at"]
+
+
+@admin.register(Report)
+class ReportAdmin(PartOfTaskAdmin):
+    list_display = ["type", "device_code", "msg_id", "of_task"]
+    list_filter = ["type"]
+    search_fields = ["device_code"]

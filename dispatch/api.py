@@ -1,0 +1,143 @@
+from collections.abc import Callable
+
+from django.db.models import Prefetch
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from dispatch.models import Device, Step, Task
+from dispatch.serializers.devices import DeviceSerializer, SiteStateSerializer
+from dispatch.serializers.reports import ReceiptSerializer, ReportsInput
+from dispatch.serializers.tasks import LocateInput, SettlementInput, TaskInput, TaskSerializer
+from dispatch.services import control, fleet, removal, reports, settlement, tasks
+from wes_site.core.http.access import DEVICES, SUPERVISORS, UPSTREAM, actor
+from wes_site.core.http.schema import creates
+from wes_site.core.http.views import Records
+from wes_site.core.serializers import validated
+from wes_site.core.services import current_site
+from wes_site.warehouse import api as warehouse
+
+now_or_soon = extend_schema(request=None, responses=dict.fromkeys([200, 202], TaskSerializer))
+
+
+class TaskFilter(filters.FilterSet):
+    container_code = filters.CharFilter("container")
+
+    class Meta:
+        model = Task
+        fields = ["status", "ref", "source_order_no"]
+
+
+class Tasks(Records):
+    queryset = Task.objects.prefetch_related(Prefetch("steps", Step.objects.order_by("seq_no")))
+    serializer_class = TaskSerializer
+    filterset_class = TaskFilter
+    lookup_url_kwarg = "task_id"
+
+    @creates("Tasks", TaskInput, TaskSerializer)
+    def create(self, request: Request) -> Response:
+        """One task, or an array that is created all or nothing. `ref` makes a repeat harmless."""
+        return self.create_from(TaskInput(), tasks.submit, key="ref")
+
+    def ask(self, service: Callable[[int, str], bool]) -> Response:
+        return self.show(200 if service(self.get_object().id, actor(self.request)) else 202)
+
+    @now_or_soon
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, task_id: str) -> Response:
+        """202 while a device must first give up, or the load must first be set down in storage."""
+        return self.ask(control.cancel)
+
+    @now_or_soon
+    @action(["post"], detail=True)
+    def suspend(self, request: Request, task_id: str) -> Response:
+        """Lets the current step end, and holds the next."""
+        return self.ask(control.suspend)
+
+    @now_or_soon
+    @action(["post"], detail=True)
+    def resume(self, request: Request, task_id: str) -> Response:
+        return self.ask(control.resume)
+
+    @now_or_soon
+    @action(["post"], detail=True)
+    def retry(self, request: Request, task_id: str) -> Response:
+        """Returns a task in EXCEPTION to the pool. 202 while its device must first give up."""
+        return self.ask(control.retry)
+
+    @extend_schema(request=SettlementInput)
+    @action(["post"], detail=True, roles=SUPERVISORS)
+    def settle(self, request: Request, task_id: str) -> Response:
+        """Says how the current step really ended. A carry that was not done needs `location` or `on_device`."""
+        settlement.settle(self.get_object().id, actor(request), **validated(SettlementInput(), request.data))
+        return self.show()
+
+
+class Containers(warehouse.Containers):
+    """Containers and their stock."""
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def remove(self, request: Request, code: str) -> Response:
+        """It was taken away from its exit."""
+        removal.remove(self.get_object().code, actor(request))
+        return self.show()
+
+    @extend_schema(request=LocateInput)
+    @action(["post"], detail=True, roles=SUPERVISORS)
+    def locate(self, request: Request, code: str) -> Response:
+        """Says where the container really stands."""
+        settlement.locate(self.get_object().code, validated(LocateInput(), request.data)["location"], actor(request))
+        return self.show()
+
+
+class Devices(Records):
+    queryset = Device.objects.prefetch_related("holds")
+    serializer_class = DeviceSerializer
+    filterset_fields = ["type"]
+    lookup_field = "code"
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, roles=SUPERVISORS)
+    def pause(self, request: Request, code: str) -> Response:
+        """The device gets no new work. This is not an emergency stop."""
+        fleet.pause_device(self.get_object().code, actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, roles=SUPERVISORS)
+    def resume(self, request: Request, code: str) -> Response:
+        fleet.resume_device(self.get_object().code, actor(request))
+        return self.show()
+
+
+@extend_schema(request=None, responses=SiteStateSerializer)
+class SiteState(viewsets.ViewSet):
+    roles = UPSTREAM
+
+    @action(["get"], detail=False)
+    def state(self, request: Request) -> Response:
+        return Response(SiteStateSerializer(current_site()).data)
+
+    @action(["post"], detail=False, roles=SUPERVISORS)
+    def pause(self, request: Request) -> Response:
+        """No new work leaves, and reports still apply. This is not an emergency stop."""
+        fleet.set_site_paused(True, actor(request))
+        return self.state(request)
+
+    @action(["post"], detail=False, roles=SUPERVISORS)
+    def resume(self, request: Request) -> Response:
+        fleet.set_site_paused(False, actor(request))
+        return self.state(request)
+
+
+class Reports(viewsets.ViewSet):
+    roles = DEVICES
+
+    @extend_schema(request=ReportsInput, responses=ReceiptSerializer)
+    def create(self, request: Request) -> Response:
+        """A 200 means that every report not listed in `rejected` is stored."""
+        return Response({"rejected": reports.receive(validated(ReportsInput(), request.data)["reports"])})

@@ -1,0 +1,19 @@
+from dispatch.models.commands import Command, Report, ReportType
+from dispatch.models.devices import Controller, Device, DeviceHold, DeviceType
+from dispatch.models.tasks import CARRYING, STATION_WORK, Action, Step, Task, TaskType
+
+__all__ = [
+    "CARRYING",
+    "STATION_WORK",
+    "Action",
+    "Command",
+    "Controller",
+    "Device",
+    "DeviceHold",
+    "DeviceType",
+    "Report",
+    "ReportType",
+    "Step",
+    "Task",
+    "TaskType",
+]

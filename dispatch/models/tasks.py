@@ -1,0 +1,129 @@
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from dispatch.models.devices import Device, DeviceType
+from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
+from wes_site.core import limits
+from wes_site.core.models import optional_text
+from wes_site.warehouse.models import Container, Location
+
+
+class TaskType(models.IntegerChoices):
+    INBOUND = 10, _("Inbound")
+    OUTBOUND = 20, _("Outbound")
+    MOVE = 30, _("Move")
+    COUNT = 40, _("Count")
+
+
+class Action(models.TextChoices):
+    MOVE = "MOVE", _("Move")
+    LIFT = "LIFT", _("Lift")
+    DROP = "DROP", _("Set down")
+    PICK = "PICK", _("Pick")
+    COUNT = "COUNT", _("Count")
+    CHARGE = "CHARGE", _("Charge")
+    PARK = "PARK", _("Park")
+    CANCEL = "CANCEL", _("Cancel")
+
+
+CARRYING = (Action.MOVE, Action.LIFT, Action.DROP)
+STATION_WORK = (Action.PICK, Action.COUNT)
+
+# Nothing searches by these links, and each index would slow every write.
+UNINDEXED: dict[str, Any] = {"null": True, "blank": True, "related_name": "+", "db_index": False}
+
+
+class TaskQuerySet(models.QuerySet["Task"]):
+    def unfinished(self) -> "TaskQuerySet":
+        return self.filter(finished_at=None)
+
+
+class Task(models.Model):
+    id = models.BigIntegerField(_("task"), primary_key=True)
+    ref = models.CharField(_("reference"), max_length=limits.CODE_LENGTH, null=True, blank=True, unique=True)
+    fingerprint = models.CharField(max_length=64, blank=True, editable=False)
+    # The part of Berthline that made the task and looks after it. Blank: someone asked for it.
+    origin = models.CharField(_("made for"), max_length=30, blank=True)
+    source_order_no = models.CharField(_("order"), max_length=limits.CODE_LENGTH, blank=True)
+    type = models.PositiveSmallIntegerField(_("type"), choices=TaskType)
+    priority = models.PositiveSmallIntegerField(_("priority"), default=0)
+    container = models.ForeignKey(Container, models.PROTECT, related_name="tasks", verbose_name=_("container"))
+    start_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("from"), **UNINDEXED)
+    end_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("to"), **UNINDEXED)
+    status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.CREATED)
+    request = models.CharField(_("asked to"), max_length=10, choices=Request, blank=True)
+    retry_count = models.PositiveIntegerField(_("retries"), default=0)
+    version = models.PositiveIntegerField(_("version"), default=0)
+    created_at = models.DateTimeField(_("created"))
+    finished_at = models.DateTimeField(_("finished"), null=True, blank=True)
+
+    objects = TaskQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("task")
+        verbose_name_plural = _("tasks")
+        constraints = [
+            models.UniqueConstraint(fields=["container"], condition=Q(finished_at=None), name="one_unfinished_task"),
+            models.CheckConstraint(condition=Q(priority__lte=limits.PRIORITY), name="task_priority_in_range"),
+        ]
+        indexes = [
+            models.Index(fields=["status", "id"], name="tasks_by_status"),
+            models.Index(fields=["origin"], condition=Q(finished_at=None), name="unfinished_tasks_by_origin"),
+            models.Index(fields=["source_order_no"], name="tasks_by_order"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class Step(models.Model):
+    id = models.BigIntegerField(primary_key=True)
+    task = models.ForeignKey(Task, models.CASCADE, related_name="steps", verbose_name=_("task"))
+    seq_no = models.PositiveIntegerField(_("step"))
+    action = models.CharField(_("action"), max_length=10, choices=Action)
+    status = models.CharField(_("status"), max_length=10, choices=StepStatus, default=StepStatus.PENDING)
+    container = models.ForeignKey(
+        Container, models.PROTECT, related_name="+", db_index=False, verbose_name=_("container")
+    )
+    device_type = models.CharField(_("device type"), max_length=20, choices=DeviceType)
+    # On a step that is due: the busy device on which it waits its turn.
+    device = models.ForeignKey(Device, models.PROTECT, verbose_name=_("device"), **UNINDEXED)
+    start_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("from"), **UNINDEXED)
+    end_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("to"), **UNINDEXED)
+    # Any storage slot will do. `end_point` is then only the first choice.
+    any_slot = models.BooleanField(default=False)
+    # It brings the container back to storage, and so runs even when the task is cancelled.
+    is_return = models.BooleanField(default=False)
+    # It is to be skipped as soon as its device has given it up.
+    unwanted = models.BooleanField(default=False)
+    # The task's, repeated so that one index holds the pool in order.
+    priority = models.PositiveSmallIntegerField(default=0)
+
+    sku = optional_text(_("SKU"))
+    batch = optional_text(_("batch"))
+    order_id = optional_text(_("order"))
+    qty = models.PositiveIntegerField(_("quantity"), null=True, blank=True)
+    reported_qty = models.PositiveIntegerField(_("reported"), null=True, blank=True)
+
+    waiting_cause = models.CharField(max_length=30, blank=True)
+    waiting_for = optional_text(_("waiting for"))
+    failed_on = models.JSONField(_("failed on"), null=True, blank=True)
+    started_at = models.DateTimeField(_("started"), null=True, blank=True)
+    ended_at = models.DateTimeField(_("ended"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("step")
+        verbose_name_plural = _("steps")
+        constraints = [
+            models.UniqueConstraint(fields=["container"], condition=Q(status__in=ACTIVE_STEP), name="one_active_step")
+        ]
+        indexes = [
+            models.Index(fields=["device_type", "-priority", "task"], condition=Q(status=StepStatus.DUE), name="pool"),
+            models.Index(fields=["waiting_cause"], condition=Q(status=StepStatus.DUE), name="pool_by_cause"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.task_id}.{self.seq_no}"

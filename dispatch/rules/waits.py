@@ -1,0 +1,32 @@
+"""Why a step cannot start."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Cause(StrEnum):
+    SITE_PAUSED = "site_paused"
+    SUSPENDED = "suspended"
+    HELD = "held"
+    DISABLED = "disabled"
+    FRONT_OCCUPIED = "front_occupied"
+    REAR_IN_USE = "rear_in_use"
+    FULL = "full"
+    NO_SLOT = "no_slot"
+    NO_WAY = "no_way"
+    NO_VEHICLE_REACHES = "no_vehicle_reaches"
+    NO_VEHICLE = "no_vehicle"
+    NO_HANDHELD = "no_handheld"
+    QUEUED = "queued"
+    ALL_BUSY = "all_busy"
+    OFFLINE = "offline"
+    FAULTED = "faulted"
+    LOW_BATTERY = "low_battery"
+    DEVICE_HELD = "device_held"
+    DEVICE_TIED_UP = "device_tied_up"
+    RESTING = "resting"
+
+
+class Wait(NamedTuple):
+    cause: Cause
+    subject: str = ""  # The code of the device, location or container to look at.

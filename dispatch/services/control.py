@@ -1,0 +1,67 @@
+"""What a person or an upstream system asks of a task. Each call says whether it took effect at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.utils.translation import gettext as _
+
+from dispatch.services import progress
+from dispatch.services.batch import Work, changing, illegal
+from dispatch.states import UNFINISHED, Request, Status, StepStatus, Withdrawal
+from wes_site.core.errors import Conflict
+from wes_site.core.locks import writing
+
+
+@contextmanager
+def _asked(task_id: int, request: str, by: str, allowed_in: tuple[str, ...]) -> Iterator[Work]:
+    with writing(), changing([task_id]) as batch:
+        work = batch[task_id]
+        is_being_cancelled = work.task.request == Request.CANCEL and request in ("suspend", "resume")
+        if work.task.status not in allowed_in or is_being_cancelled:
+            raise illegal(work.task)
+        work.record("task.requested", request=request, by=by)
+        yield work
+        progress.advance(work)
+
+
+def cancel(task_id: int, by: str) -> bool:
+    with _asked(task_id, "cancel", by, UNFINISHED) as work:
+        _require_found(work)
+        work.task.request = Request.CANCEL
+        if work.step.status == StepStatus.FAILED:
+            work.step.status = StepStatus.PENDING
+            if work.step.is_return and not work.container.device_code:
+                progress.end_step(work, work.step, StepStatus.SKIPPED)  # The way back itself is what fails.
+    return work.task.status == Status.CANCELED
+
+
+def suspend(task_id: int, by: str) -> bool:
+    with _asked(task_id, "suspend", by, (Status.DISPATCHED, Status.EXECUTING)) as work:
+        work.task.request = Request.SUSPEND
+    return work.task.status == Status.SUSPENDED
+
+
+def resume(task_id: int, by: str) -> bool:
+    with _asked(task_id, "resume", by, UNFINISHED) as work:
+        if work.task.request != Request.SUSPEND:
+            raise illegal(work.task)
+        work.task.request = ""
+    return True
+
+
+def retry(task_id: int, by: str) -> bool:
+    with _asked(task_id, "retry", by, (Status.EXCEPTION,)) as work:
+        _require_found(work)
+        if command := work.command:
+            work.task.request = work.task.request if work.task.request == Request.CANCEL else Request.RETRY
+            progress.withdraw(work, command, Withdrawal.REQUESTED)
+            work.issue_cancel(command)
+        else:
+            work.step.status, work.step.failed_on = StepStatus.PENDING, (work.step.failed_on or [])[-1:]
+    return work.task.status != Status.EXCEPTION
+
+
+def _require_found(work: Work) -> None:
+    if work.container.is_lost:
+        message = _("Nobody knows where %(code)s is. Settle the step with the container's place first.")
+        raise Conflict("container_lost", message % {"code": work.container.code})

@@ -1,0 +1,95 @@
+"""Commands leave only after they are stored, and again until they are acknowledged."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from copy import copy
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from dispatch.adapters.base import Address, Courier
+from dispatch.models import Action, Command, Device, Report, ReportType
+from dispatch.services import recovery
+from dispatch.services.batch import changing
+from dispatch.states import Outcome
+from wes_site.core import limits, rows
+from wes_site.core.phases import Moment
+from wes_site.core.queries import prepared
+
+
+@prepared
+def due_to_send(now: datetime) -> QuerySet[Command]:
+    return Command.objects.filter(send_at__lte=now).order_by("send_at", "id")[: limits.BATCH]
+
+
+@prepared
+def past_deadline(now: datetime) -> QuerySet[Command]:
+    return Command.objects.open().filter(deadline__lte=now).order_by("device", "id")
+
+
+@prepared
+def _unacknowledged(msg_ids: Collection[int]) -> QuerySet[Command]:
+    return Command.objects.filter(id__any_of=msg_ids, acknowledged_at=None)
+
+
+@prepared
+def _addresses(codes: Collection[str]) -> QuerySet[Device, Any]:
+    devices = Device.objects.filter(code__any_of=codes, controller__isnull=False)
+    return devices.values_list("code", "controller", "controller__url", "controller__token")
+
+
+def send(courier: Courier, due: Sequence[Command], moment: Moment) -> None:
+    site, commands = moment.site, rows.Rows(map(copy, due))
+    timeout_s = site.ack_timeout_ms / 1000
+    addresses = {code: Address(*address) for code, *address in _addresses({command.device_id for command in due})}
+    parcels, given_up = defaultdict(list), []
+    for command in commands:
+        if command.device_id not in addresses:
+            _deliver_in_house(command, moment.now)
+        # A CANCEL never runs out of tries: its answer is what lets work go on after an outage.
+        elif command.sends > site.ack_retries and command.action != Action.CANCEL:
+            given_up.append(command)
+        else:
+            command.sends, command.send_at = command.sends + 1, moment.now + timedelta(seconds=timeout_s)
+            parcels[addresses[command.device_id]].append(command.message)
+    commands.save()
+    if given_up:
+        with changing(_task_ids(given_up), site) as batch:
+            for command in given_up:
+                recovery.unacknowledged(batch[command.task_id or 0], batch.commands[command.id])
+    for address, messages in parcels.items():
+        transaction.on_commit(partial(courier.send, address, messages, timeout_s))
+
+
+def _deliver_in_house(command: Command, now: datetime) -> None:
+    """A handheld without a controller is worked from Berthline's own pages, so there is nobody to ask."""
+    _acknowledge(command, now)
+    if command.cancels:
+        answer = {"device_code": command.device_id, "msg_id": command.cancels, "task_id": command.task_id}
+        rows.insert([Report(type=ReportType.CANCELED, **answer)])
+
+
+def note_acknowledgements(msg_ids: Sequence[int], moment: Moment) -> None:
+    commands = rows.Rows(_unacknowledged(msg_ids))
+    for command in commands:
+        _acknowledge(command, moment.now)
+    commands.save()
+
+
+def _acknowledge(command: Command, now: datetime) -> None:
+    command.acknowledged_at, command.send_at = now, None
+    if command.action == Action.CANCEL and not command.outcome:
+        command.outcome, command.ended_at = Outcome.FINISHED, now
+
+
+def chase_overdue(commands: Sequence[Command], moment: Moment) -> None:
+    with changing(_task_ids(commands), moment.site) as batch:
+        for command in commands:
+            recovery.overdue(batch[command.task_id or 0], batch.commands[command.id])
+
+
+def _task_ids(commands: Sequence[Command]) -> set[int]:
+    return {command.task_id for command in commands if command.task_id}

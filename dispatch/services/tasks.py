@@ -1,0 +1,160 @@
+"""Creating tasks, and adding work to those that stand at a station."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from dispatch.models import Task, TaskType
+from dispatch.rules import planning
+from dispatch.services import progress
+from dispatch.services.batch import Batch, Work, changing
+from dispatch.services.stations import nearest_station
+from dispatch.states import Request, StepStatus, Withdrawal
+from wes_site.core import repeats
+from wes_site.core.errors import BadInput, Conflict
+from wes_site.core.locks import writing
+from wes_site.core.models import Site
+from wes_site.core.queries import prepared
+from wes_site.warehouse.models import Container, Kind
+from wes_site.warehouse.services.containers import require_inside
+from wes_site.warehouse.services.floor import place_named
+
+ENDS_BY_TYPE = {
+    TaskType.INBOUND: (Kind.STORAGE,),
+    TaskType.OUTBOUND: tuple(kind for kind in Kind if kind not in (Kind.STORAGE, Kind.WAYPOINT)),
+    TaskType.MOVE: tuple(kind for kind in Kind if kind != Kind.WAYPOINT),
+    TaskType.COUNT: (Kind.STATION,),
+}
+
+
+@dataclass(frozen=True)
+class NewTask:
+    type: TaskType
+    container_code: str
+    end_point: str = ""
+    priority: int = 0
+    source_order_no: str = ""
+    ref: str | None = None
+    fingerprint: str = ""
+    origin: str = ""
+    # To the station at `end_point`, and back to storage when the work there is done.
+    is_visit: bool = False
+
+
+@prepared
+def _fingerprints(refs: Collection[str]) -> QuerySet[Task, Any]:
+    return Task.objects.filter(ref__any_of=refs).values_list("ref", "fingerprint")
+
+
+@prepared
+def busy_containers(codes: Collection[str]) -> QuerySet[Task, str]:
+    return Task.objects.unfinished().filter(container__any_of=codes).values_list("container", flat=True)
+
+
+@writing()
+def submit(bodies: Sequence[dict[str, Any]]) -> int:
+    """Tasks from outside, all or none. Returns how many were new."""
+    prints = [(body["ref"], repeats.fingerprint(body)) for body in bodies]
+    new = repeats.first_sightings(prints, dict(_fingerprints([ref for ref, _body in prints])))
+    create([NewTask(**bodies[at], fingerprint=prints[at][1]) for at in new])
+    return len(new)
+
+
+def create(wanted: Sequence[NewTask], site: Site | None = None) -> list[Task]:
+    """Call under the write lock."""
+    codes = [new.container_code for new in wanted]
+    with changing(site=site, containers=codes) as batch:
+        for new in wanted:
+            _check_names(batch, new)
+        busy = set(busy_containers(codes))
+        for code in codes:
+            _require_free(batch.inventory[code], busy)
+            busy.add(code)
+        return [_add(batch, new).task for new in wanted]
+
+
+def _check_names(batch: Batch, new: NewTask) -> None:
+    if not batch.inventory.containers.get(new.container_code):
+        raise BadInput("unknown_container", _("There is no container %(code)s.") % {"code": new.container_code})
+    if new.end_point and (kind := place_named(batch.floor, new.end_point).kind) not in ENDS_BY_TYPE[new.type]:
+        message = _("A task of type %(type)s cannot end at %(code)s, which is of kind %(kind)s.")
+        raise BadInput("bad_end_point", message % {"type": new.type.name.lower(), "code": new.end_point, "kind": kind})
+    if not new.end_point and new.type == TaskType.MOVE:
+        raise BadInput("bad_end_point", _("A move needs an end_point."))
+
+
+def _require_free(container: Container, busy: Collection[str]) -> None:
+    require_inside(container)
+    if container.code in busy or container.is_lost:
+        raise Conflict("container_busy", _("%(code)s has an unfinished task.") % {"code": container.code})
+
+
+def _add(batch: Batch, new: NewTask) -> Work:
+    start = batch.inventory[new.container_code].location_id
+    end = new.end_point or _choose_end(batch, new, start)
+    names = ("type", "priority", "source_order_no", "ref", "fingerprint", "origin")
+    fields = {name: getattr(new, name) for name in names}
+    work = batch.add(Task(container_id=new.container_code, start_point_id=start, end_point_id=end, **fields))
+    work.record("task.created", type=new.type.name.lower(), priority=new.priority, end_point=end)
+    if new.type == TaskType.COUNT:
+        skus = sorted({row.sku for row in batch.inventory.stock_in(new.container_code)})
+        progress.enter_pool(work, planning.visit(start, str(end), skus))
+    else:
+        progress.enter_pool(work, planning.visit(start, str(end)) if new.is_visit else planning.carry(start, end))
+    return work
+
+
+def _choose_end(batch: Batch, new: NewTask, start: str | None) -> str | None:
+    if new.type == TaskType.COUNT:
+        return nearest_station(batch.floor, batch.stations, str(start))
+    if new.type == TaskType.INBOUND:
+        return None
+    code = batch.site.default_exit
+    if code not in batch.floor.places or batch.floor[code].kind != Kind.EXIT:
+        message = _("The task names no end_point, and the default exit %(code)s does not exist.")
+        raise BadInput("no_exit", message % {"code": code})
+    return code
+
+
+def add_station_work(plans: Mapping[int, Sequence[planning.PlannedStep]], site: Site) -> dict[int, list[int]]:
+    """Puts steps before the way back of these visits, none of which has set out on it. Returns the steps' ids."""
+    with changing(plans, site) as batch:
+        added = {}
+        for task_id, plan in plans.items():
+            work = batch[task_id]
+            added[task_id] = [step.id for step in work.insert_steps(len(work.steps) - 1, plan)]
+            progress.advance(work)
+        return added
+
+
+def drop_steps(step_ids_by_task: Mapping[int, Collection[int]], site: Site | None = None) -> None:
+    """Station work that is no longer wanted. A step that a picker has in hand ends only when they give it up."""
+    with changing(step_ids_by_task, site) as batch:
+        for work in batch:
+            for step in [step for step in work.steps if step.id in step_ids_by_task[work.task.id]]:
+                if step is work.step and (command := work.command):
+                    step.unwanted = True
+                    progress.withdraw(work, command, Withdrawal.REQUESTED)
+                else:
+                    progress.end_step(work, step, StepStatus.SKIPPED)
+            progress.advance(work)
+
+
+def call_off(task_ids: Collection[int], site: Site | None = None) -> None:
+    """Cancels tasks for the app that made them. One that awaits a person's decision goes on awaiting it."""
+    with changing(task_ids, site) as batch:
+        for work in batch:
+            if not work.task.finished_at:
+                work.task.request = Request.CANCEL
+                progress.advance(work)
+
+
+def raise_priorities(priorities: Mapping[int, int], site: Site) -> None:
+    with changing(priorities, site) as batch:
+        for work in batch:
+            work.record("task.priority_changed", priority=priorities[work.task.id])
+            for row in (work.task, *work.steps):
+                row.priority = priorities[work.task.id]

@@ -1,0 +1,71 @@
+"""A wait as the API and the pages tell it: the contract's reason, and a sentence."""
+
+from collections.abc import Iterable
+from typing import Any, TypedDict
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from dispatch.models import Step, Task
+from dispatch.rules.fleet import DeviceState
+from dispatch.rules.waits import Cause
+from dispatch.states import Request, Status, StepStatus
+
+TOLD: dict[str, tuple[str, Any]] = {
+    Cause.SITE_PAUSED: ("paused", _("The site is paused.")),
+    Cause.SUSPENDED: ("suspended", _("The task is suspended until someone resumes it.")),
+    Cause.HELD: ("blocked", _("%(code)s is on hold, so it is not shipped.")),
+    Cause.DISABLED: ("blocked", _("%(code)s is disabled.")),
+    Cause.FRONT_OCCUPIED: ("blocked", _("The front slot %(code)s is occupied.")),
+    Cause.REAR_IN_USE: ("blocked", _("The rear slot %(code)s is being served.")),
+    Cause.FULL: ("destination_full", _("%(code)s has no room, counting what is on its way.")),
+    Cause.NO_SLOT: ("destination_full", _("No storage slot is free.")),
+    Cause.NO_WAY: ("no_route", _("No vehicle route leads from the container to %(code)s.")),
+    Cause.NO_VEHICLE_REACHES: ("no_route", _("No vehicle can reach %(code)s.")),
+    Cause.NO_VEHICLE: ("no_device", _("The site has no vehicle.")),
+    Cause.NO_HANDHELD: ("no_device", _("No handheld serves %(code)s.")),
+    Cause.QUEUED: ("no_device", _("It waits its turn on %(code)s.")),
+    Cause.ALL_BUSY: ("no_device", _("The devices that suit it are busy.")),
+    Cause.OFFLINE: ("no_device", _("%(code)s is offline, and no other device can do it.")),
+    Cause.FAULTED: ("no_device", _("%(code)s reports a fault, and no other device can do it.")),
+    Cause.LOW_BATTERY: ("no_device", _("%(code)s is low on battery, and no other device can do it.")),
+    Cause.DEVICE_HELD: ("no_device", _("%(code)s is paused, and no other device can do it.")),
+    Cause.DEVICE_TIED_UP: ("no_device", _("%(code)s has unsettled work or a load, and no other device can do it.")),
+    Cause.RESTING: ("no_device", _("%(code)s has just given up a step, and is back at work in a few seconds.")),
+}
+CONDITIONS = {
+    Cause.OFFLINE: _("offline"),
+    Cause.FAULTED: _("reports a fault"),
+    Cause.LOW_BATTERY: _("low battery"),
+    Cause.DEVICE_HELD: _("paused"),
+    Cause.DEVICE_TIED_UP: _("has unsettled work or a load"),
+    Cause.RESTING: _("just gave up a step"),
+}
+
+
+class Waiting(TypedDict):
+    reason: str
+    cause: str
+    detail: str
+
+
+def tell(cause: str, subject: str = "") -> Waiting:
+    reason, text = TOLD[cause]
+    return {"reason": reason, "cause": cause, "detail": text % {"code": subject}}
+
+
+def waiting_of(task: Task, steps: Iterable[Step], site_paused: bool) -> Waiting | None:
+    if task.request == Request.SUSPEND and task.status in (Status.POOLED, Status.SUSPENDED):
+        return tell(Cause.SUSPENDED)
+    due = next((step for step in steps if step.status == StepStatus.DUE), None)
+    if due and site_paused:
+        return tell(Cause.SITE_PAUSED)
+    return tell(due.waiting_cause, due.waiting_for) if due and due.waiting_cause else None
+
+
+def device_condition(device: DeviceState, unfit: Cause | None) -> str:
+    if unfit:
+        return str(CONDITIONS[unfit])
+    if device.holding:
+        return gettext("carrying %(code)s") % {"code": device.holding}
+    return gettext("working") if device.busy else gettext("idle")
