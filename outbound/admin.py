@@ -1,0 +1,1 @@
+import outbound.orders.admin  # noqa: F401

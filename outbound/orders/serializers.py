@@ -1,0 +1,36 @@
+from rest_framework import serializers
+
+from outbound.orders.models import Order, OrderLine
+from wes_site.core import limits
+from wes_site.core.serializers import Code, Input, Priority, Quantity, Several, TextOrNull, optional_code
+
+
+class LineInput(Input):
+    sku = Code()
+    qty = Quantity()
+    batch = optional_code()
+
+
+class OrderInput(Input):
+    order_id = Code()
+    lines = Several(LineInput(), limits.LINES_PER_ORDER, allow_empty=False)
+    priority = Priority()
+    end_point = optional_code()
+
+
+class OrderLineSerializer(serializers.ModelSerializer):
+    batch = TextOrNull()
+
+    class Meta:
+        model = OrderLine
+        fields = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty"]
+
+
+class OrderSerializer(serializers.ModelSerializer):
+    end_point = TextOrNull(source="end_point_id")
+    location = TextOrNull(source="destination_id", help_text="The station or exit that it goes to, once chosen.")
+    lines = OrderLineSerializer(many=True)
+
+    class Meta:
+        model = Order
+        fields = ["order_id", "status", "priority", "end_point", "location", "created_at", "finished_at", "lines"]

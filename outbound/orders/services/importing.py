@@ -1,0 +1,53 @@
+"""Storing the orders of a file: each that is sound, whatever happens to the others."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from outbound.orders.files import OrderFile
+from outbound.orders.services import orders
+from wes_site.core import repeats
+from wes_site.core.errors import Refusal
+from wes_site.core.locks import writing
+from wes_site.warehouse.services.floor import layout
+
+# The engine gets a turn between transactions.
+LINES_PER_TRANSACTION = 2000
+
+
+def import_orders(file: OrderFile, bodies: Sequence[dict[str, Any]] | None = None) -> tuple[int, int]:
+    """Returns how many were new and how many were there already. Refusals are added to `file`."""
+    new = known = 0
+    most_urgent_first = sorted(file.orders if bodies is None else bodies, key=lambda body: -body["priority"])
+    for chunk in _chunks(most_urgent_first):
+        with writing():
+            sound = _sound(chunk, file)
+            created = orders.submit(sound)
+        new, known = new + created, known + len(sound) - created
+    return new, known
+
+
+def _sound(bodies: Sequence[dict[str, Any]], file: OrderFile) -> list[dict[str, Any]]:
+    floor, stored, sound = layout(), orders.stored_fingerprints([body["order_id"] for body in bodies]), []
+    for body in bodies:
+        order_id = body["order_id"]
+        try:
+            orders.check_end_point(floor, body["end_point"])
+            if order_id in stored and stored[order_id] != orders.fingerprint(body):
+                raise repeats.key_reused(order_id)
+        except Refusal as refusal:
+            file.refuse(order_id, [(file.first_rows[order_id], refusal.detail)])
+        else:
+            sound.append(body)
+    return sound
+
+
+def _chunks(bodies: Sequence[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    chunk, lines = [], 0
+    for body in bodies:
+        chunk.append(body)
+        lines += len(body["lines"])
+        if lines >= LINES_PER_TRANSACTION:
+            yield chunk
+            chunk, lines = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,117 @@
+"""Taking orders in, and ending them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
+from outbound.orders.services.reservations import revoke
+from wes_site.core import limits, repeats, rows
+from wes_site.core.errors import BadInput, Conflict, TooLarge
+from wes_site.core.locks import writing
+from wes_site.core.queries import prepared
+from wes_site.events.services import Journal
+from wes_site.warehouse.layout import Layout
+from wes_site.warehouse.models import Kind
+from wes_site.warehouse.services.floor import layout, place_named
+
+STATUS_EVENTS = {
+    OrderStatus.OPEN: "order.resumed",
+    OrderStatus.SHORT: "order.short",
+    OrderStatus.COMPLETED: "order.completed",
+    OrderStatus.CANCELED: "order.canceled",
+}
+
+
+@prepared
+def orders_by_key(keys: Collection[int]) -> QuerySet[Order]:
+    return Order.objects.filter(id__any_of=keys).order_by("-priority", "created_at", "id")
+
+
+@prepared
+def _line_totals(keys: Collection[int]) -> QuerySet[OrderLine, Any]:
+    lines = OrderLine.objects.filter(order__any_of=keys).order_by("order", "line_no")
+    return lines.values_list("order", "sku", "batch", "qty", "picked_qty")
+
+
+def fingerprint(body: dict[str, Any]) -> str:
+    """The same order is the same by whichever door, and whenever, it comes."""
+    lines = [(line["sku"], line["batch"], line["qty"]) for line in body["lines"]]
+    return repeats.fingerprint([body["priority"], body["end_point"], lines])
+
+
+def stored_fingerprints(order_ids: Collection[str]) -> dict[str, str]:
+    return dict(Order.objects.filter(order_id__any_of=order_ids).values_list("order_id", "fingerprint"))
+
+
+def check_end_point(floor: Layout, code: str) -> None:
+    if code and place_named(floor, code).kind not in (Kind.STATION, Kind.EXIT):
+        raise BadInput("bad_end_point", _("%(code)s is neither a station nor an exit.") % {"code": code})
+
+
+def submit(bodies: Sequence[dict[str, Any]]) -> int:
+    """All or none. Returns how many were new. A body may add `created_at`, from which its age counts."""
+    if sum(len(body["lines"]) for body in bodies) > limits.LINES_PER_REQUEST:
+        message = _("One request may have %(most)d order lines.") % {"most": limits.LINES_PER_REQUEST}
+        raise TooLarge("too_many_items", message)
+    prints = [(body["order_id"], fingerprint(body)) for body in bodies]
+    with writing():
+        floor, journal = layout(), Journal()
+        for body in bodies:
+            check_end_point(floor, body["end_point"])
+        new = repeats.first_sightings(prints, stored_fingerprints([order_id for order_id, _body in prints]))
+        orders = Order.objects.bulk_create(_order(bodies[at], prints[at][1], floor, journal) for at in new)
+        rows.insert(
+            [
+                OrderLine(order_id=order.id, line_no=line_no, **line)
+                for order, at in zip(orders, new, strict=True)
+                for line_no, line in enumerate(bodies[at]["lines"], 1)
+            ]
+        )
+        journal.save()
+    return len(new)
+
+
+def _order(body: dict[str, Any], fingerprint: str, floor: Layout, journal: Journal) -> Order:
+    end, units = body["end_point"] or None, sum(line["qty"] for line in body["lines"])
+    journal.record("order.created", order_id=body["order_id"], priority=body["priority"], units=units)
+    return Order(
+        order_id=body["order_id"],
+        fingerprint=fingerprint,
+        priority=body["priority"],
+        end_point_id=end,
+        destination_id=end,
+        whole_containers=bool(end and floor[end].kind == Kind.EXIT),
+        units=units,
+        created_at=body.get("created_at") or journal.now,
+    )
+
+
+def change_statuses(changes: Sequence[tuple[Order, OrderStatus]], journal: Journal, **more: Any) -> None:
+    """Call once the lines are stored: each event carries their picked quantities. The caller stores the orders."""
+    changes = [(order, status) for order, status in changes if order.status != status]
+    lines = defaultdict(list)
+    for key, sku, batch, qty, picked in _line_totals([order.id for order, _status in changes]) if changes else ():
+        lines[key].append({"sku": sku, "batch": batch or None, "qty": qty, "picked_qty": picked})
+    for order, status in changes:
+        order.status = status
+        if status in (OrderStatus.COMPLETED, OrderStatus.CANCELED):
+            order.finished_at, order.allocation_due = journal.now, False
+        place = order.destination_id
+        journal.record(STATUS_EVENTS[status], order_id=order.order_id, location=place, lines=lines[order.id], **more)
+
+
+@writing()
+def cancel(order_id: str, by: str) -> None:
+    """Frees what is not yet picked. A pick that a picker finishes before giving it up still counts."""
+    order, journal = Order.objects.get(order_id=order_id), Journal()
+    if order.status == OrderStatus.COMPLETED:
+        raise Conflict("order_completed", _("%(id)s is already completed.") % {"id": order_id})
+    change_statuses([(order, OrderStatus.CANCELED)], journal, by=by)
+    order.save()
+    order.lines.update(missing_qty=0)
+    journal.save()
+    revoke(list(Allocation.objects.open().filter(order=order)))

@@ -1,0 +1,67 @@
+"""Keeping each stock row's `reserved` equal to its open allocations, and giving allocations up."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.db.models import QuerySet, Sum
+
+from dispatch.services.tasks import drop_steps
+from outbound.orders.models import Allocation, Order, OrderLine
+from wes_site.core import rows
+from wes_site.core.queries import prepared
+from wes_site.warehouse.services.inventory import reserve
+
+
+@prepared
+def _open_totals(codes: Collection[str]) -> QuerySet[Allocation, Any]:
+    allocations = Allocation.objects.open().filter(container__any_of=codes)
+    return allocations.values_list("container", "sku", "batch").annotate(total=Sum("qty"))
+
+
+@prepared
+def open_on(codes: Collection[str]) -> QuerySet[Allocation]:
+    return Allocation.objects.open().filter(container__any_of=codes).order_by("id")
+
+
+@prepared
+def allocations_by_key(keys: Collection[int]) -> QuerySet[Allocation]:
+    return Allocation.objects.filter(id__any_of=keys).order_by("id")
+
+
+def update_reserved(codes: Collection[str]) -> None:
+    if codes:
+        reserve(codes, {(code, sku, batch): total for code, sku, batch, total in _open_totals(codes)})
+
+
+def allocate_again(order_keys: Collection[int]) -> None:
+    if order_keys:
+        Order.objects.filter(id__any_of=order_keys, finished_at=None).update(allocation_due=True)
+
+
+def offer(skus: Collection[str]) -> None:
+    """Stock of these has come free, so the orders that wait for it try again."""
+    if skus:
+        allocate_again(
+            set(OrderLine.objects.filter(sku__any_of=skus, missing_qty__gt=0).values_list("order", flat=True))
+        )
+
+
+def revoke(allocations: Sequence[Allocation]) -> None:
+    """One that a task has in hand is only marked. It goes when its step or task has ended."""
+    discard([one for one in allocations if not one.task_id])
+    in_hand, steps = rows.Rows(one for one in allocations if one.task_id), defaultdict(list)
+    for allocation in in_hand:
+        allocation.revoked = True
+        if allocation.task_id and allocation.step_id:
+            steps[allocation.task_id].append(allocation.step_id)
+    in_hand.save()
+    if steps:
+        drop_steps(steps)
+
+
+def discard(allocations: Sequence[Allocation]) -> None:
+    rows.delete(allocations)
+    update_reserved({one.container_id for one in allocations})
+    allocate_again({one.order_id for one in allocations})
+    offer({one.sku for one in allocations})

@@ -1,0 +1,96 @@
+"""Which containers orders may take from, and what follows when that changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from dispatch.models import Task
+from dispatch.states import ACTIVE_STEP, StepStatus
+from outbound.orders.models import TASK_ORIGIN, Allocation
+from outbound.orders.services import reservations
+from wes_site.core.phases import Moment
+from wes_site.core.queries import prepared
+from wes_site.events.services import Journal
+from wes_site.warehouse.models import Container, Kind, Stock
+from wes_site.warehouse.services.inventory import Inventory
+
+ON_THE_WAY_OUT = (Kind.EXIT, Kind.BERTH, Kind.WAITING)
+REVIEWED_PER_PASS = 500
+
+
+def _usable() -> QuerySet[Container]:
+    leaving = Task.objects.unfinished().filter(container=OuterRef("code"), end_point__kind__in=ON_THE_WAY_OUT)
+    is_inside = Q(location__isnull=False) | Q(device_code__gt="")
+    containers = Container.objects.filter(is_inside, ~Exists(leaving.exclude(origin=TASK_ORIGIN)), held=False)
+    return containers.exclude(location__kind__in=ON_THE_WAY_OUT)
+
+
+def _oldest_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
+    usable = stock.filter(Exists(_usable().filter(code=OuterRef("container")))).order_by(
+        "received_at", "container_id", "id"
+    )
+    return usable.values_list("container", "sku", "batch", "qty", "reserved", "container__location")
+
+
+@prepared
+def free_stock(skus: Collection[str]) -> QuerySet[Stock, Any]:
+    return _oldest_first(Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty")))
+
+
+@prepared
+def contents_of_holders(skus: Collection[str]) -> QuerySet[Stock, Any]:
+    """All that is in the containers which have free stock of these SKUs."""
+    holders = Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty")).values("container")
+    return _oldest_first(Stock.objects.filter(container__in=holders))
+
+
+@prepared
+def _usable_among(codes: Collection[str]) -> QuerySet[Container, str]:
+    return _usable().filter(code__any_of=codes).values_list("code", flat=True)
+
+
+@prepared
+def _circumstances(codes: Collection[str]) -> QuerySet[Allocation, Any]:
+    allocations = Allocation.objects.open().filter(container__any_of=codes)
+    return allocations.values_list("id", "order__whole_containers", "step__status")
+
+
+@prepared
+def to_review() -> QuerySet[Container, str]:
+    return Container.objects.filter(review_due=True).order_by("code").values_list("code", flat=True)[:REVIEWED_PER_PASS]
+
+
+def review(codes: Sequence[str], moment: Moment) -> None:
+    inventory, usable = Inventory(codes, Journal()), set(_usable_among(codes))
+    circumstances, allocations = {row.id: row for row in _circumstances(codes)}, defaultdict(list)
+    for allocation in reservations.open_on(codes):
+        allocations[allocation.container_id].append(allocation)
+    unfounded: list[Allocation] = []
+    for code in codes:
+        inventory[code].review_due = False
+        stock = inventory.stock_in(code)
+        unfounded += _unfounded(allocations[code], stock, circumstances) if code in usable else allocations[code]
+    inventory.save()
+    reservations.revoke([allocation for allocation in unfounded if not allocation.revoked])
+    reservations.update_reserved(codes)
+    reservations.offer({row.sku for code in usable for row in inventory.stock_in(code)})
+
+
+def _unfounded(
+    allocations: list[Allocation], stock: list[Stock], circumstances: dict[int, Any]
+) -> Iterator[Allocation]:
+    """Where a row no longer covers its allocations, all go, and rank decides anew who gets the rest."""
+    there, promised = {(row.sku, row.batch): row.qty for row in stock}, Counter[tuple[str, str]]()
+    for allocation in allocations:
+        promised[allocation.sku, allocation.batch] += allocation.qty
+    is_unchanged = promised == there
+    for allocation in allocations:
+        about, key = circumstances[allocation.id], (allocation.sku, allocation.batch)
+        if about.order__whole_containers:
+            if not is_unchanged:
+                yield allocation
+        # What a picker has in hand ends by their report, short if need be.
+        elif promised[key] > there.get(key, 0) and about.step__status not in (*ACTIVE_STEP, StepStatus.FAILED):
+            yield allocation

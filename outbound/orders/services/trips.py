@@ -1,0 +1,163 @@
+"""The tasks that orders need: a visit to a station, or a whole container's trip to an exit."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from dispatch.models import CARRYING, DeviceType, Step, Task, TaskType
+from dispatch.rules import planning
+from dispatch.rules.waits import Cause
+from dispatch.services import tasks
+from dispatch.states import Request, Status, StepStatus
+from outbound.orders.models import TASK_ORIGIN, Allocation, Order, OrderStatus
+from outbound.orders.services import reservations
+from wes_site.core.phases import Moment
+from wes_site.core.queries import prepared
+from wes_site.core.rows import Rows
+from wes_site.warehouse.services.floor import layout
+
+ORDERS_PER_PASS = 100
+ALLOCATIONS_PER_PASS = 200
+PICKS_AT_A_TIME = 50
+# A trip that waits for one of these does not take a place in its destination's queue.
+STUCK = (Cause.NO_WAY, Cause.NO_VEHICLE_REACHES, Cause.FRONT_OCCUPIED, Cause.HELD)
+
+
+def _order_tasks() -> QuerySet[Task]:
+    return Task.objects.unfinished().filter(origin=TASK_ORIGIN)
+
+
+def _fetchable() -> QuerySet[Allocation]:
+    busy = Task.objects.unfinished().filter(container=OuterRef("container"))
+    return Allocation.objects.awaiting_a_trip().filter(~Exists(busy))
+
+
+@prepared
+def _orders_to_fetch_for() -> QuerySet[Order, Any]:
+    orders = Order.objects.filter(status=OrderStatus.OPEN, destination__isnull=False)
+    orders = orders.filter(Exists(_fetchable().filter(order=OuterRef("id")))).order_by("-priority", "created_at", "id")
+    return orders.values_list("id", "order_id", "priority", "destination", "whole_containers")
+
+
+@prepared
+def _queued_trips() -> QuerySet[Step, Any]:
+    due = Step.objects.filter(status=StepStatus.DUE, device_type=DeviceType.AGV, is_return=False)
+    return due.filter(task__in=_order_tasks()).exclude(waiting_cause__in=STUCK).values_list("end_point", "priority")
+
+
+@prepared
+def _containers_to_fetch(keys: Collection[int]) -> QuerySet[Allocation, Any]:
+    ranked = _fetchable().filter(order__any_of=keys).order_by("-order__priority", "order__created_at", "order_id", "id")
+    return ranked.values_list("order", "container")[:ALLOCATIONS_PER_PASS]
+
+
+def wanted(moment: Moment) -> list[tasks.NewTask]:
+    """A destination queues as many trips as it has places. A longer queue would only keep containers from others."""
+    if not (orders := _orders_to_fetch_for()):
+        return []
+    floor, queues = layout(moment.site), defaultdict(list)
+    for destination, priority in _queued_trips():
+        queues[destination].append(priority)
+
+    def has_room(order: Any) -> bool:
+        return (
+            sum(priority >= order.priority for priority in queues[order.destination])
+            < floor[order.destination].capacity
+        )
+
+    served = {order.id: order for order in islice(filter(has_room, orders), ORDERS_PER_PASS)}
+    trips: dict[str, tasks.NewTask] = {}
+    for key, code in _containers_to_fetch(served) if served else ():
+        if code not in trips and has_room(order := served[key]):
+            queues[order.destination].append(order.priority)
+            details = {"origin": TASK_ORIGIN, "is_visit": not order.whole_containers}
+            trips[code] = tasks.NewTask(
+                TaskType.OUTBOUND, code, order.destination, order.priority, order.order_id, **details
+            )
+    return list(trips.values())
+
+
+def send_for(trips: Sequence[tasks.NewTask], moment: Moment) -> None:
+    created = tasks.create(trips, moment.site)
+    if whole := {task.container_id: task.id for task, trip in zip(created, trips, strict=True) if not trip.is_visit}:
+        allocations = Rows(reservations.open_on(whole))
+        for allocation in allocations:
+            allocation.task_id = whole[allocation.container_id]
+        allocations.save()
+
+
+@prepared
+def _trips_of(codes: Collection[str]) -> QuerySet[Task, Any]:
+    trips = _order_tasks().filter(container__any_of=codes)
+    return trips.values_list("id", "container", "priority", "end_point", "status", "retry_count")
+
+
+def hurry(allocations: Sequence[Allocation], orders: Rows[Order], moment: Moment) -> None:
+    """An urgent order must not wait for a container at the pace of a less urgent one. Allocations come by rank."""
+    most_urgent = {
+        one.container_id: orders[one.order_id] for one in reversed(allocations) if orders[one.order_id].priority
+    }
+    raised, needless = {}, []
+    for trip in _trips_of(most_urgent) if most_urgent else ():
+        if (order := most_urgent[trip.container]).priority > trip.priority:
+            if trip.end_point != order.destination_id and trip.status == Status.POOLED and not trip.retry_count:
+                needless.append(trip.id)
+            else:
+                raised[trip.id] = order.priority
+    if raised:
+        tasks.raise_priorities(raised, moment.site)
+    if needless:
+        tasks.call_off(needless, moment.site)
+
+
+@prepared
+def pointless() -> QuerySet[Task, int]:
+    """Trips that have not arrived, and that no line needs any more."""
+    on_its_way = Step.objects.filter(task=OuterRef("id"), ended_at=None, is_return=False, action__in=CARRYING)
+    needs = Allocation.objects.open().filter(container=OuterRef("container"), revoked=False)
+    to_pick = needs.filter(order__destination=OuterRef("end_point"), order__whole_containers=False)
+    trips = _order_tasks().exclude(request=Request.CANCEL).exclude(status=Status.EXCEPTION)
+    return trips.filter(~Exists(to_pick), Exists(on_its_way), ~Exists(needs.filter(task=OuterRef("id")))).values_list(
+        "id", flat=True
+    )
+
+
+@prepared
+def _about_to_return() -> QuerySet[Step, Any]:
+    visits = _order_tasks().filter(request="", container__location=F("end_point"))
+    steps = Step.objects.filter(status=StepStatus.DUE, device_type=DeviceType.AGV, is_return=True, task__in=visits)
+    return steps.values_list("container", "task")
+
+
+@prepared
+def _pickable(codes: Collection[str]) -> QuerySet[Allocation, Any]:
+    here = Allocation.objects.awaiting_a_trip().filter(
+        container__any_of=codes, order__destination=F("container__location")
+    )
+    ranked = here.order_by("-order__priority", "order__created_at", "order_id", "line_id")
+    return ranked.values_list("container", "id", "order__destination", "sku", "batch", "qty", "order__order_id")
+
+
+Picks = tuple[int, dict[int, planning.PlannedStep]]  # A visit, and a PICK for each allocation.
+
+
+def picks_due(moment: Moment) -> list[Picks]:
+    """Before a container leaves a station, it serves every line there that needs it."""
+    visits = dict(_about_to_return())
+    picks: defaultdict[int, dict[int, planning.PlannedStep]] = defaultdict(dict)
+    for code, key, *details in _pickable(visits) if visits else ():
+        if len(picks[visits[code]]) < PICKS_AT_A_TIME:
+            picks[visits[code]][key] = planning.pick(*details)
+    return list(picks.items())
+
+
+def add_picks(due: Sequence[Picks], moment: Moment) -> None:
+    step_ids = tasks.add_station_work({task_id: list(picks.values()) for task_id, picks in due}, moment.site)
+    allocations = Rows(reservations.allocations_by_key([key for _task_id, picks in due for key in picks]))
+    for task_id, picks in due:
+        for key, step_id in zip(picks, step_ids[task_id], strict=True):
+            allocations[key].task_id, allocations[key].step_id = task_id, step_id
+    allocations.save()
