@@ -1,0 +1,27 @@
+// A websocket that comes back by itself.
+
+const RETRY_MS = 1000;
+
+// `path` is asked anew for each attempt. With `silenceMs`, a socket that says nothing for so long counts as lost.
+export function keepListening(path, { onMessage, onChange, silenceMs }) {
+  const socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path()}`);
+  let silence;
+  const lost = () => {
+    clearTimeout(silence);
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+    onChange(false);
+    setTimeout(() => keepListening(path, { onMessage, onChange, silenceMs }), RETRY_MS);
+  };
+  const heard = () => {
+    clearTimeout(silence);
+    if (silenceMs) silence = setTimeout(lost, silenceMs);
+  };
+  heard();
+  socket.onopen = () => onChange(true);
+  socket.onclose = lost;
+  socket.onmessage = (message) => {
+    heard();
+    onMessage(JSON.parse(message.data));
+  };
+}

@@ -1,0 +1,118 @@
+"""One pass: every phase, in one transaction. A bad item raises an alarm and does not stop the rest."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext_noop
+
+from wes_site.core import clock
+from wes_site.core.http.problems import OUTAGES
+from wes_site.core.locks import writing
+from wes_site.core.phases import Moment, Phase
+from wes_site.core.phrases import phrase
+from wes_site.core.services import current_site
+from wes_site.events.models import Alarm
+from wes_site.events.services import Journal, open_kinds
+
+logger = logging.getLogger(__name__)
+
+FAULT = "engine_fault"
+FAULT_TEXT = gettext_noop(
+    "Berthline failed at %(subject)s (%(error)s). Other work goes on, and this is tried again every 30 s. "
+    "The log has the details."
+)
+SET_ASIDE_FOR = timedelta(seconds=30)
+
+
+class Engine:
+    def __init__(self, phases: Sequence[Phase[Any]], strict: bool = False) -> None:
+        """A `strict` engine lets errors through, for simulations and tests."""
+        self.phases, self.strict = phases, strict
+        self._last_run: dict[str, datetime] = {}
+        self._set_aside: dict[str, datetime] | None = None
+
+    def run_pass(self) -> bool:
+        """Returns whether anything was done, in which case there may be more."""
+        with writing():
+            moment = Moment(clock.now(), current_site())
+            due_again = self._faults_due_again(moment.now)
+            results = [self._run(phase, moment) for phase in self.phases if self._is_due(phase, moment)]
+            self._close_alarms(due_again)
+        return any(results)
+
+    def _is_due(self, phase: Phase[Any], moment: Moment) -> bool:
+        """The first interval is waited out too, so that after a restart devices can report before they time out."""
+        if not phase.every_s:
+            return True
+        since = (moment.now - self._last_run.setdefault(phase.name, moment.now)).total_seconds()
+        if 0 <= since < phase.every_s(moment.site):
+            return False
+        self._last_run[phase.name] = moment.now
+        return True
+
+    def _run(self, phase: Phase[Any], moment: Moment) -> bool:
+        if self.strict:
+            if items := phase.find(moment):
+                phase.act(items, moment)
+            return bool(items)
+        if phase.name in self.set_aside:
+            return False
+        try:
+            with transaction.atomic():
+                items = phase.find(moment)
+        except OUTAGES:
+            raise
+        except Exception as error:
+            self._set_fault_aside(phase.name, error, moment)
+            return False
+        if self.set_aside:
+            items = [item for item in items if _subject(phase, item) not in self.set_aside]
+        self._act(phase, items, moment)
+        return bool(items)
+
+    def _act(self, phase: Phase[Any], items: Sequence[Any], moment: Moment) -> None:
+        if not items:
+            return
+        try:
+            with transaction.atomic():
+                phase.act(items, moment)
+        except OUTAGES:
+            raise
+        except Exception as error:
+            if len(items) == 1:
+                self._set_fault_aside(_subject(phase, items[0]), error, moment)
+            else:
+                self._act(phase, items[: len(items) // 2], moment)
+                self._act(phase, items[len(items) // 2 :], moment)
+
+    @property
+    def set_aside(self) -> dict[str, datetime]:
+        if self._set_aside is None:
+            self._set_aside = {subject: clock.now() - SET_ASIDE_FOR for subject, _kind in open_kinds([FAULT])}
+        return self._set_aside
+
+    def _set_fault_aside(self, subject: str, error: Exception, moment: Moment) -> None:
+        logger.error("The engine failed at %s", subject, exc_info=error)
+        self.set_aside[subject] = moment.now
+        journal, words = Journal(), phrase(FAULT_TEXT, subject=subject, error=type(error).__name__)
+        journal.raise_alarm(Alarm(kind=FAULT, subject=subject, phrase=words))
+        journal.save()
+
+    def _faults_due_again(self, now: datetime) -> list[str]:
+        due = [subject for subject, since in self.set_aside.items() if now - since >= SET_ASIDE_FOR]
+        for subject in due:
+            del self.set_aside[subject]
+        return due
+
+    def _close_alarms(self, tried_again: Sequence[str]) -> None:
+        journal = Journal()
+        for subject in set(tried_again) - self.set_aside.keys():
+            journal.close_alarm(subject)
+        journal.save()
+
+
+def _subject(phase: Phase[Any], item: Any) -> str:
+    return f"{phase.name}: {phase.key(item)}"

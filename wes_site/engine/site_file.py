@@ -1,0 +1,61 @@
+"""The site file: each section's shape, and the service that loads it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from dispatch.serializers.devices import ControllerInput, DeviceInput
+from dispatch.services import fleet
+from wes_site.core.errors import BadInput, Refusal
+from wes_site.core.locks import writing
+from wes_site.core.models import validate_timezone
+from wes_site.core.serializers import SettingsInput, Several, shorten, validated
+from wes_site.core.services import change_site, current_site
+from wes_site.events.services import record
+from wes_site.warehouse.serializers import ContainerInput, LocationInput, PathInput
+from wes_site.warehouse.services import containers, floor
+
+
+class Section(NamedTuple):
+    shape: serializers.Field
+    load: Callable[[Any], None]
+
+
+# In the order of loading: a section may refer to those above it.
+SECTIONS = {
+    "timezone": Section(serializers.CharField(validators=[validate_timezone]), lambda name: change_site(timezone=name)),
+    "settings": Section(SettingsInput(), lambda values: change_site(**values)),
+    "locations": Section(Several(LocationInput()), floor.load_locations),
+    "paths": Section(Several(PathInput()), floor.load_paths),
+    "controllers": Section(Several(ControllerInput()), fleet.load_controllers),
+    "devices": Section(Several(DeviceInput()), fleet.load_devices),
+    "containers": Section(Several(ContainerInput()), containers.load_containers),
+}
+
+
+def load_site(document: Any) -> dict[str, Any]:
+    """All or nothing. Returns the sections as they were understood."""
+    sections = _read(document)
+    with writing():
+        for name, content in sections.items():
+            try:
+                SECTIONS[name].load(content)
+            except Refusal as refusal:
+                raise type(refusal)(refusal.code, f"{name}: {refusal.detail}") from None
+        record("site.loaded", sections=list(sections))
+    return sections
+
+
+def _read(document: Any) -> dict[str, Any]:
+    if not isinstance(document, dict):
+        raise BadInput("invalid", _("A site file is one JSON object."))
+    for name in sorted(document.keys() - SECTIONS.keys()):
+        message = _("%(name)s is not a section. The sections are: %(names)s.")
+        raise BadInput("invalid", message % {"name": shorten(name), "names": ", ".join(SECTIONS)})
+    zone = validated(SECTIONS["timezone"].shape, document.get("timezone") or current_site().timezone, "timezone")
+    with timezone.override(zone):
+        given = [name for name in SECTIONS if document.get(name) is not None]
+        return {name: validated(SECTIONS[name].shape, document[name], name) for name in given}

@@ -1,0 +1,90 @@
+"""The work that a simulation is given, and when."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from dispatch.serializers.tasks import TaskInput
+from dispatch.services import tasks
+from outbound.orders.files import OrderFile
+from outbound.orders.services.importing import import_orders
+from wes_site.core.errors import BadInput, Refusal
+from wes_site.core.files import parse_json
+from wes_site.core.serializers import Number, validated
+
+LATEST_ARRIVAL_S = 10 * 365 * 86_400
+
+
+class Arrival(NamedTuple):
+    at: float
+    body: dict[str, Any]
+    line: int = 0
+
+
+class OrderArrivals:
+    def __init__(self, file: OrderFile) -> None:
+        self.file = file
+        first = min((body["created_at"] for body in file.orders if body["created_at"]), default=None)
+        timed = (
+            Arrival((body["created_at"] - first).total_seconds() if body["created_at"] else 0, body)
+            for body in file.orders
+        )
+        self.to_come = deque(sorted(timed, key=lambda arrival: arrival.at))
+
+    def submit_due(self, now: float) -> None:
+        if due := _take_due(self.to_come, now):
+            import_orders(self.file, [arrival.body | {"created_at": None} for arrival in due])
+
+
+class TimedTaskInput(TaskInput):
+    at = Number(min_value=0, max_value=LATEST_ARRIVAL_S, default=0)
+
+
+class TaskArrivals:
+    """Plays the upstream system: a task for a container that is busy is offered again when that is free."""
+
+    def __init__(self, content: bytes) -> None:
+        shape, arrivals = TimedTaskInput(), []
+        for number, line in enumerate(content.splitlines(), 1):
+            if line.strip(b" \t\xef\xbb\xbf"):
+                with _naming_line(number):
+                    body = validated(shape, parse_json(line))
+                arrivals.append(Arrival(body.pop("at"), body, number))
+        self.arrived_at = {arrival.body["ref"]: arrival.at for arrival in reversed(arrivals)}
+        self.to_come = deque(sorted(arrivals, key=lambda arrival: arrival.at))
+        self.held_back: defaultdict[str, deque[Arrival]] = defaultdict(deque)
+
+    def submit_due(self, now: float) -> None:
+        for arrival in _take_due(self.to_come, now):
+            self.held_back[arrival.body["container_code"]].append(arrival)
+        while free := self._free(self.held_back):
+            for code in free:
+                arrival = self.held_back[code].popleft()
+                with _naming_line(arrival.line):
+                    tasks.submit([arrival.body])
+                if not self.held_back[code]:
+                    del self.held_back[code]
+
+    def _free(self, codes: Collection[str]) -> list[str]:
+        busy = set(tasks.busy_containers(codes)) if codes else ()
+        return [code for code in codes if code not in busy]
+
+
+def _take_due(to_come: deque[Arrival], now: float) -> list[Arrival]:
+    due = []
+    while to_come and to_come[0].at <= now:
+        due.append(to_come.popleft())
+    return due
+
+
+@contextmanager
+def _naming_line(number: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise BadInput(
+            refusal.code, _("Line %(line)d: %(cause)s") % {"line": number, "cause": refusal.detail}
+        ) from None

@@ -1,0 +1,71 @@
+"""A device controller for the simulated floor. It speaks the public protocol over HTTP, in real time."""
+
+import json
+import secrets
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+import httpx
+
+from wes_site.core import limits
+from wes_site.simulator.floor import Message, SimulatedFloor
+
+REPORT_EVERY_S = 0.2
+
+
+class Controller:
+    floor: SimulatedFloor
+
+    def __init__(self) -> None:
+        self.token, self.lock = secrets.token_urlsafe(), threading.Lock()
+        self._began = time.monotonic()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
+        self.url = f"http://127.0.0.1:{self._server.server_port}/commands"
+
+    def start(self, floor: SimulatedFloor, api: httpx.Client, stopping: threading.Event) -> None:
+        self.floor = floor
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        threading.Thread(target=self._keep_reporting, args=[api, stopping], daemon=True).start()
+
+    def accept(self, commands: list[Message]) -> None:
+        with self.lock:
+            self.floor.advance(time.monotonic() - self._began)
+            for command in commands:
+                self.floor.accept(command)
+
+    def _keep_reporting(self, api: httpx.Client, stopping: threading.Event) -> None:
+        while not stopping.wait(REPORT_EVERY_S):
+            with self.lock:
+                self.floor.advance(time.monotonic() - self._began)
+                reports, heartbeats = self.floor.outbox[: limits.BATCH // 2], self._heartbeats()
+            try:
+                api.post("/reports", json={"reports": reports + heartbeats}).raise_for_status()
+            except httpx.HTTPError:
+                continue  # The reports stay in the outbox until they get their 200.
+            with self.lock:
+                del self.floor.outbox[: len(reports)]
+
+    def _heartbeats(self) -> list[Message]:
+        return [
+            {"device_code": one.code, "type": "heartbeat", "holding": one.holding, "working_on": one.working_on}
+            | dict(zip("xy", self.floor.position(one) or (), strict=False))
+            for one in self.floor.machines.values()
+        ]
+
+
+def _handler_for(controller: Controller) -> type[BaseHTTPRequestHandler]:
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            presented = self.headers.get("Authorization", "").encode()
+            is_engine = secrets.compare_digest(presented, f"Bearer {controller.token}".encode())
+            if is_engine:
+                controller.accept(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["commands"])
+            self.send_response(204 if is_engine else 401)
+            self.end_headers()
+
+        def log_message(self, *args: Any) -> None:
+            pass
+
+    return Handler

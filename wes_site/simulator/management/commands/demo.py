@@ -1,0 +1,81 @@
+import contextlib
+import os
+import secrets
+import signal
+import threading
+from subprocess import Popen
+from typing import Any
+
+import httpx
+from django.contrib.auth.models import User
+from django.core.management.base import CommandError, CommandParser
+from django.utils.translation import gettext as _
+
+from wes_site.core.management.base import SiteCommand, port_number
+from wes_site.core.models import Role, Token
+from wes_site.core.services import issue_token
+from wes_site.engine.workers import spawn
+from wes_site.simulator.controller import Controller
+from wes_site.simulator.sample import sample_site
+from wes_site.simulator.staging import floor_as_recorded, stage
+from wes_site.simulator.upstream import Upstream
+
+GREETING = _("""
+Berthline's demo is running.
+
+  Address:    %(address)s/
+  Login:      demo
+  Password:   %(password)s
+  API token:  %(token)s
+  API docs:   %(address)s/api/v1/docs
+
+Ctrl-C stops it and deletes its data.
+""")
+
+
+class Command(SiteCommand):
+    help = _("Runs a sample site with simulated devices and orders, in a scratch folder.")
+    needs_tables = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=port_number, default=8000)
+
+    def handle(self, *args: Any, port: int, **options: Any) -> None:
+        stopping = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_frame: stopping.set())
+        controller, address, password = Controller(), f"http://127.0.0.1:{port}", secrets.token_urlsafe(12)
+        stage(sample_site(controller.url, controller.token))
+        User.objects.create_superuser("demo", password=password)
+        tokens = {role: issue_token(Token(name=f"demo {role}", role=role)) for role in Role}
+
+        def client(role: Role) -> httpx.Client:
+            headers = {"Authorization": f"Bearer {tokens[role]}"}
+            return httpx.Client(base_url=f"{address}/api/v1", headers=headers, trust_env=False)
+
+        environment = os.environ | {"DJANGO_SETTINGS_MODULE": "wes_site.settings"}
+        server = spawn("serve", "--port", port, "--verbosity", 0, env=environment)
+        try:
+            if self._comes_up(server, client(Role.UPSTREAM), address, stopping):
+                controller.start(floor_as_recorded(), client(Role.DEVICE), stopping)
+                threading.Thread(
+                    target=Upstream(client(Role.UPSTREAM), controller).run, args=[stopping], daemon=True
+                ).start()
+                self.stdout.write(
+                    GREETING % {"address": address, "password": password, "token": tokens[Role.SUPERVISOR]}
+                )
+                self.stdout.flush()
+            while not stopping.wait(0.2):
+                if server.poll() is not None:
+                    raise CommandError(_("The server stopped. If its port is taken, try: make demo PORT=8001"))
+        finally:
+            server.terminate()
+            server.wait()
+
+    def _comes_up(self, server: "Popen[Any]", api: httpx.Client, address: str, stopping: threading.Event) -> bool:
+        while server.poll() is None and not stopping.wait(0.2):
+            with contextlib.suppress(httpx.HTTPError):
+                # The token shows that it is this server which answers, and not another on the same port.
+                if api.get(f"{address}/healthz").is_success and api.get("/site/state").is_success:
+                    return True
+        return False
