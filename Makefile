@@ -21,7 +21,10 @@ setup-dev: .venv/.installed-dev
 demo: setup
 	@exec $(BIN)/python manage.py demo --port $(PORT)
 
+# Without a browser, its tests are skipped and say so.
 test: setup-dev
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null \
+		|| $(BIN)/playwright install --no-shell chromium || true
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 # The checks load the settings, which must not touch a real site's data.
@@ -31,5 +34,5 @@ check: setup-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/python manage.py makemigrations --check --dry-run

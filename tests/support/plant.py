@@ -1,0 +1,108 @@
+"""A whole site inside the test's process: the real API and engine, a simulated floor, and virtual time."""
+
+import json
+from datetime import timedelta
+
+from django.test import Client, TestCase
+
+from dispatch.services import reports
+from tests.support.api import Api
+from tests.support.jobs import run_jobs
+from wes_site.core import clock
+from wes_site.core.models import Role, Token
+from wes_site.core.services import issue_token
+from wes_site.engine.passes import Engine
+from wes_site.engine.phases import job_phases, phases
+from wes_site.engine.site_file import load_site
+from wes_site.simulator.network import Wire
+from wes_site.simulator.results import disagreements
+from wes_site.simulator.staging import floor_of
+
+
+class WatchedWire(Wire):
+    def __init__(self, floor):
+        super().__init__(floor)
+        self.sent = []  # (second, command), resends included.
+        self.delivers = self.acknowledges = lambda command: True
+
+    def send(self, address, messages, timeout_s):
+        for message in messages:
+            self.sent.append((self.floor.now, message))
+            if self.delivers(message):
+                self.floor.accept(message)
+            if self.acknowledges(message):
+                self._acknowledged.append(int(message["msg_id"]))
+
+
+class Plant(Api):
+    def __init__(self, site, time):
+        self.time, self.began = time, clock.now()
+        self.floor = floor_of(load_site(site))
+        self.wire = WatchedWire(self.floor)
+        self.tokens = {role: issue_token(Token(name=role, role=role)) for role in Role.values}
+        self.client = Client()
+        self.silent = set()
+        self.beats = {}  # What a device's heartbeat says beyond the truth, by code.
+        self.reports_arrive = self.workers_run = True
+        self.restart()
+
+    def restart(self, strict=True):
+        self.engine = Engine([*phases(self.wire), *job_phases()], strict)
+
+    def call(self, method, path, body=None, role="supervisor"):
+        data = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)
+        headers = {"Authorization": f"Bearer {self.tokens[role]}"}
+        return self.client.generic(method, f"/api/v1{path}", data, "application/json", headers=headers)
+
+    def cut_network(self, cut=True):
+        self.wire.delivers = self.wire.acknowledges = lambda command: not cut
+
+    def report(self, command, kind, **fields):
+        """Returns the codes of rejection."""
+        body = {"device_code": command["device_code"], "msg_id": command["msg_id"], "type": kind} | fields
+        return [one["code"] for one in self.post("/reports", {"reports": [body]})["rejected"]]
+
+    def settle(self):
+        """Does all that happens without time passing."""
+        for _ in range(500):
+            self.floor.advance(self.floor.now)
+            arrived = self.wire.arrived_reports() if self.reports_arrive else []
+            assert reports.receive(arrived + self._heartbeats()) == []
+            with TestCase.captureOnCommitCallbacks(execute=True) as after_commit:
+                has_more = self.engine.run_pass()
+                ran_jobs = self.workers_run and run_jobs()
+            if not (has_more or arrived or after_commit or ran_jobs):
+                return
+        raise AssertionError("The engine never comes to rest.")
+
+    def _heartbeats(self):
+        return [
+            {"device_code": code, "type": "heartbeat", "holding": machine.holding, "working_on": machine.working_on}
+            | self.beats.get(code, {})
+            for code, machine in self.floor.machines.items()
+            if code not in self.silent
+        ]
+
+    def run(self, seconds, step_s=1, until=lambda: False):
+        end = self.floor.now + seconds
+        self.settle()
+        while self.floor.now < end and not until():
+            self.floor.advance(min(end, self.floor.now + step_s, self.floor.next_event_at))
+            self.time.time = self.began + timedelta(seconds=self.floor.now)
+            self.settle()
+
+    def run_until(self, condition, seconds=1000, step_s=5):
+        self.run(seconds, step_s, until=condition)
+        assert condition(), f"It did not happen within {seconds} s."
+
+    def finish(self):
+        """Runs until every device is idle, then checks the records against the floor."""
+        self.run_until(lambda: not any(machine.working_on for machine in self.floor.machines.values()), 100_000, 60)
+        assert [*self.floor.violations, *disagreements(self.floor)] == []
+
+    def commands(self, *actions):
+        firsts = {command["msg_id"]: command for _second, command in self.wire.sent}
+        return [command for command in firsts.values() if not actions or command["action"] in actions]
+
+    def sent(self, *fields, actions=()):
+        return [tuple(command.get(field) for field in fields) for command in self.commands(*actions)]
