@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from dispatch.models import Task
-from wes_site.core.phrases import phrase
+from wes_site.core.phrases import Phrase, phrase
 from wes_site.events.models import Alarm
 
 
@@ -88,6 +88,12 @@ def about_task(kind: Trouble, task: Task, device: str, reason: str = "") -> Alar
 
 def about_device(kind: Trouble, device: str, reason: str = "") -> Alarm:
     return _alarm(kind, device_subject(device), device, reason)
+
+
+def offline_because(device: str, cause: Phrase) -> Alarm:
+    alarm = about_device(Trouble.DEVICE_OFFLINE, device)
+    alarm.phrase = phrase(gettext_noop("%(device)s is offline. The cause: %(cause)s"), device=device, cause=cause)
+    return alarm
 
 
 def _alarm(kind: Trouble, subject: str, device: str, reason: str, container: str = "", **more: Any) -> Alarm:

@@ -35,7 +35,7 @@ def secret_key(folder: Path) -> str:
 
 def database(folder: Path) -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL")
-    config = environ.Env.db_url_config(url) if url else {"NAME": str(folder / "berthline.sqlite3")}
+    config: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": str(folder / "berthline.sqlite3")}
     if not url:
         config |= {"ENGINE": "django.db.backends.sqlite3", "OPTIONS": SQLITE_OPTIONS}
     elif config.get("ENGINE") == "django.db.backends.postgresql":

@@ -20,7 +20,7 @@ SIDEBAR = [
     {
         "title": _("Shift"),
         "items": [
-            {"title": _("Live floor"), "icon": "map", "link": reverse_lazy("dashboard")},
+            {"title": _("Live floor"), "icon": "map", "link": reverse_lazy("dashboard"), "active": False},
             _list_of("events.alarm", _("Alarms"), "warning"),
             _list_of("outbound.order", _("Orders"), "receipt_long"),
             _list_of("dispatch.task", _("Tasks"), "conveyor_belt"),
@@ -37,6 +37,7 @@ SIDEBAR = [
             _list_of("core.site", _("Site settings"), "settings"),
             _list_of("warehouse.location", _("Locations"), "location_on"),
             _list_of("warehouse.path", _("Paths"), "route"),
+            _list_of("dispatch.exitrule", _("Exit rules"), "alt_route"),
             _list_of("dispatch.controller", _("Controllers"), "dns"),
             _list_of("core.token", _("API tokens"), "key"),
             _list_of("auth.user", _("Users"), "person"),

@@ -1,6 +1,7 @@
 import os
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from wes_site import environment, navigation
@@ -28,6 +29,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 
 INSTALLED_APPS = [
     "unfold",
+    "unfold.contrib.import_export",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -39,12 +41,15 @@ INSTALLED_APPS = [
     "django_q",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "import_export",
     "rest_framework",
     "wes_site.core",
     "wes_site.events",
     "wes_site.warehouse",
     "dispatch",
+    "polling",
     "outbound",
+    "ordersync",
     "wes_site.engine",
     "wes_site.dashboard",
     "wes_site.simulator",
@@ -90,6 +95,7 @@ WHITENOISE_USE_FINDERS = True  # Spares every installation a collectstatic step.
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English")]
+FORMAT_MODULE_PATH = "wes_site.formats"
 TIME_ZONE = "UTC"
 USE_TZ = True
 
@@ -129,16 +135,19 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
+        "DeviceType": "dispatch.models.DeviceType",
+        "ReportType": "dispatch.serializers.reports.TYPES",
+        "TaskType": "dispatch.serializers.tasks.TYPE_NAMES",
         "TaskStatus": "dispatch.states.Status",
         "StepStatus": "dispatch.states.StepStatus",
         "OrderStatus": "outbound.orders.models.OrderStatus",
     },
 }
 
-Q_CLUSTER = {
+Q_CLUSTER: dict[str, Any] = {
     "name": "berthline",
     "orm": "default",  # The Redis broker loses the job of a killed worker.
-    "workers": 4,
+    "queue_limit": 1,  # A job that waits in memory is using up its time to be run again in.
     "poll": 0.05,
     "timeout": 50,
     "retry": 60,
@@ -147,6 +156,9 @@ Q_CLUSTER = {
     "scheduler": False,  # It ticks only every 30 s, so the engine enqueues what falls due.
     "log_level": "WARNING",
 }
+
+IMPORT_EXPORT_ESCAPE_FORMULAE_ON_EXPORT = True
+IMPORT_EXPORT_ESCAPE_ILLEGAL_CHARS_ON_EXPORT = True
 
 UNFOLD = {
     "SITE_TITLE": "Berthline",

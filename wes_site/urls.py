@@ -1,12 +1,16 @@
 from typing import Any
 
 from django.contrib import admin
+from django.http import HttpResponse
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.negotiation import DefaultContentNegotiation
 
 from dispatch import api as dispatch
+from ordersync import urls as ordersync
+from outbound.deliveries import urls as deliveries
 from outbound.orders import api as orders
+from polling import urls as polling
 from wes_site.core.http import problems
 from wes_site.core.http.routers import Router
 from wes_site.core.http.sockets import NoSuchSocket
@@ -38,12 +42,17 @@ urlpatterns = [
     path("", dashboard.dashboard, name="dashboard"),
     path("dashboard/layout", dashboard.floor_plan, name="floor-plan"),
     path("dashboard/pause", dashboard.pause, name="pause"),
+    *deliveries.urlpatterns,
+    *ordersync.urlpatterns,
+    *polling.urlpatterns,
+    path("favicon.ico", lambda request: HttpResponse(status=204)),
     path("admin/", admin.site.urls),
 ]
 
 websocket_urlpatterns: list[Any] = [
     re_path(r"^ws/events$", EventStream.as_asgi()),  # type: ignore[arg-type]
     re_path(r"^ws/floor$", FloorStream.as_asgi()),  # type: ignore[arg-type]
+    *deliveries.websocket_urlpatterns,
     re_path("", NoSuchSocket.as_asgi()),  # type: ignore[arg-type]
 ]
 

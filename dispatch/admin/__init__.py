@@ -1,1 +1,1 @@
-from dispatch.admin import containers, devices, tasks  # noqa: F401
+from dispatch.admin import containers, devices, exits, tasks  # noqa: F401

@@ -93,8 +93,11 @@ class TaskAdmin(CreatingAdmin):
     search_fields = ["=id", "=ref", "=source_order_no", "=container__code"]
     ordering = ["-id"]
     fields = [
-        *("number", "state", "explanation", "type", "container", "start_point", "end_point", "priority"),
-        *("ref", "source_order_no", "request", "retry_count", "created_at", "finished_at"),
+        ("status", "request", "retry_count"),
+        "explanation",
+        ("container", "start_point", "end_point"),
+        ("type", "priority", "source_order_no"),
+        ("ref", "created_at", "finished_at"),
     ]
     inlines = [StepInline, CommandInline]
     add_fields = ["type", "container", "end_point", "priority", "source_order_no"]

@@ -1,5 +1,6 @@
 from dispatch.models.commands import Command, Report, ReportType
 from dispatch.models.devices import Controller, Device, DeviceHold, DeviceType
+from dispatch.models.exits import ExitRule, ExitShare
 from dispatch.models.tasks import CARRYING, STATION_WORK, Action, Step, Task, TaskType
 
 __all__ = [
@@ -11,6 +12,8 @@ __all__ = [
     "Device",
     "DeviceHold",
     "DeviceType",
+    "ExitRule",
+    "ExitShare",
     "Report",
     "ReportType",
     "Step",

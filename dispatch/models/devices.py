@@ -81,6 +81,8 @@ class DeviceHold(models.Model):
     device = models.ForeignKey(Device, models.CASCADE, related_name="holds", db_index=False, verbose_name=_("device"))
     source = models.CharField(_("source"), max_length=30)
     phrase = models.JSONField()
+    # It is why the device is offline, if it is.
+    cuts_off = models.BooleanField(default=False, editable=False)
 
     class Meta:
         verbose_name = _("device hold")

@@ -53,6 +53,8 @@ class Task(models.Model):
     container = models.ForeignKey(Container, models.PROTECT, related_name="tasks", verbose_name=_("container"))
     start_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("from"), **UNINDEXED)
     end_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("to"), **UNINDEXED)
+    # The rule that chose `end_point`. Another of its exits will do as well. It may have been deleted since.
+    exit_rule_id = models.BigIntegerField(null=True, blank=True, editable=False)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.CREATED)
     request = models.CharField(_("asked to"), max_length=10, choices=Request, blank=True)
     retry_count = models.PositiveIntegerField(_("retries"), default=0)

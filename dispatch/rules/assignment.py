@@ -1,10 +1,11 @@
 """One round of dispatch: for each step that is due, either its device and destination, or why it waits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from dispatch.policies import Job, Policy
-from dispatch.rules.fleet import DeviceState, why_unfit
+from dispatch.rules.fleet import DeviceState, Fleet
 from dispatch.rules.room import Room
 from dispatch.rules.waits import Cause, Wait
 from wes_site.warehouse.layout import EXIT
@@ -50,18 +51,19 @@ def time_limit_s(expected_s: float, flat_limit_s: float | None) -> float:
 class Round:
     """Give it steps by priority, then age. It remembers what it has handed out between calls."""
 
-    def __init__(self, room: Room, devices: Sequence[DeviceState], policy: Policy, min_battery: float) -> None:
-        self.room, self.floor, self.policy, self.min_battery = room, room.floor, policy, min_battery
-        self.devices = {device.code: device for device in devices}
-        self.unfit = {device.code: why_unfit(device, min_battery) for device in devices}
-        self.vehicles = [device for device in devices if device.type == "agv"]
-        self.fit_vehicles = [vehicle for vehicle in self.vehicles if not self.unfit[vehicle.code]]
-        self.handhelds = [device for device in devices if device.type == "handheld"]
-        self.queue_lengths = {vehicle.code: vehicle.queued for vehicle in self.vehicles}
+    def __init__(self, room: Room, fleet: Fleet, policy: Policy) -> None:
+        self.room, self.floor, self.fleet, self.policy = room, room.floor, fleet, policy
         self.full: set[str] = set()
 
+    @cached_property
+    def queue_lengths(self) -> dict[str, int]:
+        """Unlike a vehicle's `queued`, these leave out the steps that are only counted toward it."""
+        return {code: vehicle.queued for code, vehicle in self.fleet.vehicles.items()}
+
     def has_idle_vehicle(self) -> bool:
-        return any(not one.busy and (one.holding or not self.unfit[one.code]) for one in self.vehicles)
+        return any(
+            not one.busy and (one.holding or not self.fleet.why_unfit(one)) for one in self.fleet.vehicles.values()
+        )
 
     def station_work(self, steps: Sequence[DueStep]) -> list[Start | Delay]:
         return [self._hand_to_picker(step) for step in steps]
@@ -72,8 +74,8 @@ class Round:
         ready: list[tuple[DueStep, Job]] = []
         for step in steps:
             job = self._as_job(step)
-            if step.queued_on in self.queue_lengths and (isinstance(job, Wait) or not job.queued_on):
-                self._leave_queue(self.devices[str(step.queued_on)])
+            if step.queued_on and (isinstance(job, Wait) or not job.queued_on):
+                self._leave_queue(self.fleet.vehicles.get(step.queued_on))
             if isinstance(job, Wait):
                 decisions.append(Delay(step, job))
             else:
@@ -83,9 +85,9 @@ class Round:
         return decisions + [self._give(step, job, vehicle) for (step, job), vehicle in zip(ready, chosen, strict=True)]
 
     def _hand_to_picker(self, step: DueStep) -> Start | Delay:
-        if not (serving := [one for one in self.handhelds if step.stands_at in one.serves]):
+        if not (serving := [one for one in self.fleet.handhelds if step.stands_at in one.serves]):
             return Delay(step, Wait(Cause.NO_HANDHELD, step.stands_at or ""))
-        fit = [one for one in serving if not self.unfit[one.code]]
+        fit = [one for one in serving if not self.fleet.why_unfit(one)]
         if not fit:
             return Delay(step, self._first_excuse(serving))
         picker = next((one for one in _untried(fit, step) if not one.busy), None)
@@ -95,13 +97,13 @@ class Round:
         return Start(step, picker, None, picker.handling_s)
 
     def _as_job(self, step: DueStep) -> Job | Wait:
-        carrier = self.devices.get(step.carried_by)
+        carrier = self.fleet.vehicles.get(step.carried_by) if step.carried_by else None
         start = step.stands_at or (carrier and carrier.location) or step.end or next(iter(self.floor.places))
         end = self._destination(step, start)
         if isinstance(end, Wait):
             return end
         if carrier:
-            cause = why_unfit(carrier, self.min_battery, to_set_down=step.container)
+            cause = self.fleet.why_unfit(carrier, to_set_down=step.container)
             candidates = Wait(cause, carrier.code) if cause else [carrier]
         else:
             candidates = self._vehicles_for(step, start)
@@ -136,32 +138,33 @@ class Round:
         return Wait(Cause.NO_WAY, slots[0].code) if is_cut_off else Wait(Cause.NO_SLOT)
 
     def _vehicles_for(self, step: DueStep, start: str) -> list[DeviceState] | Wait:
-        if fit := self._reaching(self.fit_vehicles, start):
+        if fit := self._reaching(self.fleet.fit_vehicles, start):
             return _untried(fit, step)
-        if near := self._reaching(self.vehicles, start):
+        if near := self._reaching(self.fleet.vehicles.values(), start):
             return self._first_excuse(near)
-        return Wait(Cause.NO_VEHICLE_REACHES, start) if self.vehicles else Wait(Cause.NO_VEHICLE)
+        return Wait(Cause.NO_VEHICLE_REACHES, start) if self.fleet.vehicles else Wait(Cause.NO_VEHICLE)
 
-    def _reaching(self, vehicles: list[DeviceState], start: str) -> list[DeviceState]:
+    def _reaching(self, vehicles: Iterable[DeviceState], start: str) -> list[DeviceState]:
         reaches, on_ground = self.floor.reaches, self.floor[start].level == 0
         return [one for one in vehicles if (reaches(one.location, start) if one.location else on_ground)]
 
     def _first_excuse(self, devices: list[DeviceState]) -> Wait:
-        return Wait(self.unfit[devices[0].code] or Cause.ALL_BUSY, devices[0].code)
+        return Wait(self.fleet.why_unfit(devices[0]) or Cause.ALL_BUSY, devices[0].code)
 
-    def _leave_queue(self, vehicle: DeviceState) -> None:
-        vehicle.queued -= 1
-        self.queue_lengths[vehicle.code] -= 1
+    def _leave_queue(self, vehicle: DeviceState | None) -> None:
+        if vehicle:
+            self.queue_lengths[vehicle.code] -= 1
+            vehicle.queued -= 1
 
     def _give(self, step: DueStep, job: Job, vehicle: DeviceState | None) -> Start | Delay:
-        if job.queued_on:
-            self._leave_queue(job.queued_on)
+        self._leave_queue(job.queued_on)
         if vehicle and not vehicle.busy:
             vehicle.busy = True
             return Start(step, vehicle, job.end.code, self._expected_s(vehicle, job))
         if vehicle:
+            has_room = self.queue_lengths[vehicle.code] < QUEUE_DEPTH
             vehicle.queued += 1
-            if self.queue_lengths[vehicle.code] < QUEUE_DEPTH:
+            if has_room:
                 self.queue_lengths[vehicle.code] += 1
                 return Delay(step, Wait(Cause.QUEUED, vehicle.code))
         return Delay(step, Wait(Cause.ALL_BUSY))

@@ -1,6 +1,8 @@
 """Which devices can work."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from dispatch.rules.waits import Cause
@@ -58,3 +60,25 @@ def why_unfit(device: DeviceState, min_battery: float, to_set_down: str | None =
     if device.battery is not None and device.battery < min_battery:
         return Cause.LOW_BATTERY
     return Cause.RESTING if device.resting else None
+
+
+class Fleet:
+    """The devices at one moment. Each type is read when it is first needed."""
+
+    def __init__(self, read: Callable[[list[str]], list[DeviceState]], min_battery: float) -> None:
+        self._read, self._min_battery = read, min_battery
+
+    @cached_property
+    def vehicles(self) -> dict[str, DeviceState]:
+        return {vehicle.code: vehicle for vehicle in self._read(["agv"])}
+
+    @cached_property
+    def fit_vehicles(self) -> list[DeviceState]:
+        return [vehicle for vehicle in self.vehicles.values() if not self.why_unfit(vehicle)]
+
+    @cached_property
+    def handhelds(self) -> list[DeviceState]:
+        return self._read(["handheld"])
+
+    def why_unfit(self, device: DeviceState, to_set_down: str | None = None) -> Cause | None:
+        return why_unfit(device, self._min_battery, to_set_down)

@@ -8,6 +8,7 @@ from dispatch.models import ReportType
 from wes_site.core import limits
 from wes_site.core.serializers import Code, Input, Number, Quantity, Several
 
+TYPES = ReportType.values
 NEEDS = {ReportType.HEARTBEAT: None, ReportType.REMOVED: "container_code"}
 
 
@@ -23,7 +24,7 @@ class ReportInput(Input):
     ignores_unknown_fields = True
 
     device_code = Code()
-    type = serializers.ChoiceField(ReportType.values)
+    type = serializers.ChoiceField(TYPES)
     msg_id = Code(required=False, allow_blank=True)
     qty = Quantity(min_value=0, required=False)
     reason = Remark(required=False)

@@ -15,10 +15,10 @@ class TypeName(serializers.ChoiceField):
     def __init__(self) -> None:
         super().__init__(TYPE_NAMES)
 
-    def to_internal_value(self, data: Any) -> TaskType:
+    def to_internal_value(self, data: Any) -> Any:
         return TaskType[super().to_internal_value(data).upper()]
 
-    def to_representation(self, value: int) -> str:
+    def to_representation(self, value: Any) -> str:
         return TaskType(value).name.lower()
 
 

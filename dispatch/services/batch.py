@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from dispatch import alarms
 from dispatch.models import Action, Command, Device, Step, Task
 from dispatch.rules.planning import PlannedStep
+from dispatch.services.exits import Rotation
 from dispatch.services.stations import served_stations
 from dispatch.states import FINISHED, TRANSITIONS, Status, legal_path
 from wes_site.core import ids
@@ -181,6 +182,10 @@ class Batch:
     def stations(self) -> dict[str, bool]:
         return served_stations(self.site, self.now)
 
+    @cached_property
+    def rotation(self) -> Rotation:
+        return Rotation(self.site)
+
     def add(self, task: Task) -> Work:
         task.id, task.created_at = next(self.task_ids), self.now
         self._work[task.id] = Work(self, self.tasks.add(task), [], [])
@@ -189,8 +194,8 @@ class Batch:
     def save(self) -> None:
         for rows in (self.tasks, self.steps, self.commands, self.inventory, self.journal):
             rows.save()
-        if "devices" in self.__dict__:
-            self.devices.save()
+        for name in {"devices", "rotation"} & self.__dict__.keys():
+            self.__dict__[name].save()
 
 
 @contextmanager

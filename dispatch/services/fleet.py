@@ -1,7 +1,7 @@
 """Devices: their configuration, their heartbeats and their state."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -17,7 +17,7 @@ from wes_site.core import live
 from wes_site.core.errors import BadInput, Conflict
 from wes_site.core.locks import writing
 from wes_site.core.models import Site
-from wes_site.core.phrases import Phrase, phrase
+from wes_site.core.phrases import Phrase, phrase, spoken
 from wes_site.core.queries import prepared
 from wes_site.core.services import change_site, configure, current_site
 from wes_site.events.services import record
@@ -41,11 +41,10 @@ def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:
 
 
 @prepared
-def _devices() -> QuerySet[Device, Any]:
+def _devices(types: Collection[str]) -> QuerySet[Device, Any]:
     state = ("location", "freed_at", "rests_until", "holds__source")
-    return Device.objects.order_by("code").values_list(
-        "code", "type", "controller", "zone", "serves", "speed", "handling_s", *state
-    )
+    devices = Device.objects.filter(type__any_of=types).order_by("code")
+    return devices.values_list("code", "type", "controller", "zone", "serves", "speed", "handling_s", *state)
 
 
 @prepared
@@ -63,10 +62,10 @@ def _queued() -> QuerySet[Step, str]:
     return Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.QUEUED).values_list("waiting_for", flat=True)
 
 
-def device_states(site: Site, now: datetime) -> list[DeviceState]:
+def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
     floor, beats, loads, engagements = layout(site), heartbeats(), dict(_loads()), dict(_engagements())
     queued, states = Counter(_queued()), {}
-    for row in _devices():
+    for row in _devices(types):
         state = DeviceState(row.code, row.type, 0, 0, row.location, row.zone, row.serves, row.speed, row.handling_s)
         state.online = not row.controller
         state.on_hold, state.resting = bool(row.holds__source), bool(row.rests_until and row.rests_until > now)
@@ -116,9 +115,10 @@ def load_devices(entries: Sequence[dict[str, Any]]) -> None:
 
 
 @writing()
-def hold_device(code: str, source: str, reason: Phrase) -> None:
-    if DeviceHold.objects.update_or_create(device_id=code, source=source, defaults={"phrase": reason})[1]:
-        record("device.held", device_code=code, source=source, **reason["values"])
+def hold_device(code: str, source: str, reason: Phrase, cuts_off: bool = False) -> None:
+    values = {"phrase": reason, "cuts_off": cuts_off}
+    if DeviceHold.objects.update_or_create(device_id=code, source=source, defaults=values)[1]:
+        record("device.held", device_code=code, source=source, reason=spoken(reason))
 
 
 @writing()

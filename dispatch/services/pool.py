@@ -1,6 +1,7 @@
 """Reading the pool for a round of dispatch, and storing what the round decided."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -8,6 +9,7 @@ from django.db.models import Q, QuerySet
 from dispatch.models import DeviceType, Step
 from dispatch.policies import POLICIES
 from dispatch.rules.assignment import Delay, DueStep, Round, Start
+from dispatch.rules.fleet import Fleet
 from dispatch.rules.room import Room
 from dispatch.rules.waits import Cause
 from dispatch.services import progress
@@ -70,7 +72,8 @@ def decide(moment: Moment) -> list[Start | Delay]:
     if not (station_work or carries):
         return []
     room = Room(floor.layout(site), site.watermark, floor.claims() if carries else (), floor.standing, _named_slots)
-    dispatch = Round(room, device_states(site, moment.now), POLICIES[site.policy], site.min_battery)
+    fleet = Fleet(partial(device_states, site, moment.now), site.min_battery)
+    dispatch = Round(room, fleet, POLICIES[site.policy])
     decisions = [*dispatch.station_work(station_work), *_decide_carries(dispatch, carries)]
     return [
         one for one in decisions if isinstance(one, Start) or one.wait != (one.step.waiting_cause, one.step.waiting_for)

@@ -19,8 +19,8 @@ PASSING = (None, Cause.RESTING, Cause.DEVICE_TIED_UP)
 def served_stations(site: Site, now: datetime) -> dict[str, bool]:
     """The enabled stations that have a handheld, each with whether a picker is there now."""
     manned: dict[str, bool] = {}
-    for device in device_states(site, now):
-        for code in device.serves if device.type == DeviceType.HANDHELD else ():
+    for device in device_states(site, now, [DeviceType.HANDHELD]):
+        for code in device.serves:
             manned[code] = manned.get(code, False) or why_unfit(device, site.min_battery) in PASSING
     return {station.code: manned[station.code] for station in layout(site).stations if station.code in manned}
 

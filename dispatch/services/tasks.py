@@ -94,9 +94,9 @@ def _require_free(container: Container, busy: Collection[str]) -> None:
 
 def _add(batch: Batch, new: NewTask) -> Work:
     start = batch.inventory[new.container_code].location_id
-    end = new.end_point or _choose_end(batch, new, start)
+    end, rule_id = _choose_end(batch, new, start)
     names = ("type", "priority", "source_order_no", "ref", "fingerprint", "origin")
-    fields = {name: getattr(new, name) for name in names}
+    fields = {name: getattr(new, name) for name in names} | {"exit_rule_id": rule_id}
     work = batch.add(Task(container_id=new.container_code, start_point_id=start, end_point_id=end, **fields))
     work.record("task.created", type=new.type.name.lower(), priority=new.priority, end_point=end)
     if new.type == TaskType.COUNT:
@@ -107,16 +107,13 @@ def _add(batch: Batch, new: NewTask) -> Work:
     return work
 
 
-def _choose_end(batch: Batch, new: NewTask, start: str | None) -> str | None:
+def _choose_end(batch: Batch, new: NewTask, start: str | None) -> tuple[str | None, int | None]:
+    """The task's end point, and the exit rule that chose it."""
+    if new.end_point or new.type == TaskType.INBOUND:
+        return new.end_point or None, None
     if new.type == TaskType.COUNT:
-        return nearest_station(batch.floor, batch.stations, str(start))
-    if new.type == TaskType.INBOUND:
-        return None
-    code = batch.site.default_exit
-    if code not in batch.floor.places or batch.floor[code].kind != Kind.EXIT:
-        message = _("The task names no end_point, and the default exit %(code)s does not exist.")
-        raise BadInput("no_exit", message % {"code": code})
-    return code
+        return nearest_station(batch.floor, batch.stations, str(start)), None
+    return batch.rotation.next_exit(start)
 
 
 def add_station_work(plans: Mapping[int, Sequence[planning.PlannedStep]], site: Site) -> dict[int, list[int]]:
@@ -155,6 +152,7 @@ def call_off(task_ids: Collection[int], site: Site | None = None) -> None:
 def raise_priorities(priorities: Mapping[int, int], site: Site) -> None:
     with changing(priorities, site) as batch:
         for work in batch:
-            work.record("task.priority_changed", priority=priorities[work.task.id])
-            for row in (work.task, *work.steps):
-                row.priority = priorities[work.task.id]
+            work.task.priority = priorities[work.task.id]
+            work.record("task.priority_changed", priority=work.task.priority)
+            for step in work.steps:
+                step.priority = work.task.priority

@@ -35,7 +35,7 @@ class OrderAdmin(CreatingAdmin):
     list_filter = ["status", "created_at"]
     search_fields = ["order_id", "=lines__sku"]
     ordering = ["-id"]
-    fields = [*list_display, "related"]
+    fields = [("status", "progress", "priority"), ("destination", "created_at", "finished_at"), "related"]
     inlines = [LineInline]
     add_fields = ["order_id", "priority", "end_point"]
     add_inlines = [NewLineInline]

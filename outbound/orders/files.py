@@ -87,7 +87,8 @@ def read_orders(content: bytes, form: FileFormat, zone: tzinfo) -> OrderFile:
     table = read_table(content, columns, form.encoding, form.sheet)
     reader = _RowReader(columns, cells.Dates(table.rows, "created_at", zone, form.date_order))
     file = OrderFile(unused_columns=table.unused_columns)
-    rows, faults = defaultdict(list), defaultdict(list)
+    rows = defaultdict(list)
+    faults: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
     for row in table.rows:
         values, causes = reader.read(row)
         order_id = values.get("order_id") or str(row.cells["order_id"])

@@ -28,8 +28,8 @@ class Need:
 
 
 class Share(NamedTuple):
-    line: int
-    container: str
+    line_id: int
+    container_id: str
     sku: str
     batch: str
     qty: int

@@ -22,7 +22,7 @@ from wes_site.core import limits
 from wes_site.core.errors import Refusal
 from wes_site.core.locks import writing
 
-WIDGETS = {
+WIDGETS: dict[Any, Any] = {
     forms.TextInput: widgets.UnfoldAdminTextInputWidget,
     forms.NumberInput: widgets.UnfoldAdminIntegerFieldWidget,
     forms.CheckboxInput: widgets.UnfoldBooleanWidget,
@@ -181,6 +181,8 @@ class ReadOnly:
 
 class RecordsAdmin(ReadOnly, ServiceAdmin):
     """For state, which no form may edit."""
+
+    compressed_fields = False
 
 
 class RecordsInline(ReadOnly, TabularInline):

@@ -27,3 +27,5 @@ class Phase(Generic[Item]):
     act: Callable[[Sequence[Item], Moment], object]
     key: Callable[[Any], Hashable] = str
     every_s: Callable[[Site], float] | None = None
+    # It takes a limited share at a time, or makes work for a phase before it, so another pass should follow at once.
+    repeats: bool = False

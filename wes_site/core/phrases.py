@@ -16,4 +16,6 @@ def phrase(text: str, **values: Any) -> Phrase:
 
 
 def spoken(stored: Phrase) -> str:
-    return gettext(stored["text"]) % stored["values"]
+    """A value may be a phrase itself."""
+    values = {name: spoken(value) if isinstance(value, dict) else value for name, value in stored["values"].items()}  # type: ignore[arg-type]
+    return gettext(stored["text"]) % values

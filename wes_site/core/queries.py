@@ -10,8 +10,11 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, ForeignObject, Lookup, QuerySet
+from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.db.models.query import FlatValuesListIterable, ModelIterable
+
+from wes_site.core.sql import execute
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -49,39 +52,45 @@ class _Compiled:
     def __init__(self, rows: QuerySet[Any, Any], connection: Any) -> None:
         self.compiler = rows.query.get_compiler(connection=connection)
         sql, params = self.compiler.as_sql()
-        self.sql, self.params = _inline_constants(sql, params, connection)
+        self.sql = _inline_constants(sql, params, connection)
         columns, _sql, names = zip(*self.compiler.select, strict=True)
         self.model = rows.model
+        self.attributes = [field.attname for field in self.model._meta.concrete_fields]
         self.shape: Any = rows._iterable_class
         if self.shape not in (ModelIterable, FlatValuesListIterable):
             self.shape = namedtuple("Row", names)  # type: ignore[misc]
         self.converters = self.compiler.get_converters(columns)
 
     def run(self, arguments: dict[str, Any], connection: Any) -> list[Any]:
-        with connection.cursor() as cursor:
-            cursor.execute(self.sql, [_adapt(arguments[param.name], connection) for param in self.params])
-            rows = cursor.fetchall()
+        params = {name: _adapt(value, connection) for name, value in arguments.items()}
+        rows = execute(connection, self.sql, params).fetchall()
         if rows and self.converters:
             rows = self.compiler.apply_converters(rows, self.converters)
         if self.shape is ModelIterable:
-            return [self.model.from_db(DEFAULT_DB_ALIAS, (), row) for row in rows]
+            return list(map(self._instance, rows))
         if self.shape is FlatValuesListIterable:
             return [row[0] for row in rows]
         return list(map(self.shape._make, rows))
 
+    def _instance(self, row: Any) -> Any:
+        """As `from_db` would make it, without the signals that are most of its cost."""
+        instance = object.__new__(self.model)
+        instance.__dict__.update(zip(self.attributes, row, strict=True), _state=(state := ModelState()))
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        return instance
 
-def _inline_constants(sql: str, params: Any, connection: Any) -> tuple[str, list[_Argument]]:
+
+def _inline_constants(sql: str, params: Any, connection: Any) -> str:
     """SQLite uses a partial index only when it can see the value. The constants come from code, never from users."""
     quote = connection.schema_editor().quote_value
-    marks = tuple("%s" if isinstance(param, _Argument) else quote(param).replace("%", "%%") for param in params)
-    return sql % marks, [param for param in params if isinstance(param, _Argument)]
+    return sql % tuple(f"%({param.name})s" if isinstance(param, _Argument) else quote(param) for param in params)
 
 
 class prepared(Generic[P, Row]):
     """Turns a function that builds a query set into one that runs it, compiling it only the first time.
 
     The function may only pass its arguments to filters, and collections to `any_of`. Its rows are whole models
-    without `select_related`, or a `values_list`.
+    without `select_related`, or a `values_list`. Its constants may not hold a percent sign.
     """
 
     def __init__(self, build: Callable[P, QuerySet[Any, Row]]) -> None:

@@ -8,6 +8,7 @@ from django.db.models import DateTimeField, Field, JSONField, Model
 from django.utils.translation import gettext as _
 
 from wes_site.core.errors import Conflict
+from wes_site.core.sql import execute
 
 M = TypeVar("M", bound=Model)
 
@@ -48,12 +49,8 @@ class Rows(Generic[M]):
         delete(self._removed)
         changed = [row for key, row in self._rows.items() if row.__dict__ != self._stored[key]]
         if changed:
-            fields = [
-                field
-                for field in changed[0]._meta.concrete_fields
-                if any(row.__dict__[field.attname] != self._stored[row.pk][field.attname] for row in changed)
-            ]
-            _update(changed, fields)
+            names = {name for row in changed for name, was in self._stored[row.pk].items() if row.__dict__[name] != was}
+            _update(changed, [field for field in changed[0]._meta.concrete_fields if field.attname in names])
         insert(list(self._added.values()))
 
 
@@ -101,14 +98,12 @@ def _execute(sql: str, rows: Sequence[Model], fields: Sequence[Field]) -> int:
     marks = f"({', '.join(['%s'] * len(fields))})"
     columns = [(field.attname, field if isinstance(field, DateTimeField | JSONField) else None) for field in fields]
     size, count = PARAMETERS_PER_STATEMENT // len(fields), 0
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), size):
-            chunk = [row.__dict__ for row in rows[start : start + size]]
-            params = [
-                row[name] if adapter is None or row[name] is None else adapter.get_db_prep_save(row[name], connection)
-                for row in chunk
-                for name, adapter in columns
-            ]
-            cursor.execute(sql.format(", ".join([marks] * len(chunk))), params)
-            count += cursor.rowcount
+    for start in range(0, len(rows), size):
+        chunk = [row.__dict__ for row in rows[start : start + size]]
+        params = [
+            row[name] if adapter is None or row[name] is None else adapter.get_db_prep_save(row[name], connection)
+            for row in chunk
+            for name, adapter in columns
+        ]
+        count += execute(connection, sql.format(", ".join([marks] * len(chunk))), params).rowcount
     return count

@@ -127,7 +127,7 @@ class Several(serializers.ListField):
                 if len(errors) == SHOWN_FAULTS:
                     break
         if errors:
-            raise serializers.ValidationError(errors)  # type: ignore[arg-type]
+            raise serializers.ValidationError(errors)
         return values
 
 

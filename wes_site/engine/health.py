@@ -1,5 +1,6 @@
 """Whether each part of a running site is up."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -8,11 +9,13 @@ from django.utils.translation import gettext as _
 
 from wes_site.core import clock, live
 from wes_site.core.http.problems import OUTAGES, problem
+from wes_site.core.jobs import Queue
 from wes_site.core.models import Pulse
-from wes_site.engine.jobs import WORKERS
 
 ENGINE_SILENT_S = 10
-WORKERS_SILENT_S = 20
+FLOOR_SILENT_S = 15
+# Longer than a job may run, so that workers that are merely busy are left alone.
+STALLED_AFTER_S = 60
 
 
 def engine_is_alive() -> None:
@@ -23,9 +26,15 @@ def engine_is_up() -> bool:
     return time.time() - live.state().read("pulses").get("engine", [0])[0] < ENGINE_SILENT_S
 
 
-def workers_silent_s() -> float:
-    pulse = Pulse.objects.filter(name=WORKERS).first()
-    return (clock.now() - pulse.at).total_seconds() if pulse else float("inf")
+def silent_s() -> dict[Queue, float]:
+    """How long ago each queue last finished a job."""
+    pulses = dict(Pulse.objects.values_list("name", "at"))
+    return {queue: (clock.now() - pulses[queue]).total_seconds() if queue in pulses else math.inf for queue in Queue}
+
+
+def workers_are_up() -> bool:
+    silent = silent_s()
+    return silent[Queue.FLOOR] < FLOOR_SILENT_S and max(silent.values()) < STALLED_AFTER_S
 
 
 def _passes(check: Callable[[], object]) -> bool:
@@ -39,7 +48,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
     checks: dict[str, Callable[[], object]] = {
         "database": lambda: Pulse.objects.count() >= 0,
         "engine": engine_is_up,
-        "workers": lambda: workers_silent_s() < WORKERS_SILENT_S,
+        "workers": workers_are_up,
     }
     if client := live.redis_client():
         checks["redis"] = client.ping

@@ -11,7 +11,7 @@ from wes_site.core.http.problems import OUTAGES
 from wes_site.core.signals import engine_wanted
 from wes_site.engine import health
 from wes_site.engine.passes import Engine
-from wes_site.engine.phases import phases
+from wes_site.engine.phases import job_phases, phases
 
 logger = logging.getLogger(__name__)
 
@@ -21,11 +21,11 @@ BACK_OFF_S = 1
 
 
 def run_engine(stopping: threading.Event) -> None:
-    engine, is_failing = Engine(phases(HttpCourier())), False
+    engine, is_failing = Engine([*phases(HttpCourier()), *job_phases()]), False
     while not stopping.is_set():
         engine_wanted.clear()
         try:
-            has_worked = engine.run_pass()
+            has_more = engine.run_pass()
             health.engine_is_alive()
         except Exception as error:
             if not is_failing:
@@ -37,7 +37,7 @@ def run_engine(stopping: threading.Event) -> None:
         if is_failing:
             logger.warning("The engine is at work again.")
         is_failing = False
-        if not has_worked:
+        if not has_more:
             engine_wanted.wait(TICK_S)
         time.sleep(BREATH_S)
     connection.close()

@@ -15,7 +15,7 @@ from wes_site.core.phases import Moment, Phase
 from wes_site.core.phrases import phrase
 from wes_site.core.services import current_site
 from wes_site.events.models import Alarm
-from wes_site.events.services import Journal, open_kinds
+from wes_site.events.services import Journal, open_alarms_of
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +35,13 @@ class Engine:
         self._set_aside: dict[str, datetime] | None = None
 
     def run_pass(self) -> bool:
-        """Returns whether anything was done, in which case there may be more."""
+        """Returns whether another pass should follow at once."""
         with writing():
             moment = Moment(clock.now(), current_site())
             due_again = self._faults_due_again(moment.now)
-            results = [self._run(phase, moment) for phase in self.phases if self._is_due(phase, moment)]
+            worked = [phase for phase in self.phases if self._is_due(phase, moment) and self._run(phase, moment)]
             self._close_alarms(due_again)
-        return any(results)
+        return any(phase.repeats for phase in worked)
 
     def _is_due(self, phase: Phase[Any], moment: Moment) -> bool:
         """The first interval is waited out too, so that after a restart devices can report before they time out."""
@@ -91,7 +91,7 @@ class Engine:
     @property
     def set_aside(self) -> dict[str, datetime]:
         if self._set_aside is None:
-            self._set_aside = {subject: clock.now() - SET_ASIDE_FOR for subject, _kind in open_kinds([FAULT])}
+            self._set_aside = {alarm.subject: clock.now() - SET_ASIDE_FOR for alarm in open_alarms_of([FAULT])}
         return self._set_aside
 
     def _set_fault_aside(self, subject: str, error: Exception, moment: Moment) -> None:

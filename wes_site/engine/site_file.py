@@ -1,7 +1,6 @@
 """The site file: each section's shape, and the service that loads it."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -9,20 +8,20 @@ from rest_framework import serializers
 
 from dispatch.serializers.devices import ControllerInput, DeviceInput
 from dispatch.services import fleet
+from ordersync import sections as ordersync
+from outbound.automatic import sections as automatic_outbound
+from outbound.deliveries import sections as deliveries
+from polling import sections as polling
 from wes_site.core.errors import BadInput, Refusal
 from wes_site.core.locks import writing
 from wes_site.core.models import validate_timezone
+from wes_site.core.sections import Section
 from wes_site.core.serializers import SettingsInput, Several, shorten, validated
 from wes_site.core.services import change_site, current_site
 from wes_site.events.services import record
+from wes_site.events.webhooks import sections as webhooks
 from wes_site.warehouse.serializers import ContainerInput, LocationInput, PathInput
 from wes_site.warehouse.services import containers, floor
-
-
-class Section(NamedTuple):
-    shape: serializers.Field
-    load: Callable[[Any], None]
-
 
 # In the order of loading: a section may refer to those above it.
 SECTIONS = {
@@ -33,12 +32,17 @@ SECTIONS = {
     "controllers": Section(Several(ControllerInput()), fleet.load_controllers),
     "devices": Section(Several(DeviceInput()), fleet.load_devices),
     "containers": Section(Several(ContainerInput()), containers.load_containers),
+    **automatic_outbound.SECTIONS,
+    **deliveries.SECTIONS,
+    **ordersync.SECTIONS,
+    **polling.SECTIONS,
+    **webhooks.SECTIONS,
 }
 
 
 def load_site(document: Any) -> dict[str, Any]:
     """All or nothing. Returns the sections as they were understood."""
-    sections = _read(document)
+    sections = read_site(document)
     with writing():
         for name, content in sections.items():
             try:
@@ -49,7 +53,7 @@ def load_site(document: Any) -> dict[str, Any]:
     return sections
 
 
-def _read(document: Any) -> dict[str, Any]:
+def read_site(document: Any) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise BadInput("invalid", _("A site file is one JSON object."))
     for name in sorted(document.keys() - SECTIONS.keys()):

@@ -13,17 +13,15 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django_q.tasks import async_task
+from django_q.models import OrmQ
 
 import wes_site
+from wes_site.core import clock
 from wes_site.core.http.problems import OUTAGES
+from wes_site.core.jobs import Queue, enqueue
 from wes_site.engine import health, jobs
 
 logger = logging.getLogger(__name__)
-
-PULSE_EVERY_S = 3
-# Longer than a job may run, so that a cluster that is merely busy is left alone.
-STALLED_AFTER_S = settings.Q_CLUSTER["timeout"] + 10
 
 
 def spawn(*arguments: object, **options: Any) -> "subprocess.Popen[Any]":
@@ -51,10 +49,11 @@ def _watch(cluster: "subprocess.Popen[Any]", stopping: threading.Event) -> None:
     started = time.monotonic()
     while cluster.poll() is None:
         try:
-            if min(health.workers_silent_s(), time.monotonic() - started) > STALLED_AFTER_S:
+            if min(max(health.silent_s().values()), time.monotonic() - started) > health.STALLED_AFTER_S:
                 return
-            async_task(jobs.show_workers_alive)
+            for queue in set(Queue) - set(OrmQ.objects.filter(lock__lte=clock.now()).values_list("key", flat=True)):
+                enqueue(queue, jobs.probe)
         except OUTAGES:
             connection.close()
-        if stopping.wait(PULSE_EVERY_S):
+        if stopping.wait(jobs.PULSE_EVERY_S):
             return

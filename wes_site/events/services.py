@@ -17,9 +17,8 @@ def _open_alarms(subjects: Collection[str]) -> QuerySet[Alarm]:
 
 
 @prepared
-def open_kinds(kinds: Collection[str]) -> QuerySet[Alarm, Any]:
-    """The open alarms of these kinds, each as (subject, kind)."""
-    return Alarm.objects.open().filter(kind__any_of=kinds).values_list("subject", "kind")
+def open_alarms_of(kinds: Collection[str]) -> QuerySet[Alarm]:
+    return Alarm.objects.open().filter(kind__any_of=kinds)
 
 
 class Journal:
@@ -37,7 +36,7 @@ class Journal:
         self._events.append((kind, data))
 
     def raise_alarm(self, alarm: Alarm) -> None:
-        """An open alarm of the same kind and subject stands. One of another kind is replaced."""
+        """An open alarm of the same kind and subject stands, with the new words. One of another kind is replaced."""
         self._alarms[alarm.subject] = alarm
 
     def close_alarm(self, subject: str) -> None:
@@ -58,6 +57,7 @@ class Journal:
         for subject, new in self._alarms.items():
             old = standing.get(subject)
             if old and new and old.kind == new.kind:
+                old.phrase = new.phrase
                 continue
             if old:
                 old.closed_at = self.now

@@ -1,7 +1,7 @@
 """The work that a simulation is given, and when."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -38,6 +38,9 @@ class OrderArrivals:
         if due := _take_due(self.to_come, now):
             import_orders(self.file, [arrival.body | {"created_at": None} for arrival in due])
 
+    def has_due(self) -> bool:
+        return False
+
 
 class TimedTaskInput(TaskInput):
     at = Number(min_value=0, max_value=LATEST_ARRIVAL_S, default=0)
@@ -60,7 +63,7 @@ class TaskArrivals:
     def submit_due(self, now: float) -> None:
         for arrival in _take_due(self.to_come, now):
             self.held_back[arrival.body["container_code"]].append(arrival)
-        while free := self._free(self.held_back):
+        while free := self._free():
             for code in free:
                 arrival = self.held_back[code].popleft()
                 with _naming_line(arrival.line):
@@ -68,9 +71,12 @@ class TaskArrivals:
                 if not self.held_back[code]:
                     del self.held_back[code]
 
-    def _free(self, codes: Collection[str]) -> list[str]:
-        busy = set(tasks.busy_containers(codes)) if codes else ()
-        return [code for code in codes if code not in busy]
+    def has_due(self) -> bool:
+        return bool(self._free())
+
+    def _free(self) -> list[str]:
+        busy = set(tasks.busy_containers(self.held_back)) if self.held_back else ()
+        return [code for code in self.held_back if code not in busy]
 
 
 def _take_due(to_come: deque[Arrival], now: float) -> list[Arrival]:

@@ -23,7 +23,9 @@ class Supervisor:
         """Answers the alarms that have stood for a while. Returns whether there were any to answer, now or soon."""
         alarms = Alarm.objects.open().filter(kind__in=self.RETRIES_CLEAR).order_by("id")
         hopeful = [
-            (task, at) for task, at in alarms.values_list("task_id", "raised_at") if self.retries[task] < self.PATIENCE
+            (task, at)
+            for task, at in alarms.values_list("task_id", "raised_at")
+            if task and self.retries[task] < self.PATIENCE
         ]
         for task_id, raised_at in hopeful:
             if clock.now() - raised_at >= self.REACTS_AFTER:

@@ -7,24 +7,28 @@ from django.core.management import call_command
 from django.core.management.base import CommandError
 from django.utils.translation import gettext as _
 
-from dispatch.models import Device
 from wes_site.engine.site_file import load_site
 from wes_site.simulator.floor import Machine, SimulatedFloor
-from wes_site.warehouse.models import Container
-from wes_site.warehouse.services.floor import layout
+from wes_site.warehouse.layout import Layout, Link, Place
 
 
-def stage(site: Any) -> None:
+def stage(site: Any) -> SimulatedFloor:
     if not settings.SCRATCH:
         raise CommandError(_("Run this through manage.py or wes, which keep it away from a real site's data."))
     call_command("migrate", verbosity=0)
-    load_site(site)
+    return floor_of(load_site(site))
 
 
-def floor_as_recorded() -> SimulatedFloor:
-    """From here on, the floor learns nothing more from the records."""
-    devices = Device.objects.order_by("code").values_list("code", "type", "location", "serves", "speed", "handling_s")
-    floor = SimulatedFloor(layout(), (Machine(*device) for device in devices))
-    for container in Container.objects.filter(location__isnull=False).order_by("code").prefetch_related("stock"):
-        floor.put(container.code, str(container.location_id), map(vars, container.stock.all()))
+def floor_of(sections: dict[str, Any]) -> SimulatedFloor:
+    """Built from the site file, so that the floor owes nothing to the records."""
+
+    def build(shape: Any, entry: dict[str, Any], **more: Any) -> Any:
+        named = {name.removesuffix("_id"): value for name, value in entry.items()} | more
+        return shape(**{name: value for name, value in named.items() if name in shape.__annotations__})
+
+    places = [build(Place, entry) for entry in sections.get("locations", [])]
+    layout = Layout(places, (build(Link, entry) for entry in sections.get("paths", [])))
+    floor = SimulatedFloor(layout, (build(Machine, one, at=one.get("home_id")) for one in sections.get("devices", [])))
+    for container in sections.get("containers", []):
+        floor.put(container["code"], container["location"], container["stock"])
     return floor

@@ -22,6 +22,7 @@ class Place(NamedTuple):
     zone: str = ""
     behind: str | None = None
     enabled: bool = True
+    roadway: str = ""
 
 
 class Link(NamedTuple):

@@ -65,11 +65,13 @@ class _Plan:
         skus = {need.sku for needs in self.needs.values() for need in needs if need.qty}
         read = supply.contents_of_holders if any(order.whole_containers for order in self.orders) else supply.free_stock
         stock = read(skus)
-        shelves = rules.Shelves([rules.Lot(*row[:4], free=row.qty - row.reserved) for row in stock])
+        shelves = rules.Shelves(
+            [rules.Lot(row.container, row.sku, row.batch, row.qty, row.qty - row.reserved) for row in stock]
+        )
         locations, shares = {row.container: row.container__location for row in stock}, {}
         for order in self.orders:
             shares[order.id] = (shelves.ship_whole if order.whole_containers else shelves.pick)(self.needs[order.id])
-            self.sources[order.id] |= {locations[share.container] for share in shares[order.id]}
+            self.sources[order.id] |= {locations[share.container_id] for share in shares[order.id]}
         return shares
 
     def shortages(self) -> dict[str, int]:
@@ -85,8 +87,7 @@ class _Plan:
                 self._choose_station(order)
             for need in self.needs[order.id]:
                 self.lines[need.line].missing_qty = need.qty
-            for line_id, code, sku, batch, qty in self.shares[order.id]:
-                allocations.append(Allocation(None, order.id, line_id, code, sku, batch, qty))
+            allocations += [Allocation(order_id=order.id, **share._asdict()) for share in self.shares[order.id]]
         statuses = [(order, OrderStatus.OPEN if self.sources[order.id] else OrderStatus.SHORT) for order in self.orders]
         change_statuses(statuses, journal)
         rows.insert(allocations)

@@ -20,7 +20,7 @@ from wes_site.core.rows import Rows
 from wes_site.warehouse.services.floor import layout
 
 ORDERS_PER_PASS = 100
-ALLOCATIONS_PER_PASS = 200
+ALLOCATIONS_PER_PASS = 1000
 PICKS_AT_A_TIME = 50
 # A trip that waits for one of these does not take a place in its destination's queue.
 STUCK = (Cause.NO_WAY, Cause.NO_VEHICLE_REACHES, Cause.FRONT_OCCUPIED, Cause.HELD)
@@ -73,10 +73,8 @@ def wanted(moment: Moment) -> list[tasks.NewTask]:
     for key, code in _containers_to_fetch(served) if served else ():
         if code not in trips and has_room(order := served[key]):
             queues[order.destination].append(order.priority)
-            details = {"origin": TASK_ORIGIN, "is_visit": not order.whole_containers}
-            trips[code] = tasks.NewTask(
-                TaskType.OUTBOUND, code, order.destination, order.priority, order.order_id, **details
-            )
+            what = (TaskType.OUTBOUND, code, order.destination, order.priority, order.order_id)
+            trips[code] = tasks.NewTask(*what, origin=TASK_ORIGIN, is_visit=not order.whole_containers)
     return list(trips.values())
 
 
@@ -123,6 +121,10 @@ def pointless() -> QuerySet[Task, int]:
     return trips.filter(~Exists(to_pick), Exists(on_its_way), ~Exists(needs.filter(task=OuterRef("id")))).values_list(
         "id", flat=True
     )
+
+
+def call_off(task_ids: Sequence[int], moment: Moment) -> None:
+    tasks.call_off(task_ids, moment.site)
 
 
 @prepared

@@ -22,7 +22,9 @@ OUTAGES = (OperationalError, InterfaceError, redis.RedisError)
 
 def problem(status: int, code: str, detail: str, **more: Any) -> JsonResponse:
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
-    return JsonResponse(body | more, status=status, content_type="application/problem+json")
+    answer = JsonResponse(body | more, status=status, content_type="application/problem+json")
+    answer._has_been_logged = True  # type: ignore[attr-defined]  # Or each probe during an outage is an error in the log.
+    return answer
 
 
 def body_too_large() -> JsonResponse:

@@ -1,7 +1,6 @@
 """The demo's customers and loading dock, through the public API."""
 
 import contextlib
-import threading
 from itertools import count
 from random import Random
 from typing import Any
@@ -9,20 +8,24 @@ from typing import Any
 import httpx
 
 from wes_site.simulator import sample
-from wes_site.simulator.controller import Controller
+from wes_site.simulator.scenes.base import Stage
 
 ORDER_EVERY_S = 4
 MOST_OPEN_ORDERS = 6
 PALLET_EVERY = 5  # Orders.
 
 
-class Upstream:
-    def __init__(self, api: httpx.Client, controller: Controller) -> None:
-        self.api, self.controller, self.random = api, controller, Random()
+class Orders:
+    def __init__(self) -> None:
+        self.random = Random()
         self.numbers, self.receipts = count(1001), count(1)
         self.on_trucks: list[str] = []
 
-    def run(self, stopping: threading.Event) -> None:
+    def add_to(self, site: dict[str, Any]) -> None:
+        """The sample is made for this scene."""
+
+    def run(self, stage: Stage) -> None:
+        self.api, self.controller, stopping = stage
         while not stopping.is_set():
             with contextlib.suppress(httpx.HTTPError):
                 self._order()

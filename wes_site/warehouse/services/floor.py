@@ -113,7 +113,8 @@ def load_locations(entries: Sequence[dict[str, Any]]) -> None:
 @writing()
 def load_paths(entries: Sequence[dict[str, Any]]) -> None:
     """The list is the whole network: a path that it leaves out is removed."""
-    floor, wanted = layout(), {}
+    floor = layout()
+    wanted: dict[tuple[str, str], dict[str, Any]] = {}
     for entry in entries:
         start, end = (place_named(floor, entry[side]).code for side in ("start_id", "end_id"))
         if start == end:

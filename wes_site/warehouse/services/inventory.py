@@ -86,7 +86,7 @@ class Inventory:
 
     def claim(self, code: str, location: str) -> None:
         if all(claim.location_id != location for claim in self._claims.of[code]):
-            self._claims.add(Claim(None, code, location))
+            self._claims.add(Claim(container_id=code, location_id=location))
 
     def release_claims(self, code: str, keep: Collection[str | None] = ()) -> None:
         for claim in self._claims.of[code]:

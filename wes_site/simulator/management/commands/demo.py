@@ -17,8 +17,13 @@ from wes_site.core.services import issue_token
 from wes_site.engine.workers import spawn
 from wes_site.simulator.controller import Controller
 from wes_site.simulator.sample import sample_site
-from wes_site.simulator.staging import floor_as_recorded, stage
-from wes_site.simulator.upstream import Upstream
+from wes_site.simulator.scenes.automatic_outbound import AutomaticOutbound
+from wes_site.simulator.scenes.base import Scene, Stage
+from wes_site.simulator.scenes.deliveries import Deliveries
+from wes_site.simulator.scenes.order_source import OrderSource
+from wes_site.simulator.scenes.orders import Orders
+from wes_site.simulator.scenes.sim_cards import SimCards
+from wes_site.simulator.staging import stage
 
 GREETING = _("""
 Berthline's demo is running.
@@ -45,7 +50,11 @@ class Command(SiteCommand):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_frame: stopping.set())
         controller, address, password = Controller(), f"http://127.0.0.1:{port}", secrets.token_urlsafe(12)
-        stage(sample_site(controller.url, controller.token))
+        site = sample_site(controller.url, controller.token)
+        scenes: list[Scene] = [Orders(), Deliveries(), AutomaticOutbound(), OrderSource(), SimCards()]
+        for scene in scenes:
+            scene.add_to(site)
+        floor = stage(site)
         User.objects.create_superuser("demo", password=password)
         tokens = {role: issue_token(Token(name=f"demo {role}", role=role)) for role in Role}
 
@@ -57,10 +66,10 @@ class Command(SiteCommand):
         server = spawn("serve", "--port", port, "--verbosity", 0, env=environment)
         try:
             if self._comes_up(server, client(Role.UPSTREAM), address, stopping):
-                controller.start(floor_as_recorded(), client(Role.DEVICE), stopping)
-                threading.Thread(
-                    target=Upstream(client(Role.UPSTREAM), controller).run, args=[stopping], daemon=True
-                ).start()
+                controller.start(floor, client(Role.DEVICE), stopping)
+                for scene in scenes:
+                    props = Stage(client(Role.SUPERVISOR), controller, stopping)
+                    threading.Thread(target=scene.run, args=[props], daemon=True).start()
                 self.stdout.write(
                     GREETING % {"address": address, "password": password, "token": tokens[Role.SUPERVISOR]}
                 )

@@ -1,3 +1,4 @@
+import gc
 import json
 from datetime import UTC, datetime
 from pathlib import Path
@@ -43,13 +44,16 @@ class Command(SiteCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with clock.virtual(START) as time:
-            stage(parse_json(read_bytes(options["site"])))
+            floor = stage(parse_json(read_bytes(options["site"])))
             with connection.cursor() as cursor:
                 cursor.execute("PRAGMA synchronous=OFF")  # Nothing here needs to survive a power cut.
+                cursor.execute("PRAGMA journal_mode=MEMORY")
+                cursor.execute("PRAGMA locking_mode=EXCLUSIVE")
             if options["policy"]:
                 change_site(policy=options["policy"])
             arrivals = self._arrivals(options)
-            simulation = Simulation(arrivals, Random(options["seed"]) if options["faults"] else None)
+            simulation = Simulation(floor, arrivals, Random(options["seed"]) if options["faults"] else None)
+            gc.freeze()
             finished = (Order if options["orders"] else Task).objects.filter(finished_at__isnull=False)
             with Progress(console=Console(stderr=True), disable=not options["verbosity"]) as progress:
                 bar = progress.add_task(_("Orders") if options["orders"] else _("Tasks"), total=len(arrivals.to_come))

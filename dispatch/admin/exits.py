@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+from unfold.admin import TabularInline
+
+from dispatch.models import ExitRule, ExitShare
+from dispatch.services import exits
+from wes_site.core.operations import ServiceAdmin
+
+
+class ShareInline(TabularInline):
+    model = ExitShare
+    fields = ["exit", "weight", "tasks"]
+    readonly_fields = ["tasks"]
+    autocomplete_fields = ["exit"]
+    ordering = ["id"]
+    hide_title = True
+    extra = 1
+
+
+@admin.register(ExitRule)
+class ExitRuleAdmin(ServiceAdmin):
+    list_display = ["key", "position", "tasks_by_exit"]
+    list_filter = [("shares__exit", admin.RelatedOnlyFieldListFilter)]
+    search_fields = ["key", "shares__exit__code"]
+    ordering = ["position", "id"]
+    inlines = [ShareInline]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ExitRule]:
+        return ExitRule.objects.prefetch_related(Prefetch("shares", ExitShare.objects.order_by("id")))
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if any(formset.has_changed() for formset in formsets):
+            exits.restart_turns(form.instance)
+
+    @admin.display(description=_("tasks by exit"))
+    def tasks_by_exit(self, rule: ExitRule) -> str:
+        return ", ".join(f"{share.exit_id}: {share.tasks}" for share in rule.shares.all()) or str(_("the default exit"))

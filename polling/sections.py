@@ -1,0 +1,3 @@
+from wes_site.core.sections import Section
+
+SECTIONS: dict[str, Section] = {}
