@@ -14,6 +14,7 @@ from wes_site.core.services import issue_token
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import job_phases, phases
 from wes_site.engine.site_file import load_site
+from wes_site.simulator.floor import Fate
 from wes_site.simulator.network import Wire
 from wes_site.simulator.results import disagreements
 from wes_site.simulator.staging import floor_of
@@ -106,3 +107,7 @@ class Plant(Api):
 
     def sent(self, *fields, actions=()):
         return [tuple(command.get(field) for field in fields) for command in self.commands(*actions)]
+
+    def doom(self, fate, **matching):
+        """Every command with these values meets this fate, until the next call."""
+        self.floor.fate_of = lambda command: fate if matching.items() <= command.items() else Fate.RUN

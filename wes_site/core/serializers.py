@@ -1,6 +1,7 @@
 """The building blocks of every input: API bodies, site files and imported rows."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -17,6 +18,7 @@ from wes_site.core.errors import BadInput, TooLarge
 from wes_site.core.models import Site, validate_code
 
 SHOWN_FAULTS = 20
+SECRET = re.compile(r"(token|secret|password|auth)\w*$")  # Fields whose value an error must not repeat.
 
 
 class Code(serializers.CharField):
@@ -151,7 +153,7 @@ def faults(detail: Any, data: Any = empty, path: str = "") -> Iterator[str]:
         for inner in detail:
             yield from faults(inner, data, path)
     else:
-        shown = f" = {shorten(repr(data))}" if isinstance(data, str | int | float) else ""
+        shown = f" = {shorten(repr(data))}" if isinstance(data, str | int | float) and not SECRET.search(path) else ""
         yield f"{path}{shown}: {detail}" if path else str(detail)
 
 

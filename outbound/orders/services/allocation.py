@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet, Sum
 
 from dispatch.services.stations import served_stations
@@ -79,7 +80,10 @@ class _Plan:
         lowest_first = reversed(list(self.orders))
         return {need.sku: order.priority for order in lowest_first for need in self.needs[order.id] if need.qty}
 
-    def store(self) -> list[Allocation]:
+    def missing(self, keys: Sequence[int]) -> list[int]:
+        return [sum(need.qty for need in self.needs[key]) for key in keys]
+
+    def store(self) -> None:
         journal, allocations = Journal(), []
         for order in self.orders:
             order.allocation_due = False
@@ -95,7 +99,6 @@ class _Plan:
             changed.save()
         reservations.update_reserved({allocation.container_id for allocation in allocations})
         trips.hurry(allocations, self.orders, self.moment)
-        return allocations
 
     @cached_property
     def stations(self) -> dict[str, bool]:
@@ -117,22 +120,23 @@ class _Plan:
 
 def allocate(keys: Sequence[int], moment: Moment) -> None:
     plan = _Plan(keys, moment)
-    yielded = _outranked(plan.shortages())
-    if not yielded:
+    if not _take_over(plan, _outranked(plan.shortages())):
         plan.store()
-        return
-    rows.delete(yielded)
-    reservations.update_reserved({allocation.container_id for allocation in yielded})
-    taken = _Plan({*keys, *(allocation.order_id for allocation in yielded)}, moment).store()
-    # Offering what was merely handed round would set two urgent orders waking each other for ever.
-    reservations.offer({sku for _container, sku in _amounts(yielded) - _amounts(taken)})
 
 
-def _amounts(allocations: Sequence[Allocation]) -> Counter[tuple[str, str]]:
-    amounts: Counter[tuple[str, str]] = Counter()
-    for allocation in allocations:
-        amounts[allocation.container_id, allocation.sku] += allocation.qty
-    return amounts
+def _take_over(plan: _Plan, outranked: list[Allocation]) -> bool:
+    """Shares the stock out again without these allocations, but only if a more urgent order gains by it."""
+    if not outranked:
+        return False
+    keys = [order.id for order in plan.orders]
+    with transaction.atomic():
+        reservations.discard(outranked)
+        better = _Plan({*keys, *(allocation.order_id for allocation in outranked)}, plan.moment)
+        gains = better.missing(keys) < plan.missing(keys)
+        if gains:
+            better.store()
+        transaction.set_rollback(not gains)
+    return gains
 
 
 def _outranked(shortages: dict[str, int]) -> list[Allocation]:

@@ -1,0 +1,67 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from dispatch.models import Step
+from dispatch.services import progress
+from tests.support.sites import empties, hall, lot
+
+
+def test_a_bad_row_raises_an_alarm_and_does_not_stop_the_rest(open_plant, monkeypatch):
+    plant = open_plant(empties(5, vehicles=range(5)))
+    plant.restart(strict=False)
+    tasks = [plant.move(f"C{n}", f"B{n}") for n in range(1, 6)]
+    start_step = progress.start_step
+
+    def failing_for_c3(work, start):
+        start_step(work, start)
+        if work.task.container_id == "C3":
+            raise KeyError
+
+    monkeypatch.setattr(progress, "start_step", failing_for_c3)
+    plant.run(100)
+    assert [plant.status(task) for task in tasks] == ["COMPLETED", "COMPLETED", "POOLED", "COMPLETED", "COMPLETED"]
+    (alarm,) = plant.all("/alarms")
+    assert (alarm["kind"], tasks[2] in alarm["message"]) == ("engine_fault", True)
+
+    monkeypatch.undo()
+    plant.restart(strict=False)
+    plant.finish()
+    assert (plant.status(tasks[2]), plant.alarms()) == ("COMPLETED", [])
+
+
+def test_a_phase_that_cannot_read_its_rows_does_not_stop_the_others(open_plant):
+    plant = open_plant(hall([lot("TEA", 1)], []))
+    plant.restart(strict=False)
+    running = plant.move("C1", "B1")
+    plant.settle()
+    Step.objects.filter(task=plant.move("C2", "B2")).update(failed_on=7)
+    plant.run(40)
+    assert (plant.status(running), plant.alarms()) == ("COMPLETED", ["engine_fault"])
+
+
+@pytest.mark.parametrize("work", ["tasks", "orders"])
+def test_the_number_of_queries_does_not_grow_with_the_batch(open_plant, work):
+    def queries_for(first, last):
+        numbers = range(first, last + 1)
+        bodies = {
+            "tasks": [
+                {"ref": str(n), "type": "move", "container_code": f"C{n}", "end_point": f"B{n}"} for n in numbers
+            ],
+            "orders": [
+                {"order_id": str(n), "end_point": f"ST{n}", "lines": [{"sku": f"S{n}", "qty": 1}]} for n in numbers
+            ],
+        }
+        with CaptureQueriesContext(connection) as queries:
+            plant.post(f"/{work}", bodies[work])
+            plant.finish()
+        return len(queries)
+
+    site = hall(*([lot(f"S{n}", 5)] for n in range(1, 26)), vehicles=range(25), stations=25)
+    for location in site["locations"]:
+        location.update(x=0, y=0)  # So that everything happens at the same instants.
+    for device in site["devices"]:
+        device["handling_s"] = 0
+    plant = open_plant(site)
+    queries_for(1, 1)
+    assert queries_for(2, 3) == queries_for(4, 25)

@@ -1,0 +1,53 @@
+import json
+import re
+
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from tests.support.server import PASSWORD
+
+
+def session_cookie(server):
+    form = server.http.get("/admin/login/").text
+    csrf = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', form)[1]
+    server.http.post("/admin/login/", data={"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": csrf})
+    return {"Cookie": f"sessionid={server.http.cookies['sessionid']}"}
+
+
+def test_a_socket_needs_a_token_or_a_login_from_our_own_origin(server):
+    server.start().order("SO-1", TEA=1)
+    cookie = session_cookie(server)
+    refused = [
+        {},
+        server.bearer("device"),
+        {"Authorization": "Bearer wrong"},
+        {"Origin": server.address},
+        cookie,
+        cookie | {"Origin": "http://other.example"},
+        cookie | {"Origin": "http://127.0.0.1:1"},
+        cookie | {"Origin": "null"},
+    ]
+    for path in ("/ws/events?after=0", "/ws/floor"):
+        for headers in refused:
+            with pytest.raises(InvalidStatus, match="403"), server.listen(path, headers):
+                pass
+    with server.listen(headers=cookie | {"Origin": server.address}) as socket:
+        assert json.loads(socket.recv(60))["type"] == "order.created"
+        server.http.post("/admin/logout/", data={"csrfmiddlewaretoken": server.http.cookies["csrftoken"]})
+        with pytest.raises(ConnectionClosed, match="4401"):
+            while True:
+                socket.recv(60)
+
+
+def test_a_socket_catches_up_from_its_cursor_and_then_follows(server):
+    server.start()
+    for batch in range(3):
+        server.post("/orders", [{"order_id": f"{batch}-{n}", "lines": [{"sku": "X", "qty": 1}]} for n in range(400)])
+    with server.listen("/ws/events?after=7") as socket, server.listen("/ws/events?after=x") as confused:
+        server.order("LAST", TEA=1)
+        seen = [json.loads(socket.recv(60))]
+        while seen[-1]["data"].get("order_id") != "LAST":
+            seen.append(json.loads(socket.recv(60)))
+        with pytest.raises(ConnectionClosed, match="4400"):
+            confused.recv(60)
+    assert [event["seq"] for event in seen] == list(range(8, 8 + len(seen)))
