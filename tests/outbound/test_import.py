@@ -63,10 +63,11 @@ SHEET = [["order_id", "sku", "qty", "batch"], ["007", "TEA", 2], ["007", "TEA", 
         CLEAN.replace("\nSO", "\norder_id,sku,qty,batch\nSO"),
         CLEAN.replace("007,", '="007",').replace("1200", '"1 200"'),
         CLEAN.replace("1200", '"1,200.00"'),
+        CLEAN.replace("1200", "1.2E+03"),
         workbook(SHEET),
         workbook([["Notes"]], [["Orders"], [], *SHEET]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(plant, run_import, content):
     assert run_import(content) == ("Orders: 2 imported, 0 already there, 0 refused.", [])

@@ -32,7 +32,9 @@ def code(cell: Any) -> str:
 
 
 def whole_number(cell: Any) -> int:
-    text = unicodedata.normalize("NFKC", code(cell)).replace("−", "-")
+    text = unicodedata.normalize("NFKC", str(cell)).replace("−", "-")
+    if re.fullmatch(r"\d(\.\d+)?[Ee]\+?0?\d", text) and float(text).is_integer():
+        return int(float(text))
     if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
         raise ValueError(_("This mark could group thousands or begin decimals. Write the number without it."))
     match = re.fullmatch(r"([+-]?(?:\d{1,30}|\d{1,3}([ '’,.])\d{3}(?:\2\d{3}){0,9}))(?:(?!\2)[.,]0+)?", text, re.ASCII)
