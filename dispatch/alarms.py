@@ -19,6 +19,10 @@ class Trouble(StrEnum):
     LOAD_ON_DEVICE = "load_on_device"
     LOAD_UNKNOWN = "load_unknown"
     RETRY_LIMIT = "retry_limit"
+    CONVEYOR_STOPPED = "conveyor_stopped"
+    SOURCE_EMPTY = "source_empty"
+    LEFT_STANDING = "left_standing"
+    DEVICE_DISAGREES = "device_disagrees"
     LATE_REPORT = "late_report"
     HELD_AT_EXIT = "held_at_exit"
     DEVICE_OFFLINE = "device_offline"
@@ -57,6 +61,22 @@ TEXTS = {
         "Moving %(container)s failed too often, last on %(device)s (%(reason)s). Clear the cause, then retry or cancel "
         "the task."
     ),
+    Trouble.CONVEYOR_STOPPED: gettext_noop(
+        "%(device)s did not deliver %(container)s (%(reason)s), and a conveyor cannot say where a load is. Find the "
+        "container, then settle the step."
+    ),
+    Trouble.SOURCE_EMPTY: gettext_noop(
+        "%(device)s did not find %(container)s at its place. Find the container, then settle the step with its place, "
+        "or remove the container if it is gone."
+    ),
+    Trouble.LEFT_STANDING: gettext_noop(
+        "%(container)s was to go back to storage, but no route leads there, so it was left where it could stand. Have "
+        "it moved, and keep it from being shipped, then acknowledge this."
+    ),
+    Trouble.DEVICE_DISAGREES: gettext_noop(
+        "%(device)s reports a load or a command that the records do not have, or lacks one that they do. Look at it, "
+        "then correct the container's place or free the device. It gets no work until they agree."
+    ),
     Trouble.LATE_REPORT: gettext_noop(
         "%(device)s reported work on %(container)s after its command was closed. Check the container's place and "
         "stock, then acknowledge this."
@@ -70,7 +90,7 @@ TEXTS = {
     ),
     Trouble.DEVICE_FAULT: gettext_noop("%(device)s reports a fault (%(reason)s). It gets no work until that is gone."),
 }
-NOTICES = (Trouble.LATE_REPORT, Trouble.HELD_AT_EXIT)
+NOTICES = (Trouble.LATE_REPORT, Trouble.HELD_AT_EXIT, Trouble.LEFT_STANDING)
 
 
 def task_subject(task_id: int) -> str:
@@ -81,9 +101,9 @@ def device_subject(code: str) -> str:
     return f"device:{code}"
 
 
-def about_task(kind: Trouble, task: Task, device: str, reason: str = "") -> Alarm:
+def about_task(kind: Trouble, task: Task, device: str, container: str, reason: str = "") -> Alarm:
     subject = f"{kind}:{task.id}" if kind in NOTICES else task_subject(task.id)
-    return _alarm(kind, subject, device, reason, task.container_id, task_id=task.id, is_notice=kind in NOTICES)
+    return _alarm(kind, subject, device, reason, container, task_id=task.id, is_notice=kind in NOTICES)
 
 
 def about_device(kind: Trouble, device: str, reason: str = "") -> Alarm:

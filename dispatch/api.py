@@ -1,6 +1,8 @@
 from collections.abc import Callable
+from typing import Any
 
 from django.db.models import Prefetch
+from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
@@ -8,11 +10,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dispatch.models import Device, Step, Task
+from dispatch.models import ArchivedTask, Device, Step, Task
 from dispatch.serializers.devices import DeviceSerializer, SiteStateSerializer
 from dispatch.serializers.reports import ReceiptSerializer, ReportsInput
-from dispatch.serializers.tasks import LocateInput, SettlementInput, TaskInput, TaskSerializer
-from dispatch.services import control, fleet, removal, reports, settlement, tasks
+from dispatch.serializers.tasks import ArchivedTaskSerializer, LocateInput, SettlementInput, TaskInput, TaskSerializer
+from dispatch.services import control, errands, fleet, removal, reports, settlement, tasks
+from wes_site.core.errors import Conflict
 from wes_site.core.http.access import DEVICES, SUPERVISORS, UPSTREAM, actor
 from wes_site.core.http.schema import creates
 from wes_site.core.http.views import Records
@@ -42,8 +45,21 @@ class Tasks(Records):
         """One task, or an array that is created all or nothing. `ref` makes a repeat harmless."""
         return self.create_from(TaskInput(), tasks.submit, key="ref")
 
+    def find(self, field: str, keys: list[Any]) -> dict[Any, Any]:
+        found = super().find(field, keys)
+        if missing := set(keys) - found.keys():
+            found |= {
+                getattr(task, field): task for task in ArchivedTask.objects.filter(**{f"{field}__any_of": missing})
+            }
+        return found
+
+    def unarchived_id(self) -> int:
+        if isinstance(task := self.get_object(), ArchivedTask):
+            raise Conflict("illegal_transition", _("Task %(id)s ended long ago.") % {"id": task.id})
+        return int(task.id)
+
     def ask(self, service: Callable[[int, str], bool]) -> Response:
-        return self.show(200 if service(self.get_object().id, actor(self.request)) else 202)
+        return self.show(200 if service(self.unarchived_id(), actor(self.request)) else 202)
 
     @now_or_soon
     @action(["post"], detail=True)
@@ -72,8 +88,25 @@ class Tasks(Records):
     @action(["post"], detail=True, roles=SUPERVISORS)
     def settle(self, request: Request, task_id: str) -> Response:
         """Says how the current step really ended. A carry that was not done needs `location` or `on_device`."""
-        settlement.settle(self.get_object().id, actor(request), **validated(SettlementInput(), request.data))
+        settlement.settle(self.unarchived_id(), actor(request), **validated(SettlementInput(), request.data))
         return self.show()
+
+
+class ArchivedTaskFilter(filters.FilterSet):
+    order_id = filters.CharFilter("orders__order_id")
+
+    class Meta:
+        model = ArchivedTask
+        fields = ["container_code", "ref"]
+
+
+class ArchivedTasks(Records):
+    """Tasks that ended more than 7 days ago, with their steps and commands."""
+
+    queryset = ArchivedTask.objects.all()
+    serializer_class = ArchivedTaskSerializer
+    filterset_class = ArchivedTaskFilter
+    lookup_url_kwarg = "task_id"
 
 
 class Containers(warehouse.Containers):
@@ -82,7 +115,7 @@ class Containers(warehouse.Containers):
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def remove(self, request: Request, code: str) -> Response:
-        """It was taken away from its exit."""
+        """It was taken away from its exit, or its place is unknown and nobody can find it."""
         removal.remove(self.get_object().code, actor(request))
         return self.show()
 
@@ -111,6 +144,13 @@ class Devices(Records):
     @action(["post"], detail=True, roles=SUPERVISORS)
     def resume(self, request: Request, code: str) -> Response:
         fleet.resume_device(self.get_object().code, actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, roles=SUPERVISORS)
+    def free(self, request: Request, code: str) -> Response:
+        """Vouches that the device has stopped, which ends its CHARGE or PARK in the records."""
+        errands.free_device(self.get_object().code, actor(request))
         return self.show()
 
 

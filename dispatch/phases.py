@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from dispatch.adapters.base import Courier
 from dispatch.models import Command, Report
-from dispatch.rules.assignment import Delay, Start
-from dispatch.services import effects, outbox, pool, watch
+from dispatch.rules.assignment import Decision
+from dispatch.services import archive, effects, errands, outbox, pool, reconciling, watch
 from wes_site.core import limits
 from wes_site.core.phases import Phase
 from wes_site.core.queries import prepared
@@ -31,12 +31,24 @@ apply_reports: Phase[Report] = Phase(
 )
 sweep_overruns: Phase[Command] = Phase(
     "sweep overruns",
-    lambda moment: outbox.past_deadline(moment.now),
+    outbox.overdue,
     outbox.chase_overdue,
     every_s=attrgetter("sweep_interval_s"),
 )
-watch_devices = Phase("watch devices", watch.changes, watch.tell, itemgetter(0), every_s=lambda site: 1)
-assign_steps: Phase[Start | Delay] = Phase("assign steps", pool.decide, pool.carry_out, key=attrgetter("step.task_id"))
+assign_steps: Phase[Decision] = Phase("assign steps", pool.decide, pool.carry_out, key=attrgetter("step.task_id"))
+send_on_errands = Phase(
+    "charge and park", errands.due, errands.send_on, attrgetter("vehicle.code"), every_s=lambda site: 1
+)
+archive_tasks = Phase("archive tasks", archive.due, archive.archive, every_s=lambda site: 0.1)
+
+
+def reconcile() -> Phase[reconciling.Difference]:
+    find = reconciling.Reconciler().differences
+    return Phase("reconcile", find, reconciling.settle, attrgetter("msg_id"), every_s=lambda site: 1)
+
+
+def watch_devices() -> Phase[watch.Change]:
+    return Phase("watch devices", watch.Watch().changes, watch.tell, itemgetter(0), every_s=lambda site: 1)
 
 
 def send_commands(courier: Courier) -> Phase[Command]:

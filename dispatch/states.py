@@ -81,4 +81,5 @@ class Withdrawal(models.TextChoices):
 
     UNACKNOWLEDGED = "unacknowledged", _("It was not acknowledged")
     OVERRUN = "overrun", _("It took too long")
+    FORGOTTEN = "forgotten", _("The device no longer knows of it")
     REQUESTED = "requested", _("It is no longer wanted")

@@ -16,11 +16,15 @@ TOLD: dict[str, tuple[str, Any]] = {
     Cause.SUSPENDED: ("suspended", _("The task is suspended until someone resumes it.")),
     Cause.HELD: ("blocked", _("%(code)s is on hold, so it is not shipped.")),
     Cause.DISABLED: ("blocked", _("%(code)s is disabled.")),
+    Cause.BLOCKED: ("blocked", _("%(code)s is blocked.")),
+    Cause.WAY_BLOCKED: ("blocked", _("The way to %(code)s is blocked.")),
+    Cause.BEING_MOVED_ASIDE: ("blocked", _("%(code)s is being moved out of another task's way.")),
+    Cause.NO_WAY_TO_STORAGE: ("no_route", _("No route leads from the container to a storage slot.")),
     Cause.FRONT_OCCUPIED: ("blocked", _("The front slot %(code)s is occupied.")),
     Cause.REAR_IN_USE: ("blocked", _("The rear slot %(code)s is being served.")),
     Cause.FULL: ("destination_full", _("%(code)s has no room, counting what is on its way.")),
     Cause.NO_SLOT: ("destination_full", _("No storage slot is free.")),
-    Cause.NO_WAY: ("no_route", _("No vehicle route leads from the container to %(code)s.")),
+    Cause.NO_WAY: ("no_route", _("No route leads from the container to %(code)s.")),
     Cause.NO_VEHICLE_REACHES: ("no_route", _("No vehicle can reach %(code)s.")),
     Cause.NO_VEHICLE: ("no_device", _("The site has no vehicle.")),
     Cause.NO_HANDHELD: ("no_device", _("No handheld serves %(code)s.")),
@@ -68,4 +72,4 @@ def device_condition(device: DeviceState, unfit: Cause | None) -> str:
         return str(CONDITIONS[unfit])
     if device.holding:
         return gettext("carrying %(code)s") % {"code": device.holding}
-    return gettext("working") if device.busy else gettext("idle")
+    return gettext("working") if device.commands else gettext("idle")

@@ -27,6 +27,7 @@ SIDEBAR = [
             _list_of("warehouse.container", _("Containers"), "pallet"),
             _list_of("warehouse.stock", _("Stock"), "inventory_2"),
             _list_of("dispatch.device", _("Devices"), "forklift"),
+            _list_of("warehouse.block", _("Blocks"), "block"),
             _list_of("events.event", _("Events"), "history"),
         ],
     },

@@ -24,6 +24,13 @@ class ContainerAdmin(warehouse.ContainerAdmin):
             hint=_("The container and its stock leave the records."),
         ),
         Operation(
+            "write-off",
+            _("It cannot be found"),
+            lambda container, by: removal.remove(container.code, by),
+            applies=lambda container: container.is_lost,
+            hint=_("The container and its stock leave the records."),
+        ),
+        Operation(
             "locate",
             _("Correct its place"),
             lambda container, by, location: settlement.locate(container.code, location, by),

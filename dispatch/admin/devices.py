@@ -6,9 +6,9 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
 
-from dispatch.models import Controller, Device, DeviceHold
+from dispatch.models import Command, Controller, Device, DeviceHold
 from dispatch.rules.fleet import why_unfit
-from dispatch.services import fleet
+from dispatch.services import errands, fleet
 from dispatch.waiting import device_condition
 from wes_site.core import clock
 from wes_site.core.operations import Operation, RecordsAdmin, RecordsInline, ServiceAdmin
@@ -83,6 +83,15 @@ class DeviceAdmin(ServiceAdmin):
             hint=_("The device gets no new work, and finishes what it has. This is not an emergency stop."),
         ),
         Operation("resume", _("Resume"), lambda device, by: fleet.resume_device(device.code, by), applies=_is_paused),
+        Operation(
+            "free",
+            _("Free the device"),
+            lambda device, by: errands.free_device(device.code, by),
+            applies=lambda device: Command.objects.open().filter(device=device, step=None, cancels=None).exists(),
+            hint=_(
+                "Make sure that it has stopped. This ends its drive to a charger or a parking place in the records."
+            ),
+        ),
     ]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
@@ -103,6 +112,12 @@ class DeviceAdmin(ServiceAdmin):
     def save_model(self, request: HttpRequest, obj: Device, form: Any, change: bool) -> None:
         names = [self.opts.get_field(name).attname for name in self.fields]
         fleet.load_devices([{name: getattr(obj, name) for name in names}])
+
+    def delete_model(self, request: HttpRequest, obj: Device) -> None:
+        self.delete_queryset(request, Device.objects.filter(code=obj.code))
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        fleet.delete_devices(queryset)
 
     @admin.display(description=_("now"))
     def condition(self, device: Any) -> str:

@@ -3,12 +3,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from dispatch import alarms
-from dispatch.models import CARRYING, Command, Report, Step, Task, TaskType
+from dispatch.models import CARRYING, ArchivedTask, ArchivedTaskOrder, Command, Report, Step, Task, TaskType
 from dispatch.serializers.tasks import TaskInput
 from dispatch.services import control, settlement, tasks
 from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
@@ -19,7 +20,18 @@ from wes_site.core.serializers import validated
 from wes_site.core.services import current_site
 from wes_site.events.models import Alarm
 
-STEP_FIELDS = ["seq_no", "action", "status", "device", "start_point", "end_point", "sku", "qty", "reported_qty"]
+STEP_FIELDS = [
+    "seq_no",
+    "action",
+    "status",
+    "container",
+    "device",
+    "start_point",
+    "end_point",
+    "sku",
+    "qty",
+    "reported_qty",
+]
 COMMAND_FIELDS = ["id", "action", "device", "created_at", "sends", "acknowledged_at", "outcome"]
 
 
@@ -50,7 +62,7 @@ class SettleForm(OperationForm):
         super().__init__(data, row)
         self.step, choices = _unsettled_step(row), {"": "–"}
         if self.step and self.step.action in CARRYING:
-            names = {"code": row.container_id, "device": self.step.device_id, "start": self.step.start_point_id}
+            names = {"code": self.step.container_id, "device": self.step.device_id, "start": self.step.start_point_id}
             choices["done"] = gettext("%(code)s has arrived at %(end)s") % (names | {"end": self.step.end_point_id})
             choices["untouched"] = gettext("%(code)s is still at %(start)s") % names
             choices["on_device"] = gettext("%(code)s is on %(device)s") % names
@@ -144,6 +156,10 @@ class TaskAdmin(CreatingAdmin):
         ),
     ]
 
+    def _get_obj_does_not_exist_redirect(self, request: Any, opts: Any, object_id: str) -> Any:
+        """Links to a task outlive its move to the archive."""
+        return redirect("admin:dispatch_archivedtask_change", object_id)
+
     def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> int:
         ref, kind = f"admin-{uuid.uuid4().hex[:12]}", TaskType(values["type"]).name.lower()
         body = {"container_code": values.pop("container")} | values | {"ref": ref, "type": kind}
@@ -168,6 +184,19 @@ class TaskAdmin(CreatingAdmin):
         return waiting["detail"] if waiting else "–"
 
 
+class ServedOrderInline(RecordsInline):
+    model = ArchivedTaskOrder
+
+
+@admin.register(ArchivedTask)
+class ArchivedTaskAdmin(RecordsAdmin):
+    list_display = ["id", "container_code", "ref", "finished_at"]
+    list_filter = ["finished_at"]
+    search_fields = ["=id", "=ref", "=container_code", "=orders__order_id"]
+    inlines = [ServedOrderInline]
+    ordering = ["-id"]
+
+
 class PartOfTaskAdmin(RecordsAdmin):
     ordering = ["-id"]
 
@@ -179,10 +208,10 @@ class PartOfTaskAdmin(RecordsAdmin):
 @admin.register(Step)
 class StepAdmin(PartOfTaskAdmin):
     list_display = [*STEP_FIELDS, "of_task"]
-    list_select_related = ["device", "start_point", "end_point"]
+    list_select_related = ["container", "device", "start_point", "end_point"]
     list_filter = ["status", "action"]
     search_fields = ["=task__id", "=container__code", "=device__code", "=order_id"]
-    fields = ["of_task", "container", *STEP_FIELDS, "batch", "order_id", "started_at", "ended_at"]
+    fields = ["of_task", *STEP_FIELDS, "batch", "order_id", "started_at", "ended_at"]
 
 
 @admin.register(Command)

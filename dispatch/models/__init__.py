@@ -1,3 +1,4 @@
+from dispatch.models.archive import ArchivedTask, ArchivedTaskOrder
 from dispatch.models.commands import Command, Report, ReportType
 from dispatch.models.devices import Controller, Device, DeviceHold, DeviceType
 from dispatch.models.exits import ExitRule, ExitShare
@@ -7,6 +8,8 @@ __all__ = [
     "CARRYING",
     "STATION_WORK",
     "Action",
+    "ArchivedTask",
+    "ArchivedTaskOrder",
     "Command",
     "Controller",
     "Device",

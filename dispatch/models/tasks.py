@@ -57,6 +57,8 @@ class Task(models.Model):
     exit_rule_id = models.BigIntegerField(null=True, blank=True, editable=False)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.CREATED)
     request = models.CharField(_("asked to"), max_length=10, choices=Request, blank=True)
+    # It has taken its container from where it stood, and so must not leave it just anywhere.
+    has_moved = models.BooleanField(default=False, editable=False)
     retry_count = models.PositiveIntegerField(_("retries"), default=0)
     version = models.PositiveIntegerField(_("version"), default=0)
     created_at = models.DateTimeField(_("created"))
@@ -95,7 +97,14 @@ class Step(models.Model):
     device = models.ForeignKey(Device, models.PROTECT, verbose_name=_("device"), **UNINDEXED)
     start_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("from"), **UNINDEXED)
     end_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("to"), **UNINDEXED)
-    # Any storage slot will do. `end_point` is then only the first choice.
+    # A carry may take several steps, its legs. They share the first one's id here, and the place where the last ends.
+    journey = models.BigIntegerField(default=0)
+    goal = models.ForeignKey(Location, models.PROTECT, **UNINDEXED)
+    # It gets a container out of the way: the one in front of the task's, or the task's own.
+    is_aside = models.BooleanField(_("makes way"), default=False)
+    # It waits for a vehicle in the pool, which may be long. All other due steps are looked at in every pass.
+    in_line = models.BooleanField(default=False)
+    # Any storage slot will do. `goal` is then only the first choice.
     any_slot = models.BooleanField(default=False)
     # It brings the container back to storage, and so runs even when the task is cancelled.
     is_return = models.BooleanField(default=False)
@@ -123,8 +132,9 @@ class Step(models.Model):
             models.UniqueConstraint(fields=["container"], condition=Q(status__in=ACTIVE_STEP), name="one_active_step")
         ]
         indexes = [
-            models.Index(fields=["device_type", "-priority", "task"], condition=Q(status=StepStatus.DUE), name="pool"),
+            models.Index(fields=["in_line", "-priority", "task"], condition=Q(status=StepStatus.DUE), name="pool"),
             models.Index(fields=["waiting_cause"], condition=Q(status=StepStatus.DUE), name="pool_by_cause"),
+            models.Index(fields=["container"], condition=Q(is_aside=True, ended_at=None), name="being_moved_aside"),
         ]
 
     def __str__(self) -> str:

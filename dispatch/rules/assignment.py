@@ -1,47 +1,53 @@
-"""One round of dispatch: for each step that is due, either its device and destination, or why it waits."""
+"""One round of dispatch: for each step that is due, either its device and journey, or why it waits."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dispatch.policies import Job, Policy
-from dispatch.rules.fleet import DeviceState, Fleet
-from dispatch.rules.room import Room
+from dispatch.rules.choice import Chooser
+from dispatch.rules.fleet import DeviceState
+from dispatch.rules.journeys import Blocker, DueStep, Journey, Planner
+from dispatch.rules.routes import expected_s
+from dispatch.rules.tangles import tangles
 from dispatch.rules.waits import Cause, Wait
-from wes_site.warehouse.layout import EXIT
+from wes_site.warehouse.layout import STORAGE
 
-# Steps beyond these stay open to any vehicle, so that one which comes online later is not left idle.
-QUEUE_DEPTH = 3
+STATION_WORK = ("PICK", "COUNT")
+FREE_SLOT_SEARCHES = 5
 OVERRUN_FACTOR = 3
 SHORTEST_TIME_LIMIT_S = 120
-
-
-class DueStep(NamedTuple):
-    id: int
-    task_id: int
-    priority: int
-    container: str
-    stands_at: str | None
-    carried_by: str = ""
-    held: bool = False
-    end: str | None = None
-    any_slot: bool = False
-    queued_on: str | None = None
-    failed_on: list[str] | None = None
-    waiting_cause: str = ""
-    waiting_for: str = ""
 
 
 class Start(NamedTuple):
     step: DueStep
     device: DeviceState
-    end: str | None
     expected_s: float
+    journey: Journey | None = None  # None for work at a station.
+    # The journey only gets a container out of the way, and the step itself comes after it.
+    is_aside: bool = False
+    keeps: str | None = None  # Meanwhile this place is kept for the step's own container.
 
 
 class Delay(NamedTuple):
     step: DueStep
     wait: Wait
+
+
+class Needless(NamedTuple):
+    """The container has got to where the step would take it."""
+
+    step: DueStep
+
+
+Decision = Start | Delay | Needless
+
+
+class _Ready(NamedTuple):
+    step: DueStep
+    job: Job
+    journey: Journey
+    is_aside: bool
+    keeps: str | None
 
 
 def time_limit_s(expected_s: float, flat_limit_s: float | None) -> float:
@@ -51,132 +57,123 @@ def time_limit_s(expected_s: float, flat_limit_s: float | None) -> float:
 class Round:
     """Give it steps by priority, then age. It remembers what it has handed out between calls."""
 
-    def __init__(self, room: Room, fleet: Fleet, policy: Policy) -> None:
-        self.room, self.floor, self.fleet, self.policy = room, room.floor, fleet, policy
-        self.full: set[str] = set()
+    def __init__(self, planner: Planner, policy: Policy) -> None:
+        self.planner, self.room, self.floor, self.policy = planner, planner.room, planner.floor, policy
+        self.chooser = Chooser(planner.network)
+        self.decisions: dict[int, Decision] = {}
+        self.full_buffers: set[str] = set()
+        self._blockers: dict[str, Blocker] = {}
+        self._slot_searches = 0
+        self._ready: dict[int, _Ready] = {}
+        self._moving: dict[str, bool] = {}  # The containers that got a journey, each with whether it is an aside.
 
-    @cached_property
-    def queue_lengths(self) -> dict[str, int]:
-        """Unlike a vehicle's `queued`, these leave out the steps that are only counted toward it."""
-        return {code: vehicle.queued for code, vehicle in self.fleet.vehicles.items()}
+    def decide(self, steps: Sequence[DueStep]) -> None:
+        carries = [step for step in steps if step.action not in STATION_WORK]
+        ends = {place for step in carries for place in (step.stands_at, step.goal) if place}
+        self.room.look_at([*ends, *self.planner.network.handovers] if ends else ())
+        if fronts := {front for place in ends if (front := self.floor[place].behind)}:
+            self._blockers.update(self.planner.records.blockers_at(fronts))
+        for step in steps:
+            if step.id in self.decisions or step.id in self._ready:
+                continue
+            if step.action in STATION_WORK:
+                picker = self.chooser.picker_for(step)
+                self.decisions[step.id] = (
+                    Delay(step, picker) if isinstance(picker, Wait) else Start(step, picker, picker.handling_s)
+                )
+            elif decision := self._prepare(step):
+                self.decisions[step.id] = decision
+                self.chooser.leave_queue(step.queued_on)
+        self._untangle()
+        self._hand_out()
 
-    def has_idle_vehicle(self) -> bool:
-        return any(
-            not one.busy and (one.holding or not self.fleet.why_unfit(one)) for one in self.fleet.vehicles.values()
+    def _prepare(self, step: DueStep) -> Delay | Needless | None:
+        """None: it is ready for the policy."""
+        if not step.is_aside and (
+            self._moving.get(step.container) or self.planner.records.is_being_moved_aside(step.container)
+        ):
+            return Delay(step, Wait(Cause.BEING_MOVED_ASIDE, step.container))
+        if step.stands_at and (
+            self.floor[step.stands_at].kind == STORAGE if step.any_slot else step.stands_at == step.goal
+        ):
+            return Needless(step)
+        if step.any_slot and not step.goal and self._is_pointless_to_seek_a_slot(step):
+            return Delay(step, Wait(Cause.ALL_BUSY))
+        journey = self.planner.plan(step)
+        wait = journey if isinstance(journey, Wait) else self._set_out(step, journey)
+        if wait and wait.cause == Cause.FULL and self.floor[wait.subject].kind != STORAGE:
+            self.full_buffers.add(wait.subject)
+        return Delay(step, wait) if wait else None
+
+    def _set_out(self, step: DueStep, journey: Journey, is_aside: bool = False) -> Wait | None:
+        front = self._front_in_the_way(journey)
+        if not front:
+            return self._offer(step, journey, is_aside)
+        blocker, occupied = self._blockers.get(front), Wait(Cause.FRONT_OCCUPIED, front)
+        if not blocker or blocker.is_taken or blocker.container in self._moving or self._goes_first(blocker.own_step):
+            return occupied
+        if self._is_pointless_to_seek_a_slot(step._replace(stands_at=front)):
+            return occupied
+        fronts = [self.floor[code].behind for code in (journey.stands_at, journey.goal) if code]
+        dig = self.planner.plan_aside(blocker.container, front, avoid=[journey.goal, *fronts])
+        return dig if isinstance(dig, Wait) else self._offer(step, dig, is_aside=True, keeps=journey.goal)
+
+    def _is_pointless_to_seek_a_slot(self, step: DueStep) -> bool:
+        """Each search looks at every free slot, so past the first few it is made only if a device could set out now."""
+        self._slot_searches += 1
+        return (
+            self._slot_searches > FREE_SLOT_SEARCHES
+            and bool(step.stands_at)
+            and not self.chooser.has_idle_at(str(step.stands_at))
         )
 
-    def station_work(self, steps: Sequence[DueStep]) -> list[Start | Delay]:
-        return [self._hand_to_picker(step) for step in steps]
+    def _front_in_the_way(self, journey: Journey) -> str | None:
+        ends = (journey.stands_at, journey.goal)
+        return next(filter(None, (self.room.front_in_the_way(end, *journey[:2]) for end in ends)), None)
 
-    def carries(self, steps: Sequence[DueStep]) -> list[Start | Delay]:
-        self.room.look_at(place for step in steps for place in (step.stands_at, step.end))
-        decisions: list[Start | Delay] = []
-        ready: list[tuple[DueStep, Job]] = []
-        for step in steps:
-            job = self._as_job(step)
-            if step.queued_on and (isinstance(job, Wait) or not job.queued_on):
-                self._leave_queue(self.fleet.vehicles.get(step.queued_on))
-            if isinstance(job, Wait):
-                decisions.append(Delay(step, job))
-            else:
-                self.room.take(job.end.code, step.container, step.stands_at)
-                ready.append((step, job))
-        chosen = self.policy([job for _, job in ready], self.floor)
-        return decisions + [self._give(step, job, vehicle) for (step, job), vehicle in zip(ready, chosen, strict=True)]
+    def _goes_first(self, own: DueStep | None) -> bool:
+        """A blocker that has a task of its own leaves by that, if it can start."""
+        if not own or own.id in self.decisions or own.id in self._ready or own.action in STATION_WORK:
+            return False
+        journey = self.planner.plan(own)
+        return isinstance(journey, Journey) and not self._front_in_the_way(journey) and not self._offer(own, journey)
 
-    def _hand_to_picker(self, step: DueStep) -> Start | Delay:
-        if not (serving := [one for one in self.fleet.handhelds if step.stands_at in one.serves]):
-            return Delay(step, Wait(Cause.NO_HANDHELD, step.stands_at or ""))
-        fit = [one for one in serving if not self.fleet.why_unfit(one)]
-        if not fit:
-            return Delay(step, self._first_excuse(serving))
-        picker = next((one for one in _untried(fit, step) if not one.busy), None)
-        if not picker:
-            return Delay(step, Wait(Cause.ALL_BUSY))
-        picker.busy = True
-        return Start(step, picker, None, picker.handling_s)
-
-    def _as_job(self, step: DueStep) -> Job | Wait:
-        carrier = self.fleet.vehicles.get(step.carried_by) if step.carried_by else None
-        start = step.stands_at or (carrier and carrier.location) or step.end or next(iter(self.floor.places))
-        end = self._destination(step, start)
-        if isinstance(end, Wait):
-            return end
-        if carrier:
-            cause = self.fleet.why_unfit(carrier, to_set_down=step.container)
-            candidates = Wait(cause, carrier.code) if cause else [carrier]
-        else:
-            candidates = self._vehicles_for(step, start)
+    def _offer(self, step: DueStep, journey: Journey, is_aside: bool = False, keeps: str | None = None) -> Wait | None:
+        leg = journey.legs[0]
+        candidates = self.chooser.candidates(step, leg, carried=None if journey.stands_at else journey.container)
         if isinstance(candidates, Wait):
             return candidates
-        queued_on = next((one for one in candidates if one.code == step.queued_on), None) if step.queued_on else None
-        return Job(step.priority, self.floor[start], self.floor[end], candidates, queued_on)
+        for later in journey.legs:
+            self.room.take(later.end, journey.container, journey.stands_at)
+        if keeps:
+            self.room.take(keeps, step.container, step.stands_at)
+        promised = None if step.id in self.decisions else step.queued_on  # A step that was delayed has left its queue.
+        queued_on = next((one for one in candidates if one.code == promised), None) if promised else None
+        if not queued_on:
+            self.chooser.leave_queue(promised)
+        job = Job(step.priority, self.floor[leg.start], self.floor[journey.goal], candidates, queued_on)
+        self._ready[step.id], self._moving[journey.container] = _Ready(step, job, journey, is_aside, keeps), is_aside
+        return None
 
-    def _destination(self, step: DueStep, start: str) -> str | Wait:
-        if step.stands_at and (buried := self.room.why_buried(step.stands_at, step.container, step.stands_at)):
-            return buried
-        wait = self._why_not(step, start, step.end) if step.end else Wait(Cause.NO_SLOT)
-        if not wait:
-            return str(step.end)
-        if step.any_slot:
-            return self.room.free_slot(start, step.container, step.stands_at) or self._why_no_slot(start)
-        if wait.cause == Cause.FULL:
-            self.full.add(wait.subject)
-        return wait
+    def _untangle(self) -> None:
+        """A container that keeps another from its place, and is itself stuck, goes to a free slot for a while."""
+        delays = [one for one in self.decisions.values() if isinstance(one, Delay) and one.step.id not in self._ready]
+        for group in tangles(delays, self.floor):
+            any(self._make_way(step) for step in group)
 
-    def _why_not(self, step: DueStep, start: str, end: str) -> Wait | None:
-        # A load that is already on a vehicle has nowhere else to be, and raises an alarm when it arrives.
-        if step.held and step.stands_at and self.floor[end].kind == EXIT:
-            return Wait(Cause.HELD, step.container)
-        if not self.floor.reaches(start, end):
-            return Wait(Cause.NO_WAY, end)
-        return self.room.why_closed(end, step.container, step.stands_at)
+    def _make_way(self, step: DueStep) -> bool:
+        if step.container in self._moving:
+            return False
+        aside = self.planner.plan_aside(step.container, str(step.stands_at))
+        return isinstance(aside, Journey) and not self._set_out(step, aside, is_aside=True)
 
-    def _why_no_slot(self, start: str) -> Wait:
-        slots = self.floor.slots
-        is_cut_off = slots and not any(self.floor.reaches(start, slot.code) for slot in slots)
-        return Wait(Cause.NO_WAY, slots[0].code) if is_cut_off else Wait(Cause.NO_SLOT)
-
-    def _vehicles_for(self, step: DueStep, start: str) -> list[DeviceState] | Wait:
-        if fit := self._reaching(self.fleet.fit_vehicles, start):
-            return _untried(fit, step)
-        if near := self._reaching(self.fleet.vehicles.values(), start):
-            return self._first_excuse(near)
-        return Wait(Cause.NO_VEHICLE_REACHES, start) if self.fleet.vehicles else Wait(Cause.NO_VEHICLE)
-
-    def _reaching(self, vehicles: Iterable[DeviceState], start: str) -> list[DeviceState]:
-        reaches, on_ground = self.floor.reaches, self.floor[start].level == 0
-        return [one for one in vehicles if (reaches(one.location, start) if one.location else on_ground)]
-
-    def _first_excuse(self, devices: list[DeviceState]) -> Wait:
-        return Wait(self.fleet.why_unfit(devices[0]) or Cause.ALL_BUSY, devices[0].code)
-
-    def _leave_queue(self, vehicle: DeviceState | None) -> None:
-        if vehicle:
-            self.queue_lengths[vehicle.code] -= 1
-            vehicle.queued -= 1
-
-    def _give(self, step: DueStep, job: Job, vehicle: DeviceState | None) -> Start | Delay:
-        self._leave_queue(job.queued_on)
-        if vehicle and not vehicle.busy:
-            vehicle.busy = True
-            return Start(step, vehicle, job.end.code, self._expected_s(vehicle, job))
-        if vehicle:
-            has_room = self.queue_lengths[vehicle.code] < QUEUE_DEPTH
-            vehicle.queued += 1
-            if has_room:
-                self.queue_lengths[vehicle.code] += 1
-                return Delay(step, Wait(Cause.QUEUED, vehicle.code))
-        return Delay(step, Wait(Cause.ALL_BUSY))
-
-    def _expected_s(self, vehicle: DeviceState, job: Job) -> float:
-        start, end = job.start.code, job.end.code
-        metres = self.floor.distance(vehicle.location or start, start) + self.floor.distance(start, end)
-        return metres / vehicle.speed + 2 * vehicle.handling_s
-
-
-def _untried(devices: list[DeviceState], step: DueStep) -> list[DeviceState]:
-    """Another device takes over a step that failed, or the same one if no other can."""
-    if not step.failed_on:
-        return devices
-    return [device for device in devices if device.code not in step.failed_on] or devices
+    def _hand_out(self) -> None:
+        ready, self._ready = list(self._ready.values()), {}
+        chosen = self.policy([one.job for one in ready], self.floor)
+        for (step, job, journey, is_aside, keeps), device in zip(ready, chosen, strict=True):
+            taker = self.chooser.hand_over(job, device)
+            if isinstance(taker, Wait):
+                self.decisions[step.id] = Delay(step, taker)
+            else:
+                seconds = expected_s(taker, journey.legs[0], self.floor)
+                self.decisions[step.id] = Start(step, taker, seconds, journey, is_aside, keeps)

@@ -1,4 +1,4 @@
-"""The steps that make up a task."""
+"""The steps that make up a task. A carry is split into its legs when it is released."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,28 +9,37 @@ class PlannedStep(NamedTuple):
     device_type: str
     start_point_id: str | None = None
     end_point_id: str | None = None
+    goal_id: str | None = None
     any_slot: bool = False
     is_return: bool = False
+    is_aside: bool = False
     sku: str = ""
     batch: str = ""
     qty: int | None = None
     order_id: str = ""
 
 
-def carry(start: str | None, end: str | None) -> list[PlannedStep]:
-    """Without an end, the container goes to a storage slot that is chosen when the step starts."""
-    return [PlannedStep("MOVE", "agv", start, end, any_slot=end is None)]
+def carry(start: str | None, goal: str | None) -> PlannedStep:
+    """Without a goal, the container goes to a storage slot that is chosen when the step starts."""
+    return PlannedStep("MOVE", "agv", start, goal, goal, any_slot=goal is None)
 
 
-def return_to_storage(start: str | None) -> PlannedStep:
-    return PlannedStep("MOVE", "agv", start, any_slot=True, is_return=True)
+def return_to_storage(start: str | None, preferred: str | None = None) -> PlannedStep:
+    return carry(start, preferred)._replace(any_slot=True, is_return=True)
+
+
+def move_aside(start: str | None) -> PlannedStep:
+    return carry(start, None)._replace(is_aside=True)
 
 
 def pick(station: str, sku: str, batch: str, qty: int, order_id: str) -> PlannedStep:
     return PlannedStep("PICK", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id)
 
 
-def visit(start: str | None, station: str, skus_to_count: Sequence[str] = ()) -> list[PlannedStep]:
-    """To a station and back. Picks are added while the container is there."""
-    counts = [PlannedStep("COUNT", "handheld", station, sku=sku) for sku in skus_to_count]
-    return [*(carry(start, station) if start != station else []), *counts, return_to_storage(station)]
+def count(station: str, sku: str) -> PlannedStep:
+    return PlannedStep("COUNT", "handheld", station, sku=sku)
+
+
+def visit(start: str | None, station: str) -> Sequence[PlannedStep]:
+    """To a station and back. Picks and counts are added while the container is there."""
+    return [*([carry(start, station)] if start != station else []), return_to_storage(station)]

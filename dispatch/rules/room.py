@@ -1,7 +1,7 @@
 """Where a container may go: what stands at each place, what is on its way, and what is in the way."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from dispatch.rules.waits import Cause, Wait
 from wes_site.warehouse.layout import STORAGE, Layout
@@ -12,20 +12,18 @@ class Room:
         self,
         floor: Layout,
         watermark: float,
-        claims: Iterable[tuple[str, str, str | None]],
+        claims: Iterable[tuple[str, str, str | None, bool]],
         count_standing: Callable[[Collection[str]], Mapping[str, int]],
-        named_slots: Callable[[], Collection[str]] = tuple,
     ) -> None:
-        """A claim is (location, container, where that container stands now)."""
-        self.floor, self.watermark = floor, watermark
-        self._count_standing, self._named_slots = count_standing, named_slots
+        """A claim is (location, container, where that stands now, whether it is only the slot to come back to)."""
+        self.floor, self.watermark, self._count_standing = floor, watermark, count_standing
         self._standing: dict[str, int] = {}
         self._expected: defaultdict[str, set[str]] = defaultdict(set)
+        self._approaching: defaultdict[str, set[str]] = defaultdict(set)
         self._being_left: dict[str, str] = {}
-        self._spare: tuple[list[str], Collection[str]] | None = None
-        for location, container, stands_at in claims:
-            if location != stands_at:
-                self.take(location, container, stands_at)
+        self._spare: list[str] | None = None
+        for claim in claims:
+            self.take(*claim)
 
     def look_at(self, codes: Iterable[str | None]) -> None:
         """Read these places, and the slots in front of them, in one go."""
@@ -34,44 +32,46 @@ class Room:
         if unread := wanted - self._standing.keys():
             self._standing.update(self._count_standing(unread))
 
-    def take(self, end: str, container: str, start: str | None) -> None:
-        self._expected[end].add(container)
-        if start:
-            self._being_left[start] = container
+    def standing(self, code: str) -> int:
+        if code not in self._standing:
+            self.look_at([code])
+        return self._standing[code]
 
-    def why_buried(self, code: str, container: str, stands_at: str | None) -> Wait | None:
-        front = self.floor[code].behind
-        if front and (self._standing[front] > (stands_at == front) or self._expected[front] - {container}):
-            return Wait(Cause.FRONT_OCCUPIED, front)
+    def take(self, location: str, container: str, stands_at: str | None, is_home: bool = False) -> None:
+        if location == stands_at:
+            return
+        self._expected[location].add(container)
+        if not is_home:
+            self._approaching[location].add(container)
+            if stands_at:
+                self._being_left[stands_at] = container
+
+    def front_in_the_way(self, code: str | None, container: str, stands_at: str | None) -> str | None:
+        """A front slot that is only kept for a container's return is not in the way: that one can wait."""
+        front = self.floor[code].behind if code else None
+        if front and (self.standing(front) > (stands_at == front) or self._approaching[front] - {container}):
+            return front
         return None
 
-    def why_closed(self, end: str, container: str, stands_at: str | None) -> Wait | None:
+    def why_closed(self, end: str, container: str) -> Wait | None:
         place = self.floor[end]
         if not place.enabled:
-            return Wait(Cause.DISABLED, end)
+            return Wait(Cause.BLOCKED if place.blocked else Cause.DISABLED, end)
         if container not in self._expected[end]:
-            used = self._standing[end] + len(self._expected[end])
+            used = self.standing(end) + len(self._expected[end])
             if used >= place.capacity or (place.kind != STORAGE and used / place.capacity > self.watermark):
                 return Wait(Cause.FULL, end)
-            rear = self.floor.rear_of.get(end)
-            if rear and (self._expected[rear] - {container} or self._being_left.get(rear, container) != container):
-                return Wait(Cause.REAR_IN_USE, rear)
-        return self.why_buried(end, container, stands_at)
+        rear = self.floor.rear_of.get(end)
+        is_served = rear and (self._expected[rear] - {container} or self._being_left.get(rear, container) != container)
+        return Wait(Cause.REAR_IN_USE, rear) if rear and is_served and container not in self._approaching[end] else None
 
-    def free_slot(self, start: str, container: str, stands_at: str | None) -> str | None:
-        """The nearest one. It leaves the slots that other tasks name, and fills a pair from the rear."""
+    def free_slots(self, container: str, stands_at: str | None) -> Iterator[str]:
         if self._spare is None:
-            self.look_at(slot.code for slot in self.floor.slots)
-            codes = [slot.code for slot in self.floor.slots if self._standing[slot.code] < slot.capacity]
-            self._spare = codes, set(self._named_slots())
-        spare, named = self._spare
-        spare[:] = [
-            code for code in spare if self._standing[code] + len(self._expected[code]) < self.floor[code].capacity
-        ]
-        choices = (
-            (code in named, code in self.floor.rear_of, self.floor.distance(start, code), code)
-            for code in spare
-            if self.floor.reaches(start, code) and not self.why_closed(code, container, stands_at)
-        )
-        best = min(choices, default=None)
-        return best[-1] if best else None
+            self._spare = [slot.code for slot in self.floor.slots]
+            self.look_at(self._spare)
+        self._spare = [code for code in self._spare if self._standing[code] < self.floor[code].capacity]
+        for code in self._spare:
+            if code != stands_at and not (
+                self.why_closed(code, container) or self.front_in_the_way(code, container, stands_at)
+            ):
+                yield code

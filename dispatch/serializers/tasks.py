@@ -3,7 +3,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from dispatch.models import Step, Task, TaskType
+from dispatch.models import ArchivedTask, Command, Step, Task, TaskType
 from dispatch.waiting import Waiting, waiting_of
 from wes_site.core.serializers import Code, Input, Priority, Quantity, TextOrNull, optional_code
 from wes_site.core.services import current_site
@@ -55,8 +55,14 @@ class StepSerializer(serializers.ModelSerializer):
         model = Step
         fields = [
             *("seq_no", "action", "status", "device_type", "device_code", "container_code", "start_point", "end_point"),
-            *("sku", "batch", "order_id", "qty", "reported_qty", "started_at", "ended_at"),
+            *("sku", "batch", "order_id", "is_aside", "qty", "reported_qty", "started_at", "ended_at"),
         ]
+
+
+class CommandSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Command
+        fields = ["message", "created_at", "sends", "acknowledged_at", "withdrawal", "outcome", "ended_at"]
 
 
 class TaskSerializer(serializers.ModelSerializer):
@@ -81,5 +87,16 @@ class TaskSerializer(serializers.ModelSerializer):
     def site_is_paused(self) -> bool:
         return current_site().paused
 
+    def to_representation(self, task: Task | ArchivedTask) -> Any:
+        return task.record if isinstance(task, ArchivedTask) else super().to_representation(task)
+
     def get_waiting(self, task: Task) -> Waiting | None:
         return waiting_of(task, task.steps.all(), self.site_is_paused)
+
+
+class ArchivedTaskSerializer(serializers.ModelSerializer):
+    task = serializers.JSONField(source="record", help_text="As `GET /tasks/{task_id}` gives it.")
+
+    class Meta:
+        model = ArchivedTask
+        fields = ["task", "commands"]

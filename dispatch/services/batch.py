@@ -1,19 +1,21 @@
 """Tasks with all that hangs on them, changed in memory and stored in a fixed number of statements."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from dispatch import alarms
-from dispatch.models import Action, Command, Device, Step, Task
+from dispatch.models import Command, Step, Task
 from dispatch.rules.planning import PlannedStep
+from dispatch.services.commands import Commands
 from dispatch.services.exits import Rotation
-from dispatch.services.stations import served_stations
+from dispatch.services.stations import Routes, served_stations
 from dispatch.states import FINISHED, TRANSITIONS, Status, legal_path
 from wes_site.core import ids
 from wes_site.core.errors import Conflict
@@ -37,21 +39,12 @@ def _steps_left(task_ids: Collection[int]) -> QuerySet[Step]:
     return Step.objects.filter(task__any_of=task_ids, ended_at=None).order_by("seq_no")
 
 
-@prepared
-def _commands(task_ids: Collection[int], also: Collection[int]) -> QuerySet[Command]:
-    return Command.objects.filter(task__any_of=task_ids, ended_at=None).union(Command.objects.filter(id__any_of=also))
-
-
-@prepared
-def _devices(codes: Collection[str]) -> QuerySet[Device]:
-    return Device.objects.filter(code__any_of=codes)
-
-
 class Work:
     """One task, with the steps that it has left."""
 
-    def __init__(self, batch: "Batch", task: Task, steps: list[Step], commands: list[Command]) -> None:
-        self.batch, self.task, self.steps, self.commands = batch, task, steps, commands
+    def __init__(self, batch: "Batch", task: Task, steps: list[Step]) -> None:
+        self.batch, self.task, self.steps = batch, task, steps
+        self._next_seq_no = steps[-1].seq_no + 1 if steps else 1
 
     @property
     def step(self) -> Step:
@@ -62,13 +55,23 @@ class Work:
         return self.batch.inventory[self.task.container_id]
 
     @property
+    def load(self) -> Container:
+        """The container of the current step. In a dig-out it is not the task's own."""
+        return self.batch.inventory[self.step.container_id] if self.steps else self.container
+
+    @property
     def command(self) -> Command | None:
         """The command that a device may be carrying out for the current step."""
-        return next((one for one in self.commands if one.step_id and not one.outcome and one.cancels is None), None)
+        return next((one for one in self.batch.commands.of_task[self.task.id] if one.step_id and not one.outcome), None)
+
+    @property
+    def journey(self) -> list[Step]:
+        """The current step and the legs that follow it to the same goal."""
+        return list(takewhile(lambda step: step.journey == self.step.journey, self.steps))
 
     @property
     def way_back(self) -> Step | None:
-        return self.steps[-1] if self.steps and self.steps[-1].is_return else None
+        return self.steps[-1] if self.steps and self.steps[-1].is_return and not self.steps[-1].is_aside else None
 
     def jump(self, to: str) -> None:
         """The only place where a task's status changes."""
@@ -95,51 +98,38 @@ class Work:
         names = {"ref": task.ref, "source_order_no": task.source_order_no or None, "container_code": task.container_id}
         self.batch.journal.record(kind, task_id=str(task.id), **data, **names)
 
-    def raise_alarm(self, kind: alarms.Trouble, device: str, reason: str = "") -> None:
-        self.batch.journal.raise_alarm(alarms.about_task(kind, self.task, device, reason))
+    def raise_alarm(self, kind: alarms.Trouble, device: str, reason: str = "", container: str = "") -> None:
+        self.batch.journal.raise_alarm(alarms.about_task(kind, self.task, device, container or self.load.code, reason))
 
-    def insert_steps(self, position: int, plan: Sequence[PlannedStep]) -> list[Step]:
+    def insert_steps(self, position: int, plan: Sequence[PlannedStep], **shared: Any) -> list[Step]:
         """The steps from `position` on move back, so none of them may have a command out."""
-        first = (
-            self.steps[position].seq_no
-            if position < len(self.steps)
-            else self.steps[-1].seq_no + 1
-            if self.steps
-            else 1
-        )
-        for step in self.steps[position:]:
-            step.seq_no += len(plan)
-        shared = {"task_id": self.task.id, "container_id": self.task.container_id, "priority": self.task.priority}
-        new = [
-            self.batch.steps.add(Step(id=next(self.batch.step_ids), seq_no=seq_no, **shared, **planned._asdict()))
-            for seq_no, planned in enumerate(plan, first)
-        ]
+        first = self.steps[position].seq_no if position < len(self.steps) else self._next_seq_no
+        self._renumber(position, len(plan))
+        shared = {
+            "task_id": self.task.id,
+            "container_id": self.task.container_id,
+            "priority": self.task.priority,
+        } | shared
+        new = []
+        for seq_no, planned in enumerate(plan, first):
+            key = next(self.batch.step_ids)
+            new.append(
+                self.batch.steps.add(Step(id=key, seq_no=seq_no, **{"journey": key} | shared, **planned._asdict()))
+            )
         self.steps[position:position] = new
         return new
 
-    def issue(self, action: str, device_code: str, message: dict[str, Any], **fields: Any) -> Command:
-        now, msg_id = self.batch.now, next(self.batch.command_ids)
-        message = {"msg_id": str(msg_id), "action": action, "device_code": device_code} | message
-        command = Command(
-            id=msg_id,
-            action=action,
-            device_id=device_code,
-            task_id=self.task.id,
-            message={name: value for name, value in message.items() if value not in (None, "")},
-            created_at=now,
-            send_at=now,
-            **fields,
-        )
-        self.commands.append(self.batch.commands.add(command))
-        return command
+    def forget_steps(self, start: int, count: int) -> None:
+        """For legs that were only planned."""
+        for step in self.steps[start : start + count]:
+            self.batch.steps.remove(step)
+        del self.steps[start : start + count]
+        self._renumber(start, -count)
 
-    def open_cancels(self, command: Command) -> list[Command]:
-        return [one for one in self.commands if one.cancels == command.id and not one.outcome]
-
-    def issue_cancel(self, command: Command) -> None:
-        if not self.open_cancels(command):
-            about = {name: command.message.get(name) for name in ("device_type", "task_id", "seq_no", "container_code")}
-            self.issue(Action.CANCEL, command.device_id, about | {"cancels": str(command.id)}, cancels=command.id)
+    def _renumber(self, position: int, by: int) -> None:
+        self._next_seq_no += by
+        for step in self.steps[position:]:
+            step.seq_no += by
 
 
 def illegal(task: Task) -> Conflict:
@@ -150,22 +140,20 @@ def illegal(task: Task) -> Conflict:
 class Batch:
     """Use under the write lock."""
 
-    def __init__(
-        self, site: Site, task_ids: Collection[int], command_ids: Collection[int], container_codes: Collection[str]
-    ) -> None:
+    def __init__(self, site: Site, task_ids: Collection[int], msg_ids: Collection[int], codes: Collection[str]) -> None:
         self.site, self.floor, self.journal = site, layout(site), Journal()
         self.now = self.journal.now
         self.tasks = Rows(_tasks(task_ids) if task_ids else ())
         self.steps = Rows(_steps_left(task_ids) if task_ids else ())
-        self.commands = Rows(_commands(task_ids, command_ids) if task_ids else ())
-        self.inventory = Inventory({*container_codes, *(task.container_id for task in self.tasks)}, self.journal)
-        self.task_ids, self.step_ids, self.command_ids = map(ids.snowflakes, (Task, Step, Command))
-        steps, commands = defaultdict(list), defaultdict(list)
+        self._wanted_commands = task_ids, msg_ids
+        codes = {*codes, *(task.container_id for task in self.tasks), *(step.container_id for step in self.steps)}
+        self.inventory = Inventory(codes, self.journal)
+        self.task_ids, self.step_ids = ids.snowflakes(Task), ids.snowflakes(Step)
+        self.afterwards: list[Callable[[], None]] = []  # What must wait until the batch is stored.
+        steps = defaultdict(list)
         for step in self.steps:
             steps[step.task_id].append(step)
-        for command in self.commands:
-            commands[command.task_id].append(command)
-        self._work = {task.id: Work(self, task, steps[task.id], commands[task.id]) for task in self.tasks}
+        self._work = {task.id: Work(self, task, steps[task.id]) for task in self.tasks}
 
     def __getitem__(self, task_id: int) -> Work:
         return self._work[task_id]
@@ -174,13 +162,16 @@ class Batch:
         return iter(self._work.values())
 
     @cached_property
-    def devices(self) -> Rows[Device]:
-        """Those that the batch's commands went to."""
-        return Rows(_devices({command.device_id for command in self.commands}))
+    def commands(self) -> Commands:
+        return Commands(self.site, self.now, *self._wanted_commands)
 
     @cached_property
     def stations(self) -> dict[str, bool]:
         return served_stations(self.site, self.now)
+
+    @cached_property
+    def routes(self) -> Routes:
+        return Routes(self.site, self.now)
 
     @cached_property
     def rotation(self) -> Rotation:
@@ -188,14 +179,17 @@ class Batch:
 
     def add(self, task: Task) -> Work:
         task.id, task.created_at = next(self.task_ids), self.now
-        self._work[task.id] = Work(self, self.tasks.add(task), [], [])
+        self._work[task.id] = Work(self, self.tasks.add(task), [])
         return self._work[task.id]
 
     def save(self) -> None:
-        for rows in (self.tasks, self.steps, self.commands, self.inventory, self.journal):
+        for rows in (self.tasks, self.steps, self.inventory, self.journal):
             rows.save()
-        for name in {"devices", "rotation"} & self.__dict__.keys():
-            self.__dict__[name].save()
+        for name in ("commands", "rotation"):
+            if name in self.__dict__:
+                self.__dict__[name].save()
+        for action in self.afterwards:
+            action()
 
 
 @contextmanager
@@ -206,7 +200,7 @@ def changing(
     commands: Collection[int] = (),
     containers: Collection[str] = (),
 ) -> Iterator[Batch]:
-    """`commands` names closed ones that are wanted too, and `containers` those that have no task here."""
+    """`commands` and `containers` name those that are wanted beside the tasks' own."""
     batch = Batch(site or current_site(), task_ids, commands, containers)
     yield batch
     batch.save()

@@ -30,8 +30,8 @@ def cancel(task_id: int, by: str) -> bool:
         work.task.request = Request.CANCEL
         if work.step.status == StepStatus.FAILED:
             work.step.status = StepStatus.PENDING
-            if work.step.is_return and not work.container.device_code:
-                progress.end_step(work, work.step, StepStatus.SKIPPED)  # The way back itself is what fails.
+            if work.step.is_return and work.load.location_id:
+                progress.give_up_way_back(work)  # That itself is what fails.
     return work.task.status == Status.CANCELED
 
 
@@ -54,14 +54,14 @@ def retry(task_id: int, by: str) -> bool:
         _require_found(work)
         if command := work.command:
             work.task.request = work.task.request if work.task.request == Request.CANCEL else Request.RETRY
-            progress.withdraw(work, command, Withdrawal.REQUESTED)
-            work.issue_cancel(command)
+            work.batch.commands.withdraw(command, Withdrawal.REQUESTED)
+            work.batch.commands.issue_cancel(command)
         else:
             work.step.status, work.step.failed_on = StepStatus.PENDING, (work.step.failed_on or [])[-1:]
     return work.task.status != Status.EXCEPTION
 
 
 def _require_found(work: Work) -> None:
-    if work.container.is_lost:
+    if work.load.is_lost and work.step.status == StepStatus.FAILED:
         message = _("Nobody knows where %(code)s is. Settle the step with the container's place first.")
-        raise Conflict("container_lost", message % {"code": work.container.code})
+        raise Conflict("container_lost", message % {"code": work.load.code})

@@ -59,6 +59,10 @@ class Rotation:
             raise BadInput("no_exit", message % {"code": code})
         return code, None
 
+    def hand_on(self, rule_id: int, old_exit: str, new_exit: str) -> None:
+        for share in self.of_rule[rule_id]:
+            share.tasks = max(0, share.tasks + (share.exit_id == new_exit) - (share.exit_id == old_exit))
+
     def save(self) -> None:
         self.shares.save()
 

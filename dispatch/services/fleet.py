@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -10,7 +11,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, Step
-from dispatch.rules.fleet import DeviceState, Heartbeat
+from dispatch.rules.fleet import DeviceState, Heartbeat, contradicts
+from dispatch.rules.routes import Track
 from dispatch.rules.waits import Cause
 from dispatch.states import StepStatus
 from wes_site.core import live
@@ -22,7 +24,7 @@ from wes_site.core.queries import prepared
 from wes_site.core.services import change_site, configure, current_site
 from wes_site.events.services import record
 from wes_site.warehouse.models import Container
-from wes_site.warehouse.services.floor import layout, place_named
+from wes_site.warehouse.services.floor import layout, layout_changed, place_named
 
 HEARTBEATS = "heartbeats"
 
@@ -44,7 +46,9 @@ def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:
 def _devices(types: Collection[str]) -> QuerySet[Device, Any]:
     state = ("location", "freed_at", "rests_until", "holds__source")
     devices = Device.objects.filter(type__any_of=types).order_by("code")
-    return devices.values_list("code", "type", "controller", "zone", "serves", "speed", "handling_s", *state)
+    return devices.values_list(
+        "code", "type", "controller", "zone", "serves", "speed", "handling_s", "capacity", *state
+    )
 
 
 @prepared
@@ -53,7 +57,7 @@ def _engagements() -> QuerySet[Command, Any]:
 
 
 @prepared
-def _loads() -> QuerySet[Container, Any]:
+def loads() -> QuerySet[Container, Any]:
     return Container.objects.filter(device_code__gt="").values_list("device_code", "code")
 
 
@@ -63,14 +67,18 @@ def _queued() -> QuerySet[Step, str]:
 
 
 def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
-    floor, beats, loads, engagements = layout(site), heartbeats(), dict(_loads()), dict(_engagements())
+    floor, beats, carried, engagements = layout(site), heartbeats(), loads(), _engagements()
+    holding, load_counts = dict(carried), Counter(code for code, _container in carried)
+    commands, owing = Counter(code for code, _why in engagements), {code for code, why in engagements if why}
     queued, states = Counter(_queued()), {}
     for row in _devices(types):
-        state = DeviceState(row.code, row.type, 0, 0, row.location, row.zone, row.serves, row.speed, row.handling_s)
+        state = DeviceState(row.code, row.type, 0, 0, row.location, *row[3:8])
         state.online = not row.controller
         state.on_hold, state.resting = bool(row.holds__source), bool(row.rests_until and row.rests_until > now)
-        state.holding, state.queued = loads.get(row.code), queued.get(row.code, 0)
-        state.busy, state.unaccounted = row.code in engagements, bool(engagements.get(row.code))
+        state.holding, state.queued = holding.get(row.code), queued.get(row.code, 0)
+        state.commands, state.unaccounted = commands.get(row.code, 0), row.code in owing
+        if row.type == DeviceType.CONVEYOR and load_counts[row.code] > state.commands:
+            state.commands = state.capacity if state.commands else 0  # Nothing more goes onto a stranded load.
         if row.location:
             state.x, state.y = floor[row.location].x, floor[row.location].y
         if beat := beats.get(row.code):
@@ -85,8 +93,25 @@ def device_states(site: Site, now: datetime, types: Collection[str] = tuple(Devi
 def _believe(state: DeviceState, beat: Heartbeat) -> None:
     if beat.x is not None and beat.y is not None:
         state.x, state.y = beat.x, beat.y
-    if not state.busy and state.type != DeviceType.CONVEYOR:
-        state.unaccounted = bool(beat.working_on) or beat.holding not in (None, state.holding)
+    if not state.commands and state.type != DeviceType.CONVEYOR:
+        state.unaccounted = contradicts(beat, state.holding)
+
+
+def tracks(site: Site) -> list[Track]:
+    return _tracks(site.layout_stamp)[0]
+
+
+def served_by_tracks(site: Site) -> set[str]:
+    return _tracks(site.layout_stamp)[1]
+
+
+@lru_cache(maxsize=1)
+def _tracks(layout_stamp: str) -> tuple[list[Track], set[str]]:
+    devices = Device.objects.filter(type__in=[DeviceType.LIFT, DeviceType.CONVEYOR]).order_by("code")
+    places = layout().places
+    found = [Track(*row) for row in devices.values_list(*Track._fields)]
+    found = [track._replace(serves=[code for code in track.serves if code in places]) for track in found]
+    return found, {code for track in found for code in track.serves}
 
 
 @writing()
@@ -105,13 +130,20 @@ def load_devices(entries: Sequence[dict[str, Any]]) -> None:
             raise BadInput("unknown_controller", _("There is no controller %(code)s.") % {"code": controller})
         if not controller and entry["type"] != DeviceType.HANDHELD:
             raise BadInput("invalid", _("%(code)s needs a controller.") % {"code": entry["code"]})
-    engaged = {code for code, _other in [*_engagements(), *_loads()]}
+    engaged = {code for code, _other in [*_engagements(), *loads()]}
     for old, device in configure(Device, entries):
         if old and old.type != device.type and device.code in engaged:
             raise Conflict("device_busy", _("The type of %(code)s cannot change while it works.") % {"code": old.code})
         if old and old.home_id != device.home_id:
             Device.objects.filter(code=device.code).update(location=device.home_id)
     Device.objects.filter(location=None).update(location=F("home"))
+    layout_changed()
+
+
+@writing()
+def delete_devices(unused: QuerySet[Device]) -> None:
+    unused.delete()
+    layout_changed()
 
 
 @writing()

@@ -1,7 +1,7 @@
 """Commands leave only after they are stored, and again until they are acknowledged."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from datetime import datetime, timedelta
 from functools import partial
@@ -13,9 +13,10 @@ from django.db.models import QuerySet
 from dispatch.adapters.base import Address, Courier
 from dispatch.models import Action, Command, Device, Report, ReportType
 from dispatch.services import recovery
-from dispatch.services.batch import changing
-from dispatch.states import Outcome
+from dispatch.services.batch import Work, changing
+from dispatch.states import Outcome, Withdrawal
 from wes_site.core import limits, rows
+from wes_site.core.models import Site
 from wes_site.core.phases import Moment
 from wes_site.core.queries import prepared
 
@@ -26,7 +27,7 @@ def due_to_send(now: datetime) -> QuerySet[Command]:
 
 
 @prepared
-def past_deadline(now: datetime) -> QuerySet[Command]:
+def _past_deadline(now: datetime) -> QuerySet[Command]:
     return Command.objects.open().filter(deadline__lte=now).order_by("device", "id")
 
 
@@ -51,15 +52,16 @@ def send(courier: Courier, due: Sequence[Command], moment: Moment) -> None:
             _deliver_in_house(command, moment.now)
         # A CANCEL never runs out of tries: its answer is what lets work go on after an outage.
         elif command.sends > site.ack_retries and command.action != Action.CANCEL:
+            if moment.has_yet_to_hear_of(command.created_at):
+                command.send_at = moment.now + timedelta(seconds=timeout_s)
+                continue
             given_up.append(command)
         else:
             command.sends, command.send_at = command.sends + 1, moment.now + timedelta(seconds=timeout_s)
             parcels[addresses[command.device_id]].append(command.message)
     commands.save()
     if given_up:
-        with changing(_task_ids(given_up), site) as batch:
-            for command in given_up:
-                recovery.unacknowledged(batch[command.task_id or 0], batch.commands[command.id])
+        _time_out(given_up, site, recovery.unacknowledged, Withdrawal.UNACKNOWLEDGED)
     for address, messages in parcels.items():
         transaction.on_commit(partial(courier.send, address, messages, timeout_s))
 
@@ -85,11 +87,21 @@ def _acknowledge(command: Command, now: datetime) -> None:
         command.outcome, command.ended_at = Outcome.FINISHED, now
 
 
+def overdue(moment: Moment) -> list[Command]:
+    return [command for command in _past_deadline(moment.now) if not moment.has_yet_to_hear_of(command.created_at)]
+
+
 def chase_overdue(commands: Sequence[Command], moment: Moment) -> None:
-    with changing(_task_ids(commands), moment.site) as batch:
-        for command in commands:
-            recovery.overdue(batch[command.task_id or 0], batch.commands[command.id])
+    _time_out(commands, moment.site, recovery.overdue, Withdrawal.OVERRUN)
 
 
-def _task_ids(commands: Sequence[Command]) -> set[int]:
-    return {command.task_id for command in commands if command.task_id}
+def _time_out(late: Sequence[Command], site: Site, for_step: Callable[[Work, Command], None], why: Withdrawal) -> None:
+    task_ids = {command.task_id for command in late if command.task_id}
+    with changing(task_ids, site, commands=[command.id for command in late]) as batch:
+        for command in (batch.commands[one.id] for one in late):
+            if command.task_id and command.step_id:
+                for_step(batch[command.task_id], command)
+            elif command.withdrawal:
+                batch.commands.ask_again(command)
+            else:
+                batch.commands.withdraw(command, why)

@@ -1,57 +1,59 @@
 """Reading the pool for a round of dispatch, and storing what the round decided."""
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from dispatch.models import DeviceType, Step
+from dispatch.alarms import Trouble
+from dispatch.models import ExitShare, Step
 from dispatch.policies import POLICIES
-from dispatch.rules.assignment import Delay, DueStep, Round, Start
+from dispatch.rules.assignment import Decision, Delay, Needless, Round, Start
 from dispatch.rules.fleet import Fleet
+from dispatch.rules.journeys import Blocker, DueStep, Planner
 from dispatch.rules.room import Room
+from dispatch.rules.routes import Network
 from dispatch.rules.waits import Cause
-from dispatch.services import progress
-from dispatch.services.batch import changing
-from dispatch.services.fleet import device_states
-from dispatch.states import StepStatus
+from dispatch.services import progress, steps
+from dispatch.services.batch import Work, changing
+from dispatch.services.fleet import device_states, tracks
+from dispatch.states import ACTIVE_STEP, Request, StepStatus
 from wes_site.core import limits
 from wes_site.core.phases import Moment
 from wes_site.core.queries import prepared
 from wes_site.core.rows import Rows
+from wes_site.warehouse.models import Container, Kind
 from wes_site.warehouse.services import floor
 
 PAGE = 100
 COLUMNS = (
     *("id", "task", "priority", "container", "container__location", "container__device_code", "container__held"),
-    *("end_point", "any_slot", "device", "failed_on", "waiting_cause", "waiting_for"),
+    *("action", "start_point", "goal", "any_slot", "is_aside", "task__exit_rule_id"),
+    *("device", "failed_on", "waiting_cause", "waiting_for"),
 )
 
 
-def _due(device_type: str) -> QuerySet[Step]:
-    return Step.objects.filter(status=StepStatus.DUE, device_type=device_type).order_by("-priority", "task_id")
+def _due(in_line: bool) -> QuerySet[Step]:
+    # `in_line__in` keeps the equality that SQLite needs to use the index.
+    return Step.objects.filter(status=StepStatus.DUE, in_line__in=[in_line]).order_by("-priority", "task_id")
 
 
 @prepared
-def _station_work() -> QuerySet[Step, Any]:
-    return _due(DeviceType.HANDHELD).values_list(*COLUMNS)
+def _out_of_line() -> QuerySet[Step, Any]:
+    return _due(False).values_list(*COLUMNS)
 
 
 @prepared
-def _carries_after(priority: int, task_id: int, still_full: Collection[str]) -> QuerySet[Step, Any]:
-    later = _due(DeviceType.AGV).filter(Q(priority__lt=priority) | Q(task__gt=task_id), priority__lte=priority)
+def _line_after(priority: int, task_id: int, still_full: Collection[str]) -> QuerySet[Step, Any]:
+    later = _due(True).filter(Q(priority__lt=priority) | Q(task__gt=task_id), priority__lte=priority)
     return later.exclude(waiting_cause=Cause.FULL, waiting_for__any_of=still_full).values_list(*COLUMNS)[:PAGE]
 
 
 @prepared
-def _unexplained_carries() -> QuerySet[Step, Any]:
-    return _due(DeviceType.AGV).filter(waiting_cause="").order_by().values_list(*COLUMNS)[: limits.BATCH]
-
-
-@prepared
-def _named_slots() -> QuerySet[Step, str]:
-    return _due(DeviceType.AGV).filter(any_slot=False).order_by().values_list("end_point", flat=True).distinct()
+def _unexplained() -> QuerySet[Step, Any]:
+    return Step.objects.filter(status=StepStatus.DUE, waiting_cause="").values_list(*COLUMNS)[: limits.BATCH]
 
 
 @prepared
@@ -59,50 +61,116 @@ def _steps(step_ids: Collection[int]) -> QuerySet[Step]:
     return Step.objects.filter(id__any_of=step_ids)
 
 
-def _as_due(rows: list[Any]) -> list[DueStep]:
-    return list(map(DueStep._make, rows))
+@prepared
+def _being_moved_aside() -> QuerySet[Step, str]:
+    return Step.objects.filter(is_aside=True, ended_at=None).values_list("container", flat=True)
 
 
-def decide(moment: Moment) -> list[Start | Delay]:
+@prepared
+def _named_places() -> QuerySet[Step, Any]:
+    return (
+        Step.objects.filter(status=StepStatus.DUE, any_slot=False).values_list("goal", "container__location").distinct()
+    )
+
+
+@prepared
+def _standing_at(codes: Collection[str]) -> QuerySet[Container, Any]:
+    return Container.objects.filter(location__any_of=codes).order_by("-code").values_list("location", "code")
+
+
+@prepared
+def _current_steps(codes: Collection[str]) -> QuerySet[Step, Any]:
+    own = Step.objects.filter(task__container__any_of=codes, task__finished_at=None, container=F("task__container"))
+    return own.filter(status__in=[StepStatus.DUE, *ACTIVE_STEP]).values_list("status", *COLUMNS)
+
+
+class _Records:
+    def named_slots(self) -> Collection[str]:
+        return {code for ends in _named_places() for code in ends if code}
+
+    @cached_property
+    def _exits(self) -> dict[int, list[str]]:
+        exits = defaultdict(list)
+        for rule, code in (
+            ExitShare.objects.filter(exit__kind=Kind.EXIT).order_by("tasks", "id").values_list("rule", "exit")
+        ):
+            exits[rule].append(code)
+        return exits
+
+    def exits_of(self, rule: int) -> Sequence[str]:
+        return self._exits[rule]
+
+    @cached_property
+    def _aside(self) -> set[str]:
+        return set(_being_moved_aside())
+
+    def is_being_moved_aside(self, container: str) -> bool:
+        return container in self._aside
+
+    def blockers_at(self, fronts: Collection[str]) -> Mapping[str, Blocker]:
+        standing, blockers = dict(_standing_at(fronts)), {}
+        current = {row.container: row for row in _current_steps(standing.values())}
+        for front, code in standing.items():
+            own = current.get(code)
+            is_taken = code in self._aside or bool(own and own.status != StepStatus.DUE)
+            blockers[front] = Blocker(code, is_taken, DueStep._make(own[1:]) if own else None)
+        return blockers
+
+
+def _ranked(*rows: Sequence[Any]) -> list[DueStep]:
+    return sorted(
+        (DueStep._make(row) for some in rows for row in some), key=lambda step: (-step.priority, step.task_id)
+    )
+
+
+def decide(moment: Moment) -> list[Decision]:
     """The steps that start now, and those whose reason for waiting has changed."""
     site = moment.site
     if site.paused:
         return []
-    station_work, carries = _as_due(_station_work()), _as_due(_carries_after(limits.PRIORITY, 0, ()))
-    if not (station_work or carries):
+    page = _line_after(limits.PRIORITY, 0, ())
+    if not (first := _ranked(_out_of_line(), page)):
         return []
-    room = Room(floor.layout(site), site.watermark, floor.claims() if carries else (), floor.standing, _named_slots)
-    fleet = Fleet(partial(device_states, site, moment.now), site.min_battery)
-    dispatch = Round(room, fleet, POLICIES[site.policy])
-    decisions = [*dispatch.station_work(station_work), *_decide_carries(dispatch, carries)]
-    return [
-        one for one in decisions if isinstance(one, Start) or one.wait != (one.step.waiting_cause, one.step.waiting_for)
-    ]
+    layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
+    room = Room(layout, site.watermark, floor.claims(), floor.standing)
+    dispatch = Round(Planner(room, Network(layout, tracks(site), fleet), _Records()), POLICIES[site.policy])
+    dispatch.decide(first)
+    # Reads on while a vehicle is idle, so that no number of stuck steps can hide one that could start.
+    while len(page) == PAGE and dispatch.chooser.has_idle_vehicle():
+        page = _line_after(page[-1].priority, page[-1].task, dispatch.full_buffers)
+        dispatch.decide(_ranked(page))
+    if len(page) == PAGE:
+        dispatch.decide(_ranked(_unexplained()))
+    return [one for one in dispatch.decisions.values() if not isinstance(one, Delay) or _is_news(one)]
 
 
-def _decide_carries(dispatch: Round, page: list[DueStep]) -> Iterator[Start | Delay]:
-    """Reads on while a vehicle is idle, so that no number of stuck steps can hide one that could start."""
-    seen = set()
-    while True:
-        yield from dispatch.carries(page)
-        if len(page) < PAGE:
-            return
-        seen |= {step.id for step in page}
-        if not dispatch.has_idle_vehicle():
-            break
-        page = _as_due(_carries_after(page[-1].priority, page[-1].task_id, dispatch.full))
-    unexplained = [step for step in _as_due(_unexplained_carries()) if step.id not in seen]
-    yield from dispatch.carries(sorted(unexplained, key=lambda step: (-step.priority, step.task_id)))
+def _is_news(delay: Delay) -> bool:
+    return delay.wait != (delay.step.waiting_cause, delay.step.waiting_for)
 
 
-def carry_out(decisions: Sequence[Start | Delay], moment: Moment) -> None:
-    if starts := [one for one in decisions if isinstance(one, Start)]:
-        with changing([start.step.task_id for start in starts], moment.site) as batch:
-            for start in starts:
-                progress.start_step(batch[start.step.task_id], start)
-    if waits := {one.step.id: one.wait for one in decisions if isinstance(one, Delay)}:
-        steps = Rows(_steps(waits))
-        for step in steps:
+def carry_out(decisions: Sequence[Decision], moment: Moment) -> None:
+    waits = {one.step.id: one.wait for one in decisions if isinstance(one, Delay)}
+    if waits:
+        waiting = Rows(_steps(waits))
+        for step in waiting:
             step.waiting_cause, step.waiting_for = waits[step.id]
             step.device_id = step.waiting_for if step.waiting_cause == Cause.QUEUED else None
-        steps.save()
+        waiting.save()
+    if moves := [one for one in decisions if not isinstance(one, Delay) or one.wait.cause == Cause.NO_WAY_TO_STORAGE]:
+        blockers = [one.journey.container for one in moves if isinstance(one, Start) and one.journey]
+        with changing([one.step.task_id for one in moves], moment.site, containers=blockers) as batch:
+            for decision in moves:
+                work = batch[decision.step.task_id]
+                if isinstance(decision, Start):
+                    steps.start_step(work, decision)
+                elif isinstance(decision, Needless):
+                    progress.advance(work)
+                else:
+                    _leave_standing(work)
+
+
+def _leave_standing(work: Work) -> None:
+    """Or a cancel could never end."""
+    if work.task.request == Request.CANCEL and work.load.location_id:
+        work.raise_alarm(Trouble.LEFT_STANDING, "")
+        progress.give_up_way_back(work)

@@ -1,33 +1,50 @@
-"""How a task goes on: starting a step, finishing one, and choosing what comes next."""
+"""What comes next for a task."""
 
-from datetime import timedelta
+from collections.abc import Sequence
 
-from dispatch.alarms import Trouble
-from dispatch.models import CARRYING, STATION_WORK, Action, Command, Step
+from dispatch.models import CARRYING, STATION_WORK, Step, TaskType
 from dispatch.rules import planning
-from dispatch.rules.assignment import Start, time_limit_s
 from dispatch.services.batch import Work
+from dispatch.services.fleet import served_by_tracks
 from dispatch.states import Request, Status, StepStatus, Withdrawal
 from wes_site.warehouse.models import Kind
 
 
+def enter_pool(work: Work, plan: Sequence[planning.PlannedStep]) -> None:
+    work.insert_steps(0, plan)
+    work.jump(Status.POOLED)
+    if _touches_an_exit(work) and not work.task.origin:
+        work.container.review_due = True  # Orders that counted on its stock must look elsewhere.
+    plan_counts(work)
+    advance(work)
+
+
+def plan_counts(work: Work) -> None:
+    """Call when the container may have reached its station. Only then is it known which SKUs are in it."""
+    station = work.task.end_point_id
+    is_uncounted = work.task.type == TaskType.COUNT and work.steps and work.step is work.way_back
+    if is_uncounted and work.container.location_id == station:
+        skus = sorted({row.sku for row in work.batch.inventory.stock_in(work.task.container_id)})
+        work.insert_steps(0, [planning.count(str(station), sku) for sku in skus])
+
+
 def advance(work: Work) -> None:
     """Call after anything that ended a step or changed what is asked of the task."""
-    task, container = work.task, work.container
+    task = work.task
     if task.finished_at:
         return
-    if container.left_at:
+    if work.container.left_at:
         task.request = Request.CANCEL
     if command := work.command:
         if task.request == Request.CANCEL and not work.step.is_return:
-            withdraw(work, command, Withdrawal.REQUESTED)
+            work.batch.commands.withdraw(command, Withdrawal.REQUESTED)
         return
-    if container.is_lost or (work.steps and work.step.status == StepStatus.FAILED and not container.left_at):
+    if work.steps and work.step.status == StepStatus.FAILED and not work.load.left_at:
         return  # A person decides.
     if task.request == Request.CANCEL:
         _keep_only_the_way_back(work)
     while work.steps and _is_needless(work, work.step):
-        end_step(work, work.step, StepStatus.SKIPPED)
+        _skip(work)
     if work.steps:
         _make_next_step_due(work)
     else:
@@ -36,7 +53,7 @@ def advance(work: Work) -> None:
 
 def conclude(work: Work, status: Status) -> None:
     work.walk(status)
-    work.batch.inventory.release_claims(work.task.container_id)
+    work.batch.inventory.set_claims(work.task.id, work.task.container_id)
     if _touches_an_exit(work):
         work.container.review_due = True
 
@@ -46,40 +63,47 @@ def _touches_an_exit(work: Work) -> bool:
     return any(code and work.batch.floor[code].kind == Kind.EXIT for code in ends)
 
 
-def enter_pool(work: Work, plan: list[planning.PlannedStep]) -> None:
-    work.insert_steps(0, plan)
-    work.jump(Status.POOLED)
-    if _touches_an_exit(work) and not work.task.origin:
-        work.container.review_due = True  # Orders that counted on its stock must look elsewhere.
-    advance(work)
-
-
-def _keep_only_the_way_back(work: Work) -> None:
-    container = work.container
-    if container.device_code and not work.way_back:
-        work.insert_steps(len(work.steps), [planning.return_to_storage(None)])
-        work.steps[-1].end_point_id = _as_slot(work, work.task.start_point_id)
-    must_return = container.device_code or container.location_id == work.task.end_point_id
-    for step in list(work.steps):
-        if not (step.is_return and must_return):
-            end_step(work, step, StepStatus.SKIPPED)
-
-
-def _as_slot(work: Work, code: str | None) -> str | None:
+def as_slot(work: Work, code: str | None) -> str | None:
     return code if code and work.batch.floor[code].kind == Kind.STORAGE else None
 
 
+def _keep_only_the_way_back(work: Work) -> None:
+    """Whatever the task has taken out of storage goes back there."""
+    task, container = work.task, work.container
+    is_at_station = work.way_back and container.location_id == task.end_point_id
+    must_return = (task.has_moved or is_at_station) and not container.left_at
+    if must_return and not work.way_back:
+        work.insert_steps(len(work.steps), [planning.return_to_storage(None, as_slot(work, task.start_point_id))])
+    for step in list(work.steps):
+        if step.container_id != task.container_id:
+            step.is_return = True
+        elif not (step.is_return and must_return):
+            end_step(work, step, StepStatus.SKIPPED)
+
+
 def _is_needless(work: Work, step: Step) -> bool:
-    here = work.container.location_id
+    here = work.load.location_id
     if step.action not in CARRYING or not here:
-        return step.unwanted
-    return bool(_as_slot(work, here)) if step.any_slot else here == step.end_point_id
+        return step.unwanted or bool(work.load.left_at)
+    return bool(as_slot(work, here)) if step.any_slot else here == step.goal_id
+
+
+def _skip(work: Work) -> None:
+    step = work.step
+    work.forget_steps(1, len(work.journey) - 1)
+    end_step(work, step, StepStatus.SKIPPED)
+    if step.is_aside and work.steps:
+        work.step.failed_on = step.failed_on  # The next round decides anew what is in the way, and must not start over.
+    if step.action in CARRYING:
+        update_claims(work, step.container_id)
+    if step.action in CARRYING and not (step.is_aside or step.is_return) and work.task.request != Request.CANCEL:
+        plan_counts(work)
 
 
 def _make_next_step_due(work: Work) -> None:
-    task, step = work.task, work.step
-    if step.action in STATION_WORK and work.container.location_id != step.start_point_id:
-        work.insert_steps(0, planning.carry(work.container.location_id, step.start_point_id))
+    task, here = work.task, work.load.location_id
+    if work.step.action in STATION_WORK and here != work.step.start_point_id:
+        work.insert_steps(0, [planning.carry(here, work.step.start_point_id)])
     if task.status == Status.EXCEPTION:
         work.jump(Status.POOLED)
     if task.request == Request.RETRY:
@@ -88,13 +112,12 @@ def _make_next_step_due(work: Work) -> None:
     if task.status == (Status.EXECUTING if is_held_back else Status.SUSPENDED):
         work.jump(Status.SUSPENDED if is_held_back else Status.EXECUTING)
     for step in work.steps:
-        if step is work.step and not is_held_back:
-            _set_status(step, StepStatus.DUE)
-        elif step.status != StepStatus.PENDING:
-            _set_status(step, StepStatus.PENDING)
+        set_status(step, StepStatus.DUE if step is work.step and not is_held_back else StepStatus.PENDING)
+    is_fresh = work.step.action in CARRYING and here and not (task.has_moved or work.step.is_aside)
+    work.step.in_line = bool(is_fresh and here not in served_by_tracks(work.batch.site))
 
 
-def _set_status(step: Step, status: StepStatus) -> None:
+def set_status(step: Step, status: StepStatus) -> None:
     if step.status != status:
         step.status, step.device_id, step.waiting_cause, step.waiting_for = status, None, "", ""
 
@@ -106,85 +129,19 @@ def end_step(work: Work, step: Step, status: StepStatus) -> None:
     work.steps.remove(step)
 
 
-def start_step(work: Work, start: Start) -> None:
-    step, batch, device, here = work.step, work.batch, start.device, start.step.stands_at
-    step.status, step.device_id, step.started_at = StepStatus.SENT, device.code, batch.now
-    step.waiting_cause = step.waiting_for = ""
-    if start.end:
-        step.start_point_id, step.end_point_id = here or step.start_point_id, start.end
-        _claim_places(work, start.end, here)
-    is_drop = bool(start.step.carried_by)
-    message = {
-        "device_type": device.type,
-        "task_id": str(work.task.id),
-        "seq_no": step.seq_no,
-        "container_code": step.container_id,
-        "start_point": here,
-        "end_point": step.end_point_id,
-        **{name: getattr(step, name) for name in ("sku", "batch", "qty", "order_id")},
-    }
-    deadline = batch.now + timedelta(seconds=time_limit_s(start.expected_s, batch.site.step_timeout_s))
-    action = Action.DROP if is_drop else step.action
-    work.issue(action, device.code, message, step_id=step.id, deadline=deadline, loaded=is_drop)
-    if work.task.status == Status.POOLED:
-        work.jump(Status.DISPATCHED)
+def update_claims(work: Work, code: str, is_released: bool = False) -> None:
+    """Once released, a journey keeps every place that it has ahead. A container that will come back keeps its slot."""
+    legs = work.journey if work.steps and work.step.container_id == code and work.step.action in CARRYING else []
+    is_under_way = legs and (is_released or legs[0].journey != legs[0].id or work.load.device_code)
+    home = work.way_back.goal_id if work.way_back and code == work.task.container_id else None
+    work.batch.inventory.set_claims(
+        work.task.id, code, [leg.end_point_id for leg in legs] if is_under_way else [], home
+    )
 
 
-def _claim_places(work: Work, end: str, here: str | None) -> None:
-    """A container that will come back keeps its slot, so that it can always leave the station again."""
-    way_back, inventory, code = work.way_back, work.batch.inventory, work.task.container_id
-    if way_back and not way_back.end_point_id:
-        way_back.end_point_id = _as_slot(work, here)
-    if work.step.any_slot and not work.step.is_return:
-        work.task.end_point_id = end
-    places = [end, *([way_back.end_point_id] if way_back and way_back.end_point_id else [])]
-    inventory.release_claims(code, keep=places)
-    for place in places:
-        inventory.claim(code, place)
-
-
-def release_destination(work: Work) -> None:
-    way_back = work.way_back
-    work.batch.inventory.release_claims(work.task.container_id, keep=[way_back.end_point_id] if way_back else [])
-
-
-def finish_step(work: Work, device_code: str, qty: int | None) -> None:
-    """The current step has been done on the floor."""
-    step, task = work.step, work.task
-    step.device_id, step.reported_qty = device_code or None, qty
-    end_step(work, step, StepStatus.FINISHED)
-    if step.action in CARRYING:
-        set_down(work, str(step.end_point_id), device_code)
-        release_destination(work)
-    else:
-        change_stock(work, step.action, step.sku, step.batch, step.qty or 0, qty or 0)
-    work.record("task.step_finished", seq_no=step.seq_no, action=step.action, device_code=step.device_id)
-    if not work.steps and not step.is_return:
-        conclude(work, Status.COMPLETED)  # A cancel that came too late changes nothing.
-    elif task.status == Status.DISPATCHED:
-        work.jump(Status.EXECUTING)
+def give_up_way_back(work: Work) -> None:
+    """A cancelled task leaves the container of its current journey where it stands."""
+    if work.load is work.container:
+        work.task.has_moved = False
+    _skip(work)
     advance(work)
-
-
-def set_down(work: Work, location: str, device_code: str) -> None:
-    work.batch.inventory.move(work.task.container_id, location=location, task_id=str(work.task.id))
-    if work.container.held and work.batch.floor[location].kind == Kind.EXIT:
-        work.raise_alarm(Trouble.HELD_AT_EXIT, device_code)
-
-
-def change_stock(work: Work, action: str, sku: str, batch: str, asked: int, reported: int) -> None:
-    inventory, code, task_id = work.batch.inventory, work.task.container_id, str(work.task.id)
-    if action == Action.COUNT:
-        inventory.recount(code, sku, reported, task_id=task_id)
-        return
-    inventory.take(code, sku, batch, reported)
-    if reported < asked and (row := inventory.stock_row(code, sku, batch)):
-        inventory.correct(code, sku, batch, -row.qty, "short_pick", task_id=task_id)
-
-
-def withdraw(work: Work, command: Command, why: Withdrawal) -> None:
-    """Ask the device to give the command up. Everything stays claimed until it answers."""
-    if not command.withdrawal:
-        command.withdrawal, command.send_at = why, None
-        command.deadline = work.batch.now + timedelta(seconds=work.batch.site.sweep_interval_s)
-        work.issue_cancel(command)

@@ -1,10 +1,10 @@
 """Containers leaving through exits."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from django.utils.translation import gettext as _
 
-from dispatch.models import Task
+from dispatch.models import Step, Task
 from dispatch.services import progress
 from dispatch.services.batch import changing
 from wes_site.core.errors import Conflict
@@ -14,27 +14,36 @@ from wes_site.warehouse.models import Container, Kind
 from wes_site.warehouse.services.containers import send_off
 
 
+def tasks_handling(codes: Collection[str]) -> set[int]:
+    """These containers' own tasks, and those that are moving them aside."""
+    own = Task.objects.unfinished().filter(container__any_of=codes).values_list("id", flat=True)
+    return {
+        *own,
+        *Step.objects.filter(is_aside=True, ended_at=None, container__any_of=codes).values_list("task", flat=True),
+    }
+
+
 @writing()
 def remove(code: str, by: str) -> None:
-    left_at, kind = Container.objects.values_list("left_at", "location__kind").get(code=code)
-    if not left_at and kind != Kind.EXIT:
+    """It was taken from its exit, or nobody can find it."""
+    container = Container.objects.select_related("location").get(code=code)
+    if container.device_code or (container.location and container.location.kind != Kind.EXIT):
         raise Conflict("not_at_exit", _("%(code)s is not at an exit.") % {"code": code})
-    take_from_exits({code: by})
+    take_from_exits({code: by}, also_lost=True)
 
 
-def take_from_exits(taken_by: Mapping[str, str], site: Site | None = None) -> None:
+def take_from_exits(taken_by: Mapping[str, str], site: Site | None = None, also_lost: bool = False) -> None:
     """A container that is being carried to an exit leaves when it gets there. Any other stays."""
-    task_ids = list(Task.objects.unfinished().filter(container__any_of=taken_by).values_list("id", flat=True))
-    with changing(task_ids, site, containers=taken_by) as batch:
+    with changing(tasks_handling(taken_by), site, containers=taken_by) as batch:
 
         def is_exit(code: str | None) -> bool:
             return code is not None and batch.floor[code].kind == Kind.EXIT
 
         for code, by in taken_by.items():
-            if is_exit(batch.inventory[code].location_id):
+            if is_exit(batch.inventory[code].location_id) or (also_lost and batch.inventory[code].is_lost):
                 send_off(batch.inventory, code, by)
         for work in batch:
-            if work.container.left_at:
+            if work.container.left_at or work.load.left_at:
                 progress.advance(work)
             elif work.command and is_exit(work.step.end_point_id):
                 work.command.removed_on_arrival = True

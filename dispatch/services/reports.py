@@ -61,7 +61,7 @@ def receive(bodies: Sequence[Any]) -> list[Rejection]:
     read: dict[int, dict[str, Any]] = {}
     for index, body in enumerate(bodies):
         try:
-            read[index] = validated(SHAPE, body)
+            read[index] = validated(SHAPE, body) | {"is_full_account": "holding" in body and "working_on" in body}
         except Refusal as refusal:
             refusals[index] = refusal
     sorter = _Sorter(read.values(), heard_at)

@@ -2,9 +2,10 @@
 
 from django.utils.translation import gettext as _
 
-from dispatch.models import CARRYING, Command, Task
-from dispatch.services import progress, recovery
+from dispatch.models import CARRYING, Command, DeviceType
+from dispatch.services import progress, steps
 from dispatch.services.batch import Batch, Work, changing, illegal
+from dispatch.services.removal import tasks_handling
 from dispatch.services.reports import require_fitting_qty
 from dispatch.states import Outcome, Status, StepStatus
 from wes_site.core.errors import BadInput, Conflict
@@ -30,14 +31,14 @@ def settle(
             _require_one_place(done, location not in ("", step.end_point_id) if done else bool(location), on_device)
         elif done:
             require_fitting_qty(step.action, step.qty, qty)
-        recovery.close(work, command, Outcome.DONE_BY_HAND if done else Outcome.FAILED_BY_HAND)
+        batch.commands.close(command, Outcome.DONE_BY_HAND if done else Outcome.FAILED_BY_HAND)
         said = {"done": done, "qty": qty, "location": location or None, "on_device": on_device}
         work.record("task.settled", seq_no=step.seq_no, by=by, **said)
         if done:
-            progress.finish_step(work, command.device_id, None if step.action in CARRYING else qty)
+            steps.finish_step(work, command.device_id, None if step.action in CARRYING else qty)
         else:
             _start_over(work, command, location, on_device, by)
-        place = work.container.location_id
+        place = batch.inventory[step.container_id].location_id
     floor.require_room(batch.floor, [place] if place and step.action in CARRYING else [])
 
 
@@ -48,11 +49,11 @@ def _require_one_place(done: bool, has_location: bool, on_device: bool) -> None:
 
 def _start_over(work: Work, command: Command, location: str, on_device: bool, by: str) -> None:
     if work.step.action in CARRYING:
-        if on_device:
-            _require_empty_handed(command.device_id, work.task.container_id)
-        _put(work.batch, work.task.container_id, location, command.device_id if on_device else "", by)
-        if not on_device:
-            progress.release_destination(work)
+        if on_device and command.message["device_type"] != DeviceType.CONVEYOR:
+            _require_empty_handed(command.device_id, work.load.code)
+        _put(work.batch, work.load.code, location, command.device_id if on_device else "", by)
+        work.task.has_moved |= work.load is work.container and location != work.step.start_point_id
+        progress.update_claims(work, work.load.code)
     work.walk(Status.EXCEPTION)
     work.step.status, work.step.failed_on = StepStatus.PENDING, [command.device_id]
     progress.advance(work)
@@ -75,18 +76,18 @@ def _put(batch: Batch, code: str, location: str, device_code: str, by: str) -> N
 @writing()
 def locate(code: str, location: str, by: str) -> None:
     """The container really stands at `location`. Its task, if it has one, goes on from there."""
-    task_ids = list(Task.objects.unfinished().filter(container=code).values_list("id", flat=True))
-    with changing(task_ids, containers=[code]) as batch:
+    with changing(tasks_handling([code]), containers=[code]) as batch:
         for work in batch:
-            if work.command:
+            if work.command and work.load.code == code:
                 raise Conflict(
                     "container_busy",
                     _("A device has a command for %(code)s. Settle that step instead.") % {"code": code},
                 )
         _put(batch, code, location, "", by)
         for work in batch:
-            progress.release_destination(work)
-            if work.step.status == StepStatus.FAILED and work.step.action in CARRYING:
-                work.step.status = StepStatus.PENDING
+            if work.load.code == code:
+                progress.update_claims(work, code)
+                if work.step.status == StepStatus.FAILED and work.step.action in CARRYING:
+                    work.step.status = StepStatus.PENDING
             progress.advance(work)
     floor.require_room(batch.floor, [location])

@@ -1,16 +1,18 @@
 """Which stations can take work."""
 
+import math
 from datetime import datetime
+from functools import cache, partial
 
 from django.utils.translation import gettext as _
 
 from dispatch.models import DeviceType
-from dispatch.rules.fleet import why_unfit
+from dispatch.rules.fleet import Fleet, why_unfit
+from dispatch.rules.routes import Network, Search
 from dispatch.rules.waits import Cause
-from dispatch.services.fleet import device_states
+from dispatch.services.fleet import device_states, tracks
 from wes_site.core.errors import BadInput
 from wes_site.core.models import Site
-from wes_site.warehouse.layout import Layout
 from wes_site.warehouse.services.floor import layout
 
 PASSING = (None, Cause.RESTING, Cause.DEVICE_TIED_UP)
@@ -25,9 +27,26 @@ def served_stations(site: Site, now: datetime) -> dict[str, bool]:
     return {station.code: manned[station.code] for station in layout(site).stations if station.code in manned}
 
 
-def nearest_station(floor: Layout, stations: dict[str, bool], start: str) -> str:
+class Routes:
+    """Where a container could get to, if nothing were full or blocked."""
+
+    def __init__(self, site: Site, now: datetime) -> None:
+        self.floor = layout(site).unblocked
+        network = Network(self.floor, tracks(site), Fleet(partial(device_states, site, now), site.min_battery))
+        self._search = cache(lambda start: Search(network, start, lambda code: True))
+
+    def leads(self, start: str, end: str) -> bool:
+        return self.floor.reaches(start, end) or self.seconds(start, end) < math.inf
+
+    def seconds(self, start: str, end: str) -> float:
+        route = self._search(start).to(end)
+        return 0 if start == end else route.seconds if route else math.inf
+
+
+def nearest_station(routes: Routes, stations: dict[str, bool], start: str | None) -> str:
     if not stations:
         raise BadInput("no_station", _("No enabled station has a handheld that could count."))
+    start = start or next(iter(stations))  # It is on a device, being moved aside.
     return min(
-        stations, key=lambda code: (not floor.reaches(start, code), not stations[code], floor.distance(start, code))
+        stations, key=lambda code: (not routes.leads(start, code), not stations[code], routes.seconds(start, code))
     )

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from dispatch.models import Task, TaskType
+from dispatch.models import ArchivedTask, Task, TaskType
 from dispatch.rules import planning
 from dispatch.services import progress
 from dispatch.services.batch import Batch, Work, changing
@@ -46,7 +46,8 @@ class NewTask:
 
 @prepared
 def _fingerprints(refs: Collection[str]) -> QuerySet[Task, Any]:
-    return Task.objects.filter(ref__any_of=refs).values_list("ref", "fingerprint")
+    archived = ArchivedTask.objects.filter(ref__any_of=refs).values_list("ref", "fingerprint")
+    return Task.objects.filter(ref__any_of=refs).values_list("ref", "fingerprint").union(archived)
 
 
 @prepared
@@ -88,7 +89,7 @@ def _check_names(batch: Batch, new: NewTask) -> None:
 
 def _require_free(container: Container, busy: Collection[str]) -> None:
     require_inside(container)
-    if container.code in busy or container.is_lost:
+    if container.code in busy:
         raise Conflict("container_busy", _("%(code)s has an unfinished task.") % {"code": container.code})
 
 
@@ -99,11 +100,8 @@ def _add(batch: Batch, new: NewTask) -> Work:
     fields = {name: getattr(new, name) for name in names} | {"exit_rule_id": rule_id}
     work = batch.add(Task(container_id=new.container_code, start_point_id=start, end_point_id=end, **fields))
     work.record("task.created", type=new.type.name.lower(), priority=new.priority, end_point=end)
-    if new.type == TaskType.COUNT:
-        skus = sorted({row.sku for row in batch.inventory.stock_in(new.container_code)})
-        progress.enter_pool(work, planning.visit(start, str(end), skus))
-    else:
-        progress.enter_pool(work, planning.visit(start, str(end)) if new.is_visit else planning.carry(start, end))
+    is_visit = new.is_visit or new.type == TaskType.COUNT
+    progress.enter_pool(work, planning.visit(start, str(end)) if is_visit else [planning.carry(start, end)])
     return work
 
 
@@ -112,17 +110,17 @@ def _choose_end(batch: Batch, new: NewTask, start: str | None) -> tuple[str | No
     if new.end_point or new.type == TaskType.INBOUND:
         return new.end_point or None, None
     if new.type == TaskType.COUNT:
-        return nearest_station(batch.floor, batch.stations, str(start)), None
+        return nearest_station(batch.routes, batch.stations, start), None
     return batch.rotation.next_exit(start)
 
 
 def add_station_work(plans: Mapping[int, Sequence[planning.PlannedStep]], site: Site) -> dict[int, list[int]]:
-    """Puts steps before the way back of these visits, none of which has set out on it. Returns the steps' ids."""
+    """Puts steps before the way back, which is due in each of these visits. Returns the steps' ids."""
     with changing(plans, site) as batch:
         added = {}
         for task_id, plan in plans.items():
             work = batch[task_id]
-            added[task_id] = [step.id for step in work.insert_steps(len(work.steps) - 1, plan)]
+            added[task_id] = [step.id for step in work.insert_steps(0, plan)]
             progress.advance(work)
         return added
 
@@ -134,7 +132,7 @@ def drop_steps(step_ids_by_task: Mapping[int, Collection[int]], site: Site | Non
             for step in [step for step in work.steps if step.id in step_ids_by_task[work.task.id]]:
                 if step is work.step and (command := work.command):
                     step.unwanted = True
-                    progress.withdraw(work, command, Withdrawal.REQUESTED)
+                    batch.commands.withdraw(command, Withdrawal.REQUESTED)
                 else:
                     progress.end_step(work, step, StepStatus.SKIPPED)
             progress.advance(work)

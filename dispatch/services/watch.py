@@ -1,4 +1,4 @@
-"""Alarms for devices that have gone silent or report a fault. They close by themselves."""
+"""Alarms for devices that have gone silent, report a fault, or disagree with the records. They close by themselves."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,8 @@ from django.db.models import FilteredRelation, Q, QuerySet
 
 from dispatch import alarms
 from dispatch.alarms import Trouble
-from dispatch.models import Device
-from dispatch.rules.fleet import Heartbeat
+from dispatch.models import Command, Device, DeviceType
+from dispatch.rules.fleet import Heartbeat, contradicts
 from dispatch.services import fleet
 from wes_site.core.phases import Moment
 from wes_site.core.phrases import Phrase
@@ -16,32 +16,70 @@ from wes_site.core.queries import prepared
 from wes_site.events.models import Alarm
 from wes_site.events.services import Journal, open_alarms_of
 
+TROUBLES = (Trouble.DEVICE_OFFLINE, Trouble.DEVICE_FAULT, Trouble.DEVICE_DISAGREES)
 Change = tuple[str, Alarm | None]
 
 
 @prepared
 def _devices_and_what_cuts_them_off() -> QuerySet[Device, Any]:
     devices = Device.objects.annotate(cut=FilteredRelation("holds", condition=Q(holds__cuts_off=True)))
-    return devices.filter(controller__isnull=False).values_list("code", "cut__phrase")
+    return devices.filter(controller__isnull=False).values_list("code", "type", "cut__phrase")
 
 
-def changes(moment: Moment) -> list[Change]:
-    """A device that has sent nothing since the start raises no alarm without a known cause: it may not be in use."""
-    standing = {alarm.subject: alarm.phrase for alarm in open_alarms_of([Trouble.DEVICE_OFFLINE, Trouble.DEVICE_FAULT])}
-    beats, found = fleet.heartbeats(), []
-    for code, cause in dict(_devices_and_what_cuts_them_off()).items():
-        words = standing.pop(subject := alarms.device_subject(code), None)
-        if code in beats or cause:
-            alarm = _alarm_for(code, beats.get(code), cause, moment)
-            if (alarm and alarm.phrase) != words:
-                found.append((subject, alarm))
-    return [*found, *((subject, None) for subject in standing)]  # Those are about devices that were deleted.
+@prepared
+def _commands() -> QuerySet[Command, Any]:
+    return Command.objects.open().filter(cancels=None).values_list("device", "step__container", "unanswered_sweeps")
 
 
-def _alarm_for(code: str, beat: Heartbeat | None, cause: Phrase | None, moment: Moment) -> Alarm | None:
+class Watch:
+    def __init__(self) -> None:
+        self._disagreeing_since: dict[str, float] = {}
+
+    def changes(self, moment: Moment) -> list[Change]:
+        """A device that has sent nothing since the start may not be in use. It raises no alarm without a cause."""
+        standing = {alarm.subject: alarm.phrase for alarm in open_alarms_of(TROUBLES)}
+        beats, devices, found = fleet.heartbeats(), _devices_and_what_cuts_them_off(), []
+        disagreeing = self._lasting(_disagreeing(beats, devices, moment), moment)
+        for code, cause in {device.code: device.cut__phrase for device in devices}.items():
+            words = standing.pop(subject := alarms.device_subject(code), None)
+            if code in beats or cause:
+                alarm = _alarm_for(code, beats.get(code), cause, code in disagreeing, moment)
+                if (alarm and alarm.phrase) != words:
+                    found.append((subject, alarm))
+        return [*found, *((subject, None) for subject in standing)]  # Those are about devices that were deleted.
+
+    def _lasting(self, codes: set[str], moment: Moment) -> set[str]:
+        now = moment.now.timestamp()
+        self._disagreeing_since = {code: self._disagreeing_since.get(code, now) for code in codes}
+        return {code for code, since in self._disagreeing_since.items() if now - since >= moment.site.offline_after_s}
+
+
+def _disagreeing(beats: dict[str, Heartbeat], devices: Sequence[Any], moment: Moment) -> set[str]:
+    loads, commands, found = dict(fleet.loads()), {row.device: row for row in _commands()}, set()
+    for device in devices:
+        beat, command = beats.get(device.code), commands.get(device.code)
+        if not beat or device.type == DeviceType.CONVEYOR:
+            continue
+        if command:
+            ignores_cancel = not command.step__container and command.unanswered_sweeps >= max(
+                1, moment.site.ack_retries
+            )
+            differs = ignores_cancel or beat.holding not in (None, command.step__container)
+        else:
+            differs = contradicts(beat, loads.get(device.code))
+        if differs:
+            found.add(device.code)
+    return found
+
+
+def _alarm_for(
+    code: str, beat: Heartbeat | None, cause: Phrase | None, disagrees: bool, moment: Moment
+) -> Alarm | None:
     if not (beat and fleet.is_fresh(beat, moment.site, moment.now)):
         return alarms.offline_because(code, cause) if cause else alarms.about_device(Trouble.DEVICE_OFFLINE, code)
-    return alarms.about_device(Trouble.DEVICE_FAULT, code, beat.fault) if beat.fault else None
+    if beat.fault:
+        return alarms.about_device(Trouble.DEVICE_FAULT, code, beat.fault)
+    return alarms.about_device(Trouble.DEVICE_DISAGREES, code) if disagrees else None
 
 
 def tell(found: Sequence[Change], moment: Moment) -> None:

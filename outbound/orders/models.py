@@ -1,13 +1,17 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Step, Task
+from dispatch.models.tasks import UNINDEXED
 from wes_site.core import limits
 from wes_site.core.models import optional_text
 from wes_site.warehouse.models import Container, Location
 
 TASK_ORIGIN = "order"
+OUTLIVES_ARCHIVING: dict[str, Any] = {**UNINDEXED, "db_constraint": False}
 
 
 class OrderStatus(models.TextChoices):
@@ -93,10 +97,8 @@ class Allocation(models.Model):
     qty = models.PositiveIntegerField(_("quantity"))
     picked_qty = models.PositiveIntegerField(_("picked"), null=True, blank=True)
     # The task that takes the whole container to the exit, or the visit that has the PICK in `step`.
-    task = models.ForeignKey(
-        Task, models.PROTECT, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("task")
-    )
-    step = models.ForeignKey(Step, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    task = models.ForeignKey(Task, models.DO_NOTHING, verbose_name=_("task"), **OUTLIVES_ARCHIVING)
+    step = models.ForeignKey(Step, models.DO_NOTHING, **OUTLIVES_ARCHIVING)
     # It is to go as soon as its task or step has let go of it.
     revoked = models.BooleanField(default=False, editable=False)
 

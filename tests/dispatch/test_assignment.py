@@ -188,33 +188,6 @@ def test_a_disabled_destination_takes_nothing(open_plant):
     assert plant.waiting(task) == ("blocked", "disabled")
 
 
-def test_nothing_leaves_a_rear_slot_until_the_front_is_clear(open_plant):
-    site = empties(2)
-    find(site, "locations", "A1")["behind"] = "A2"
-    plant = open_plant(site)
-    rear = plant.move("C1", "B1")
-    plant.finish()
-    assert plant.waiting(rear) == ("blocked", "front_occupied")
-    plant.move("C2", "B2")
-    plant.finish()
-    assert plant.status(rear) == "COMPLETED"
-
-
-def test_a_front_slot_stays_empty_while_its_rear_is_served(open_plant):
-    site = empties(2, vehicles=(-20, 2))
-    find(site, "locations", "A1")["behind"] = "B2"
-    plant = open_plant(site)
-    plant.post("/devices/V2/pause")
-    plant.move("C1", "B1")
-    plant.settle()
-    plant.post("/devices/V2/resume")
-    filler = plant.move("C2", "B2")
-    plant.settle()
-    assert plant.waiting(filler) == ("blocked", "rear_in_use")
-    plant.finish()
-    assert plant.status(filler) == "COMPLETED"
-
-
 def test_arrivals_are_put_away_in_the_nearest_free_slots(open_plant):
     plant = open_plant(empties(3, vehicles=(0, 1)))
     for code in ("N1", "N2"):

@@ -43,8 +43,11 @@ def test_a_late_finished_completes_a_task_in_exception_by_the_legal_path(open_pl
     plant.wire.acknowledges = lambda command: False
     plant.wire.delivers = lambda command: command["action"] == "MOVE"
     plant.reports_arrive = False
+    plant.settle()
+    plant.silent.add("V1")
     task = plant.move("C1", "B1")
     plant.run(40)
+    plant.silent.clear()
     plant.reports_arrive = True
     plant.finish()
     assert plant.history(task)[2:] == ["EXCEPTION", "POOLED", "DISPATCHED", "EXECUTING", "COMPLETED"]
@@ -96,13 +99,15 @@ def test_silence_is_not_consent(open_plant):
 
 
 def test_after_a_restart_devices_may_report_before_anything_times_out(open_plant):
-    plant = open_plant(empties(1, step_timeout_s=25))
+    plant = open_plant(empties(1, step_timeout_s=25, sweep_interval_s=1))
     task = plant.move("C1", "B1")
     plant.settle()
     plant.reports_arrive = False
-    plant.run(28)
+    plant.silent.add("V1")
+    plant.stand_still(100)
     plant.restart()
-    plant.run(20)
+    plant.run(8)
+    plant.silent.clear()
     plant.reports_arrive = True
     plant.finish()
     assert (plant.sent("action"), plant.task(task)["retry_count"]) == ([("MOVE",)], 0)
@@ -148,7 +153,7 @@ def test_a_load_that_the_vehicle_does_not_account_for_is_never_guessed(open_plan
     plant.settle()
     plant.report(plant.commands()[0], "loaded")
     plant.report(plant.commands()[0], "failed", holding=holding, reason="dropped")
-    plant.floor.machines["V1"].working_on = None
+    plant.floor.reboot(plant.floor.machines["V1"])
     plant.doom(Fate.RUN)
     plant.run(60)
     assert (plant.where("C1"), plant.alarms(), len(plant.commands())) == (None, ["load_unknown"], 1)
@@ -182,6 +187,7 @@ def test_a_person_settles_a_step(unanswered, word, status, place, then):
     plant, task = unanswered
     plant.doom(Fate.STALL)
     plant.reports_arrive = False
+    plant.beats["V1"] = {"holding": "C1" if "on_device" in word else None}
     plant.post(f"/tasks/{task}/settle", word)
     plant.settle()
     assert (plant.status(task), plant.where("C1"), plant.alarms()) == (status, place, [])
@@ -230,6 +236,7 @@ def overdue_pick(open_plant):
 
 def test_an_overdue_pick_is_never_sent_again_by_itself_and_still_counts_when_it_ends(overdue_pick):
     plant, pick = overdue_pick
+    plant.floor.reboot(plant.floor.machines["H1"])
     plant.report(pick, "finished", qty=4)
     plant.run(60)
     assert (plant.outcome("SO-1"), plant.alarms(), plant.where("C1")) == (("COMPLETED", [4]), [], "A1")

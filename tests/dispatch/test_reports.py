@@ -89,11 +89,12 @@ def test_a_container_taken_from_its_exit_ends_the_task_that_would_have_fetched_i
     assert plant.status(task) == "CANCELED"
 
 
-def test_a_loaded_that_follows_an_empty_handed_end_asks_for_a_check(open_plant):
+def test_a_loaded_that_follows_an_empty_handed_end_stops_the_step(open_plant):
     plant = open_plant(empties(1))
     plant.doom(Fate.FAIL)
     plant.move("C1", "B1")
     plant.settle()
     plant.report(plant.commands()[0], "loaded")
     plant.settle()
-    assert plant.alarms() == ["late_report"]
+    plant.run(30)
+    assert (plant.alarms(), plant.where("C1"), len(plant.commands())) == (["load_unknown"], None, 1)

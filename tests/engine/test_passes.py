@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dispatch.models import Step
-from dispatch.services import progress
+from dispatch.services import steps
 from tests.support.sites import empties, hall, lot
 
 
@@ -11,14 +11,14 @@ def test_a_bad_row_raises_an_alarm_and_does_not_stop_the_rest(open_plant, monkey
     plant = open_plant(empties(5, vehicles=range(5)))
     plant.restart(strict=False)
     tasks = [plant.move(f"C{n}", f"B{n}") for n in range(1, 6)]
-    start_step = progress.start_step
+    start_step = steps.start_step
 
     def failing_for_c3(work, start):
         start_step(work, start)
         if work.task.container_id == "C3":
             raise KeyError
 
-    monkeypatch.setattr(progress, "start_step", failing_for_c3)
+    monkeypatch.setattr(steps, "start_step", failing_for_c3)
     plant.run(100)
     assert [plant.status(task) for task in tasks] == ["COMPLETED", "COMPLETED", "POOLED", "COMPLETED", "COMPLETED"]
     (alarm,) = plant.all("/alarms")

@@ -14,9 +14,9 @@ from wes_site.core.services import issue_token
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import job_phases, phases
 from wes_site.engine.site_file import load_site
+from wes_site.simulator.checker import disagreements
 from wes_site.simulator.floor import Fate
 from wes_site.simulator.network import Wire
-from wes_site.simulator.results import disagreements
 from wes_site.simulator.staging import floor_of
 
 
@@ -78,8 +78,7 @@ class Plant(Api):
 
     def _heartbeats(self):
         return [
-            {"device_code": code, "type": "heartbeat", "holding": machine.holding, "working_on": machine.working_on}
-            | self.beats.get(code, {})
+            {"device_code": code, "type": "heartbeat"} | self.floor.heartbeat(machine) | self.beats.get(code, {})
             for code, machine in self.floor.machines.items()
             if code not in self.silent
         ]
@@ -88,9 +87,16 @@ class Plant(Api):
         end = self.floor.now + seconds
         self.settle()
         while self.floor.now < end and not until():
-            self.floor.advance(min(end, self.floor.now + step_s, self.floor.next_event_at))
-            self.time.time = self.began + timedelta(seconds=self.floor.now)
+            self._go_to(min(end, self.floor.now + step_s, self.floor.next_event_at))
             self.settle()
+
+    def stand_still(self, seconds):
+        """Time passes, and the engine does not run."""
+        self._go_to(self.floor.now + seconds)
+
+    def _go_to(self, second):
+        self.floor.advance(second)
+        self.time.time = self.began + timedelta(seconds=second)
 
     def run_until(self, condition, seconds=1000, step_s=5):
         self.run(seconds, step_s, until=condition)
@@ -111,3 +117,6 @@ class Plant(Api):
     def doom(self, fate, **matching):
         """Every command with these values meets this fate, until the next call."""
         self.floor.fate_of = lambda command: fate if matching.items() <= command.items() else Fate.RUN
+
+    def legs(self):
+        return self.sent("device_code", "container_code", "end_point", actions=["MOVE", "LIFT", "DROP"])

@@ -48,3 +48,29 @@ def hall(*contents, vehicles=(0,), stations=1, station_capacity=3, **settings):
 
 def empties(count, **options):
     return hall(*[[]] * count, **options)
+
+
+def tower(*upstairs, lifts=1, **settings):
+    """Cn stands upstairs in Un. The only way to OUT is shuttle, lift, vehicle, belt. Gn and SPARE are free slots."""
+    boxes = range(1, len(upstairs) + 1)
+    site = hall(**settings) | {"containers": [box(f"C{n}", f"U{n}", *upstairs[n - 1]) for n in boxes]}
+    find(site, "locations", "OUT")["level"] = -1
+    site["locations"] += [
+        *(place(f"{row}{n}", "storage", n, 5, level=level) for row, level in (("U", 1), ("G", 0)) for n in boxes),
+        *(place(f"L{n}-{level}", "transfer", -5 * n, level=level) for n in range(1, lifts + 1) for level in (0, 1)),
+        place("SPARE", "storage", 9, 9, level=1),
+        place("PARK-UP", "parking", 0, 1, level=1),
+        place("INFEED", "transfer", 0, 20),
+    ]
+    site["devices"] += [
+        device("SHUTTLE", "agv", location="PARK-UP"),
+        device("BELT", "conveyor", serves=["INFEED", "OUT"], capacity=3),
+        *(device(f"LIFT{n}", "lift", serves=[f"L{n}-0", f"L{n}-1"]) for n in range(1, lifts + 1)),
+    ]
+    return site
+
+
+def bury(site, **fronts):
+    for rear, front in fronts.items():
+        find(site, "locations", rear)["behind"] = front
+    return site

@@ -22,5 +22,9 @@ class Conflict(Refusal):
     status = 409
 
 
+class Gone(Refusal):
+    status = 410
+
+
 class TooLarge(Refusal):
     status = 413

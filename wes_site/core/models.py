@@ -77,8 +77,11 @@ class Site(models.Model):
         help_text=_("Nothing more is sent to a station or exit that is fuller than this share."),
     )
     default_exit = models.CharField(_("default exit"), max_length=limits.CODE_LENGTH, default="10080")
+    keep_logs_days = models.PositiveIntegerField(
+        _("keep events and logs (days)"), default=90, validators=between(1, 36_500)
+    )
     paused = models.BooleanField(_("paused"), default=False, editable=False)
-    # Changes with the locations and paths, so that every process knows when its copy of the floor is old.
+    # Changes with the locations, paths, blocks and devices, so that each process knows when its copy of them is old.
     layout_stamp = models.CharField(max_length=32, default="", editable=False)
 
     class Meta:

@@ -131,7 +131,8 @@ class ServiceAdmin(ModelAdmin):
                 form.add_error(None, refusal.detail)
             else:
                 messages.success(request, _("%(operation)s: accepted.") % {"operation": operation.label})
-                return redirect(back)
+                is_gone = not self.model._default_manager.filter(pk=row.pk).exists()
+                return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist" if is_gone else back)
         page = {"title": f"{operation.label}: {row}", "opts": self.opts, "original": row, "operation": operation}
         context = self.admin_site.each_context(request) | page | {"form": form, "back": back}
         return TemplateResponse(request, "admin/operation.html", context)

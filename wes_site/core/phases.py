@@ -16,6 +16,12 @@ class Moment:
 
     now: datetime
     site: Site
+    # Since when the engine has been running without a break.
+    awake_since: datetime
+
+    def has_yet_to_hear_of(self, since: datetime) -> bool:
+        """After a break, devices get time to report before anything that they were given is timed out."""
+        return since < self.awake_since and (self.now - self.awake_since).total_seconds() < self.site.offline_after_s
 
 
 @dataclass(frozen=True)

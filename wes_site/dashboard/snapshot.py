@@ -27,7 +27,8 @@ SHOWN_WAITS = 5
 def floor_plan() -> dict[str, Any]:
     floor = layout()
     places = [
-        [place.code, place.kind, place.x, place.y, place.level, place.capacity] for place in floor.places.values()
+        [place.code, place.kind, place.x, place.y, place.level, place.capacity, place.blocked]
+        for place in floor.places.values()
     ]
     return {"places": places, "paths": [[link.start, link.end] for link in floor.links]}
 

@@ -33,6 +33,7 @@ def run_engine(stopping: threading.Event) -> None:
             is_failing = True
             connection.close()
             stopping.wait(BACK_OFF_S)
+            engine.note_break()
             continue
         if is_failing:
             logger.warning("The engine is at work again.")

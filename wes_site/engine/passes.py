@@ -31,20 +31,23 @@ class Engine:
     def __init__(self, phases: Sequence[Phase[Any]], strict: bool = False) -> None:
         """A `strict` engine lets errors through, for simulations and tests."""
         self.phases, self.strict = phases, strict
+        self._awake_since = clock.now()
         self._last_run: dict[str, datetime] = {}
         self._set_aside: dict[str, datetime] | None = None
+
+    def note_break(self) -> None:
+        self._awake_since = clock.now()
 
     def run_pass(self) -> bool:
         """Returns whether another pass should follow at once."""
         with writing():
-            moment = Moment(clock.now(), current_site())
+            moment = Moment(clock.now(), current_site(), self._awake_since)
             due_again = self._faults_due_again(moment.now)
             worked = [phase for phase in self.phases if self._is_due(phase, moment) and self._run(phase, moment)]
             self._close_alarms(due_again)
         return any(phase.repeats for phase in worked)
 
     def _is_due(self, phase: Phase[Any], moment: Moment) -> bool:
-        """The first interval is waited out too, so that after a restart devices can report before they time out."""
         if not phase.every_s:
             return True
         since = (moment.now - self._last_run.setdefault(phase.name, moment.now)).total_seconds()

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
@@ -7,7 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from wes_site.core.http.access import SUPERVISORS, UPSTREAM, actor
+from wes_site.core.http.pages import CURSOR
 from wes_site.core.http.views import IdFilter, Records, YesNoFilter
+from wes_site.core.serializers import validated
 from wes_site.events import services
 from wes_site.events.models import Alarm, Event
 from wes_site.events.serializers import AlarmSerializer, EventSerializer
@@ -20,6 +24,12 @@ class Events(ListModelMixin, viewsets.GenericViewSet):
     queryset = Event.objects.all()
     serializer_class = EventSerializer
     filterset_fields = ["type"]
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        answer = super().list(request, *args, **kwargs)
+        if (after := request.query_params.get("after")) is not None:
+            services.require_unpruned(validated(CURSOR, after))  # Afterwards, so that pruning in between is caught.
+        return answer
 
 
 class AlarmFilter(filters.FilterSet):

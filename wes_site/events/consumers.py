@@ -20,7 +20,7 @@ from wes_site.events.serializers import EventSerializer
 
 PAGE = 500
 POLL_S = 0.25  # For events that another process wrote.
-CLOSE_BAD_CURSOR = 4400
+CLOSE_BAD_CURSOR, CLOSE_CURSOR_TOO_OLD = 4400, 4410
 
 Message = tuple[int, str]
 
@@ -109,5 +109,7 @@ class EventStream(GuardedStream):
         with tail.followed(last):
             while True:
                 for number, text in await tail.after(seq):
+                    if number != seq + 1:
+                        return await self.close(CLOSE_CURSOR_TOO_OLD, "cursor_too_old")
                     await self.send(text)
                     seq = number

@@ -3,8 +3,10 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from wes_site.core import clock, ids, rows
+from wes_site.core.errors import Gone
 from wes_site.core.locks import writing
 from wes_site.core.queries import prepared
 from wes_site.core.signals import announce_events, wake_engine
@@ -83,6 +85,13 @@ def record(kind: str, /, **data: Any) -> None:
     journal = Journal()
     journal.record(kind, **data)
     journal.save()
+
+
+def require_unpruned(after: int) -> None:
+    oldest = Event.objects.order_by("seq").values_list("seq", flat=True).first()
+    if oldest and after < oldest - 1:
+        message = _("The events after %(after)d have been pruned. The oldest that is left follows %(kept)d.")
+        raise Gone("cursor_too_old", message % {"after": after, "kept": oldest - 1})
 
 
 @writing()

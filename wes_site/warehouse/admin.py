@@ -16,12 +16,13 @@ from wes_site.core.operations import (
     RecordsAdmin,
     RecordsInline,
     ServiceAdmin,
+    actor,
     link_to,
 )
 from wes_site.core.serializers import validated
-from wes_site.warehouse.models import Adjustment, Claim, Container, Location, Path, Stock
-from wes_site.warehouse.serializers import AdjustmentInput, ContainerInput, LocationInput
-from wes_site.warehouse.services import containers, floor
+from wes_site.warehouse.models import Adjustment, Block, Claim, Container, Location, Path, Stock
+from wes_site.warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput, LocationInput
+from wes_site.warehouse.services import blocks, containers, floor
 
 
 class LayoutAdmin(ServiceAdmin):
@@ -156,8 +157,21 @@ class AdjustmentAdmin(RecordsAdmin):
     search_fields = ["ref", "sku", "container__code"]
 
 
+@admin.register(Block)
+class BlockAdmin(CreatingAdmin):
+    list_display = fields = ["__str__", "reason", "awaits_check", "by", "at"]
+    readonly_fields = ["__str__"]
+    list_filter = ["awaits_check"]
+    search_fields = ["location", "zone", "path_from", "path_to", "reason"]
+    add_fields = ["location", "zone", "path_from", "path_to", "reason"]
+    operations = [Operation("lift", _("Lift the block"), lambda block, by: blocks.lift(block.id, by))]
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        form.instance.pk = blocks.place(validated(BlockInput(), form.cleaned_data), actor(request))[0].id
+
+
 @admin.register(Claim)
 class ClaimAdmin(RecordsAdmin):
-    list_display = ["container", "location"]
+    list_display = ["container", "location", "is_home"]
     list_filter = ["location__kind"]
     search_fields = ["container__code", "location__code"]

@@ -5,13 +5,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from wes_site.core.http.access import actor
+from wes_site.core.http.access import SUPERVISORS, actor
 from wes_site.core.http.schema import creates
 from wes_site.core.http.views import Records, YesNoFilter
 from wes_site.core.serializers import validated
 from wes_site.warehouse import serializers
-from wes_site.warehouse.models import Adjustment, Container, Location, Stock
-from wes_site.warehouse.services import containers
+from wes_site.warehouse.models import Adjustment, Block, Container, Location, Stock
+from wes_site.warehouse.services import blocks, containers
 
 
 class Locations(Records):
@@ -19,6 +19,23 @@ class Locations(Records):
     serializer_class = serializers.LocationSerializer
     filterset_fields = ["kind", "zone"]
     lookup_field = "code"
+
+
+class Blocks(Records):
+    """Locations, zones and paths that work is planned around. Steps that are under way go on."""
+
+    roles = SUPERVISORS
+    queryset = Block.objects.all()
+    serializer_class = serializers.BlockSerializer
+
+    @extend_schema(request=serializers.BlockInput, responses=dict.fromkeys([200, 201], serializers.BlockSerializer))
+    def create(self, request: Request) -> Response:
+        block, is_new = blocks.place(validated(serializers.BlockInput(), request.data), actor(request))
+        return Response(self.get_serializer(block).data, 201 if is_new else 200)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        blocks.lift(self.get_object().id, actor(request))
+        return Response(status=204)
 
 
 class ContainerFilter(filters.FilterSet):

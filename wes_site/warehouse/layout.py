@@ -23,6 +23,7 @@ class Place(NamedTuple):
     behind: str | None = None
     enabled: bool = True
     roadway: str = ""
+    blocked: bool = False  # Nothing is fetched from it either.
 
 
 class Link(NamedTuple):
@@ -32,14 +33,34 @@ class Link(NamedTuple):
     length: float | None = None
 
 
+class Blocks(NamedTuple):
+    closed: frozenset[str] = frozenset()  # No container is fetched from these places or taken to them.
+    barred: frozenset[str] = frozenset()  # Nor does a vehicle drive into these.
+    cut: frozenset[frozenset[str]] = frozenset()  # The paths between these pairs.
+
+
 class Layout:
-    def __init__(self, places: Iterable[Place], links: Iterable[Link] = ()) -> None:
+    def __init__(self, places: Iterable[Place], links: Iterable[Link] = (), blocks: Blocks | None = None) -> None:
         self.places = {place.code: place for place in places}
-        self.slots = [place for place in self.places.values() if place.kind == STORAGE and place.enabled]
-        self.stations = [place for place in self.places.values() if place.kind == STATION and place.enabled]
+        self.unblocked = self
+        self.slots, self.stations, self.chargers, self.parking = (
+            [place for place in self.places.values() if place.kind == kind and place.enabled]
+            for kind in (STORAGE, STATION, "charger", "parking")
+        )
         self.rear_of = {place.behind: place.code for place in self.places.values() if place.behind}
         self.links = list(links)
-        self._paths = _Paths(self.places, self.links) if self.links else None
+        self._paths = _Paths(self.places, self.links, blocks or Blocks()) if self.links else None
+
+    def without(self, blocks: Blocks) -> "Layout":
+        """The floor as it can be used. A blocked front slot closes its rear too."""
+        closed = blocks.closed | blocks.barred
+        places = (
+            place._replace(enabled=False, blocked=True) if place.code in closed or place.behind in closed else place
+            for place in self.places.values()
+        )
+        usable = Layout(places, self.links, blocks)
+        usable.unblocked = self
+        return usable
 
     def __getitem__(self, code: str) -> Place:
         return self.places[code]
@@ -62,7 +83,7 @@ class Layout:
 
 
 class _Paths:
-    def __init__(self, places: dict[str, Place], links: list[Link]) -> None:
+    def __init__(self, places: dict[str, Place], links: list[Link], blocks: Blocks) -> None:
         # SciPy takes a third of a second to import, and only a site with paths needs it.
         from scipy.sparse import csgraph, csr_array
 
@@ -74,8 +95,9 @@ class _Paths:
             length = math.hypot(a.x - b.x, a.y - b.y) if link.length is None else link.length
             edge = self.index[link.start], self.index[link.end]
             for way in [edge] if link.one_way else [edge, (edge[1], edge[0])]:
-                lengths[way] = min(length, lengths.get(way, math.inf))
-        starts, ends = zip(*lengths, strict=True)
+                if self.codes[way[1]] not in blocks.barred and frozenset(link[:2]) not in blocks.cut:
+                    lengths[way] = min(length, lengths.get(way, math.inf))
+        starts, ends = [way[0] for way in lengths], [way[1] for way in lengths]
         self.graph: Any = csr_array((list(lengths.values()), (starts, ends)), (len(places), len(places)), dtype=float)
         self.dijkstra: Any = csgraph.dijkstra
         islands = csgraph.connected_components(self.graph, connection="strong")[1]

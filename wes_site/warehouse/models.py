@@ -74,6 +74,27 @@ class Path(models.Model):
             raise ValidationError(_("A path joins two different locations."))
 
 
+class Block(models.Model):
+    """A location, a zone or the path between two locations that work must go around."""
+
+    location = optional_text(_("location"))
+    zone = optional_text(_("zone"))
+    path_from = optional_text(_("path from"))
+    path_to = optional_text(_("path to"))
+    reason = models.CharField(_("reason"), max_length=limits.TEXT_LENGTH, blank=True)
+    # A device found the location otherwise than recorded. Vehicles may still pass.
+    awaits_check = models.BooleanField(_("awaits a check"), default=False, editable=False)
+    by = models.CharField(_("by"), max_length=200, editable=False)
+    at = models.DateTimeField(_("since"), editable=False)
+
+    class Meta:
+        verbose_name = _("block")
+        verbose_name_plural = _("blocks")
+
+    def __str__(self) -> str:
+        return self.location or self.zone or f"{self.path_from} ↔ {self.path_to}"
+
+
 class Container(models.Model):
     """It is at a location, or on a device, or has left. With none of the three, nobody knows where it is."""
 
@@ -114,11 +135,13 @@ class Claim(models.Model):
 
     container = models.ForeignKey(Container, models.PROTECT, related_name="claims", db_index=False)
     location = models.ForeignKey(Location, models.PROTECT, related_name="claims")
+    task_id = models.BigIntegerField(_("task"))
+    is_home = models.BooleanField(_("kept for its return"), default=False)
 
     class Meta:
         verbose_name = _("claim")
         verbose_name_plural = _("claims")
-        constraints = [models.UniqueConstraint(fields=["container", "location"], name="one_claim")]
+        constraints = [models.UniqueConstraint(fields=["container", "location", "task_id"], name="one_claim")]
 
     def __str__(self) -> str:
         return f"{self.container_id} → {self.location_id}"

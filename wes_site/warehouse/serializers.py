@@ -14,7 +14,7 @@ from wes_site.core.serializers import (
     TextOrNull,
     optional_code,
 )
-from wes_site.warehouse.models import Adjustment, Container, Location, Path, Stock
+from wes_site.warehouse.models import Adjustment, Block, Container, Location, Path, Stock
 
 
 class LocationInput(ModelInput):
@@ -63,6 +63,31 @@ class AdjustmentInput(Input):
 
 class HoldInput(Input):
     reason = serializers.CharField(max_length=limits.TEXT_LENGTH, default="", allow_blank=True)
+
+
+class BlockInput(Input):
+    location = optional_code()
+    zone = optional_code()
+    path_from = optional_code()
+    path_to = optional_code()
+    reason = serializers.CharField(max_length=limits.TEXT_LENGTH, default="", allow_blank=True)
+
+    def validate(self, block: dict[str, Any]) -> dict[str, Any]:
+        named = [name for name in ("location", "zone", "path_from", "path_to") if block[name]]
+        if named not in (["location"], ["zone"], ["path_from", "path_to"]):
+            raise serializers.ValidationError(_("Name a location, or a zone, or both ends of a path."))
+        return block
+
+
+class BlockSerializer(serializers.ModelSerializer):
+    location = TextOrNull()
+    zone = TextOrNull()
+    path_from = TextOrNull()
+    path_to = TextOrNull()
+
+    class Meta:
+        model = Block
+        fields = ["id", "location", "zone", "path_from", "path_to", "reason", "awaits_check", "by", "at"]
 
 
 class LocationSerializer(serializers.ModelSerializer):

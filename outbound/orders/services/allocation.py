@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet, Sum
 
-from dispatch.services.stations import served_stations
+from dispatch.services.stations import Routes, served_stations
 from dispatch.states import Status
 from outbound.orders import rules
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
@@ -65,7 +65,10 @@ class _Plan:
     def _share_out(self) -> dict[int, list[rules.Share]]:
         skus = {need.sku for needs in self.needs.values() for need in needs if need.qty}
         read = supply.contents_of_holders if any(order.whole_containers for order in self.orders) else supply.free_stock
-        stock = read(skus)
+        floor = layout(self.moment.site)
+        stock = sorted(
+            read(skus), key=lambda row: bool(row.container__location and floor[row.container__location].blocked)
+        )
         shelves = rules.Shelves(
             [rules.Lot(row.container, row.sku, row.batch, row.qty, row.qty - row.reserved) for row in stock]
         )
@@ -105,14 +108,16 @@ class _Plan:
         return served_stations(self.moment.site, self.moment.now)
 
     @cached_property
+    def routes(self) -> Routes:
+        return Routes(self.moment.site, self.moment.now)
+
+    @cached_property
     def workload(self) -> Counter[Any]:
         return Counter(dict(_workloads()))
 
     def _choose_station(self, order: Order) -> None:
-        floor, sources = layout(self.moment.site), self.sources[order.id]
-
         def is_in_reach(station: str) -> bool:
-            return all(floor.reaches(source, station) for source in sources if source)
+            return all(self.routes.leads(source, station) for source in self.sources[order.id] if source)
 
         order.destination_id = rules.choose_station(self.stations, self.workload, is_in_reach, turn=order.id)
         self.workload[order.destination_id] += len(self.shares[order.id])
@@ -165,11 +170,11 @@ def stranded(moment: Moment) -> list[int]:
     better = [code for code, is_manned in stations.items() if is_manned] or list(stations)
     if not better:
         return []
-    floor = layout(moment.site)
+    routes = Routes(moment.site, moment.now)
     return [
         key
         for key, station in _without_a_picker(better)
-        if not station or any(floor.reaches(station, other) for other in better)
+        if not station or any(routes.leads(station, other) for other in better)
     ]
 
 

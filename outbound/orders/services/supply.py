@@ -14,6 +14,7 @@ from wes_site.core.phases import Moment
 from wes_site.core.queries import prepared
 from wes_site.events.services import Journal
 from wes_site.warehouse.models import Container, Kind, Stock
+from wes_site.warehouse.services.floor import layout
 from wes_site.warehouse.services.inventory import Inventory
 
 ON_THE_WAY_OUT = (Kind.EXIT, Kind.BERTH, Kind.WAITING)
@@ -28,10 +29,11 @@ def _usable() -> QuerySet[Container]:
 
 
 def _oldest_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
-    usable = stock.filter(Exists(_usable().filter(code=OuterRef("container")))).order_by(
-        "received_at", "container_id", "id"
-    )
-    return usable.values_list("container", "sku", "batch", "qty", "reserved", "container__location")
+    """Among equally old stock, what needs no dig-out comes first."""
+    usable = stock.filter(Exists(_usable().filter(code=OuterRef("container"))))
+    is_buried = Exists(Container.objects.filter(location=OuterRef("container__location__behind")))
+    ranked = usable.order_by("received_at", is_buried, "container_id", "id")
+    return ranked.values_list("container", "sku", "batch", "qty", "reserved", "container__location")
 
 
 @prepared
@@ -67,11 +69,19 @@ def review(codes: Sequence[str], moment: Moment) -> None:
     circumstances, allocations = {row.id: row for row in _circumstances(codes)}, defaultdict(list)
     for allocation in reservations.open_on(codes):
         allocations[allocation.container_id].append(allocation)
+    floor = layout(moment.site)
     unfounded: list[Allocation] = []
     for code in codes:
         inventory[code].review_due = False
         stock = inventory.stock_in(code)
-        unfounded += _unfounded(allocations[code], stock, circumstances) if code in usable else allocations[code]
+        place = inventory[code].location_id
+        if code not in usable:
+            unfounded += allocations[code]
+        elif place and floor[place].blocked:
+            # It is taken again only if there is no other stock.
+            unfounded += [allocation for allocation in allocations[code] if not allocation.step_id]
+        else:
+            unfounded += _unfounded(allocations[code], stock, circumstances)
     inventory.save()
     reservations.revoke([allocation for allocation in unfounded if not allocation.revoked])
     reservations.update_reserved(codes)

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from dispatch.models import CARRYING, DeviceType, Step, Task, TaskType
+from dispatch.models import CARRYING, Step, Task, TaskType
 from dispatch.rules import planning
 from dispatch.rules.waits import Cause
 from dispatch.services import tasks
@@ -23,7 +23,15 @@ ORDERS_PER_PASS = 100
 ALLOCATIONS_PER_PASS = 1000
 PICKS_AT_A_TIME = 50
 # A trip that waits for one of these does not take a place in its destination's queue.
-STUCK = (Cause.NO_WAY, Cause.NO_VEHICLE_REACHES, Cause.FRONT_OCCUPIED, Cause.HELD)
+STUCK = (
+    Cause.NO_WAY,
+    Cause.NO_VEHICLE_REACHES,
+    Cause.FRONT_OCCUPIED,
+    Cause.HELD,
+    Cause.BLOCKED,
+    Cause.WAY_BLOCKED,
+    Cause.NO_SLOT,
+)
 
 
 def _order_tasks() -> QuerySet[Task]:
@@ -44,8 +52,10 @@ def _orders_to_fetch_for() -> QuerySet[Order, Any]:
 
 @prepared
 def _queued_trips() -> QuerySet[Step, Any]:
-    due = Step.objects.filter(status=StepStatus.DUE, device_type=DeviceType.AGV, is_return=False)
-    return due.filter(task__in=_order_tasks()).exclude(waiting_cause__in=STUCK).values_list("end_point", "priority")
+    due = Step.objects.filter(status=StepStatus.DUE, action__in=CARRYING, is_return=False, task__has_moved=False)
+    return (
+        due.filter(task__in=_order_tasks()).exclude(waiting_cause__in=STUCK).values_list("task__end_point", "priority")
+    )
 
 
 @prepared
@@ -130,7 +140,7 @@ def call_off(task_ids: Sequence[int], moment: Moment) -> None:
 @prepared
 def _about_to_return() -> QuerySet[Step, Any]:
     visits = _order_tasks().filter(request="", container__location=F("end_point"))
-    steps = Step.objects.filter(status=StepStatus.DUE, device_type=DeviceType.AGV, is_return=True, task__in=visits)
+    steps = Step.objects.filter(status=StepStatus.DUE, is_return=True, task__in=visits)
     return steps.values_list("container", "task")
 
 

@@ -21,12 +21,15 @@ class Records(viewsets.ReadOnlyModelViewSet):
     lookup_value_regex = ".+"  # Order numbers and codes may hold slashes and dots.
 
     def get_object(self) -> Any:
-        rows, key = self.get_queryset(), self.kwargs[self.lookup_url_kwarg or self.lookup_field]
-        if self.lookup_field == "pk" and isinstance(rows.model._meta.pk, BigIntegerField):
+        key = self.kwargs[self.lookup_url_kwarg or self.lookup_field]
+        if self.lookup_field == "pk" and isinstance(self.get_queryset().model._meta.pk, BigIntegerField):
             key = ids.parse(key)
-        if key is None or not (row := rows.filter(**{self.lookup_field: key}).first()):
+        if key is None or not (row := self.find(self.lookup_field, [key]).get(key)):
             raise Http404
         return row
+
+    def find(self, field: str, keys: list[Any]) -> dict[Any, Any]:
+        return {getattr(row, field): row for row in self.get_queryset().filter(**{f"{field}__any_of": keys})}
 
     def show(self, status: int = 200) -> Response:
         return Response(self.get_serializer(self.get_object()).data, status)
@@ -40,7 +43,7 @@ class Records(viewsets.ReadOnlyModelViewSet):
         )
         status = 201 if store(bodies) else 200
         keys = [body[key] for body in bodies]
-        found = {getattr(row, key): row for row in self.get_queryset().filter(**{f"{key}__any_of": keys})}
+        found = self.find(key, keys)
         shown = self.get_serializer([found[name] for name in keys], many=True).data
         return Response(shown if is_array else shown[0], status)
 

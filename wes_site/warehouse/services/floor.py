@@ -15,8 +15,8 @@ from wes_site.core.locks import writing
 from wes_site.core.models import Site
 from wes_site.core.queries import prepared
 from wes_site.core.services import change_site, configure, current_site
-from wes_site.warehouse.layout import Layout, Link, Place
-from wes_site.warehouse.models import Claim, Container, Kind, Location, Path
+from wes_site.warehouse.layout import Blocks, Layout, Link, Place
+from wes_site.warehouse.models import Block, Claim, Container, Kind, Location, Path
 
 
 def layout(site: Site | None = None) -> Layout:
@@ -27,8 +27,17 @@ def layout(site: Site | None = None) -> Layout:
 def _layout(stamp: str) -> Layout:
     # Paths first: outside a transaction, a location may be added between the two reads.
     links = [Link(*row) for row in Path.objects.order_by("id").values_list(*Link._fields)]
-    places = {row[0]: Place(*row) for row in Location.objects.order_by("code").values_list(*Place._fields)}
-    return Layout(places.values(), (link for link in links if link.start in places and link.end in places))
+    places = {row[0]: Place(*row) for row in Location.objects.order_by("code").values_list(*Place._fields[:-1])}
+    whole = Layout(places.values(), (link for link in links if link.start in places and link.end in places))
+    if not (blocks := list(Block.objects.all())):
+        return whole
+    zones, barred = (
+        {block.zone for block in blocks if block.zone},
+        {one.location for one in blocks if not one.awaits_check},
+    )
+    barred |= {code for code, place in places.items() if place.zone in zones}
+    cut = frozenset(frozenset((block.path_from, block.path_to)) for block in blocks if block.path_from)
+    return whole.without(Blocks(frozenset(block.location for block in blocks), frozenset(barred), cut))
 
 
 def place_named(floor: Layout, code: str) -> Place:
@@ -44,8 +53,8 @@ def _standing(codes: Collection[str]) -> QuerySet[Container, Any]:
 
 @prepared
 def claims() -> QuerySet[Claim, Any]:
-    """Each as (location, container, where that container stands now)."""
-    return Claim.objects.values_list("location", "container", "container__location")
+    """Each as (location, container, where that container stands now, whether it is kept for its return)."""
+    return Claim.objects.values_list("location", "container", "container__location", "is_home")
 
 
 def standing(codes: Collection[str]) -> dict[str, int]:
@@ -56,7 +65,7 @@ def standing(codes: Collection[str]) -> dict[str, int]:
 def expected() -> defaultdict[str, set[str]]:
     """The containers that each location keeps a place for, and that are not there now."""
     containers = defaultdict(set)
-    for location, container, stands_at in claims():
+    for location, container, stands_at, _is_home in claims():
         if location != stands_at:
             containers[location].add(container)
     return containers

@@ -84,14 +84,18 @@ class Inventory:
                 "container.moved", container_code=code, location=location, device=device or None, **more
             )
 
-    def claim(self, code: str, location: str) -> None:
-        if all(claim.location_id != location for claim in self._claims.of[code]):
-            self._claims.add(Claim(container_id=code, location_id=location))
-
-    def release_claims(self, code: str, keep: Collection[str | None] = ()) -> None:
-        for claim in self._claims.of[code]:
-            if claim.location_id not in keep:
+    def set_claims(
+        self, task_id: int, code: str, heading_for: Collection[str | None] = (), home: str | None = None
+    ) -> None:
+        """These become all the places that this task keeps for the container. Another may be moving it aside."""
+        wanted = {place: place not in heading_for for place in (home, *heading_for) if place}
+        for claim in [claim for claim in self._claims.of[code] if claim.task_id == task_id]:
+            if claim.location_id in wanted:
+                claim.is_home = wanted.pop(claim.location_id)
+            else:
                 self._claims.remove(claim)
+        for place, is_home in wanted.items():
+            self._claims.add(Claim(task_id=task_id, container_id=code, location_id=place, is_home=is_home))
 
     def fill(self, code: str, items: Collection[dict[str, Any]]) -> None:
         for item in items:

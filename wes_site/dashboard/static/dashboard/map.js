@@ -1,7 +1,7 @@
 // The floor map. Locations are drawn once per change, and vehicles glide between their reported positions.
 
 const INK = "#22282e", QUIET = "#5d6771", SLOT = "#aab1b8", LANE = "#dfe2e5", PANEL = "#fafbfb", CAUTION = "#d98a00";
-const LABELLED_KINDS = new Set(["station", "exit", "entry", "berth", "charger"]);
+const LABELLED_KINDS = new Set(["station", "exit", "entry", "berth", "charger", "transfer"]);
 const MOST_LABELS = 60;
 const GLIDE_MS = 500;
 const MARGIN = 44;
@@ -18,7 +18,8 @@ export class FloorMap {
   }
 
   setPlan({ places, paths }) {
-    this.places = places.map(([code, kind, x, y, level, capacity]) => ({ code, kind, x, y, level, capacity }));
+    this.places = places.map(([code, kind, x, y, level, capacity, blocked]) => (
+      { code, kind, x, y, level, capacity, blocked }));
     const byCode = new Map(this.places.map((place) => [place.code, place]));
     this.paths = paths.map((ends) => ends.map((code) => byCode.get(code)));
     this.levels = [...new Set(this.places.map((place) => place.level))].sort((a, b) => a - b);
@@ -66,7 +67,7 @@ export class FloorMap {
     Object.assign(pen, { strokeStyle: LANE, lineWidth: Math.max(1, this.size / 8) }).stroke();
     const hasLabels = places.filter((place) => LABELLED_KINDS.has(place.kind)).length <= MOST_LABELS;
     for (const place of places) {
-      if (place.kind !== "waypoint") this.drawPlace(pen, place, hasLabels);
+      if (place.kind !== "waypoint" || place.blocked) this.drawPlace(pen, place, hasLabels);
     }
   }
 
@@ -79,7 +80,7 @@ export class FloorMap {
     Object.assign(pen, { fillStyle: PANEL }).fillRect(x - size / 2, y - size / 2, size, size);
     Object.assign(pen, { fillStyle: SLOT }).fillRect(x - size / 2, y + size / 2 - filled, size, filled);
     pen.setLineDash(place.kind === "parking" ? [3, 3] : []);
-    Object.assign(pen, { strokeStyle: isNamed ? QUIET : SLOT, lineWidth: isNamed ? 2 : 1 });
+    Object.assign(pen, { strokeStyle: place.blocked ? CAUTION : isNamed ? QUIET : SLOT, lineWidth: isNamed || place.blocked ? 2 : 1 });
     pen.strokeRect(x - size / 2, y - size / 2, size, size);
     if (isNamed && hasLabels) label(pen, `${place.code}  ${count}/${place.capacity}`, x, y + size / 2 + 14, QUIET);
   }

@@ -1,6 +1,7 @@
 // A websocket that comes back by itself.
 
 const RETRY_MS = 1000;
+const STALE_PAGE = [4401, 4410]; // The login has ended, or the events that the page missed are pruned.
 
 // `path` is asked anew for each attempt. With `silenceMs`, a socket that says nothing for so long counts as lost.
 export function keepListening(path, { onMessage, onChange, silenceMs }) {
@@ -19,7 +20,7 @@ export function keepListening(path, { onMessage, onChange, silenceMs }) {
   };
   heard();
   socket.onopen = () => onChange(true);
-  socket.onclose = lost;
+  socket.onclose = ({ code }) => (STALE_PAGE.includes(code) ? location.reload() : lost());
   socket.onmessage = (message) => {
     heard();
     onMessage(JSON.parse(message.data));

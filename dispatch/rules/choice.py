@@ -1,0 +1,89 @@
+"""Giving work to devices: who is fit for a leg, who takes it, and who queues."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from dispatch.policies import Job
+from dispatch.rules.fleet import AGV, DeviceState, reaches
+from dispatch.rules.journeys import DueStep
+from dispatch.rules.routes import Leg, Network
+from dispatch.rules.waits import Cause, Wait
+
+# Steps beyond these stay open to any device, so that one which comes online later is not left idle.
+QUEUE_DEPTH = 3
+# Below this, a vehicle at a charger is left there if another can do the job.
+CHARGED = 80
+
+
+class Chooser:
+    def __init__(self, network: Network) -> None:
+        self.network, self.fleet, self.floor = network, network.fleet, network.floor
+
+    @cached_property
+    def _queue_lengths(self) -> dict[str, int]:
+        """Unlike a device's `queued`, these leave out the steps that are only counted toward it."""
+        return {code: device.queued for code, device in self.fleet.carriers.items()}
+
+    def has_idle_vehicle(self) -> bool:
+        return any(not vehicle.busy for vehicle in self.fleet.fit_vehicles)
+
+    def has_idle_at(self, place: str) -> bool:
+        tracks = (self.fleet.carriers[track.code] for track in self.network.tracks_at.get(place, ()))
+        vehicles = (vehicle for vehicle in self.fleet.fit_vehicles if reaches(vehicle, place, self.floor))
+        return any(not device.busy for device in (*tracks, *vehicles))
+
+    def picker_for(self, step: DueStep) -> DeviceState | Wait:
+        if not (serving := [one for one in self.fleet.handhelds if step.stands_at in one.serves]):
+            return Wait(Cause.NO_HANDHELD, step.stands_at or "")
+        if not (fit := [one for one in serving if not self.fleet.why_unfit(one)]):
+            return self._first_excuse(serving)
+        picker = next((one for one in _untried(fit, step) if not one.busy), None)
+        if picker:
+            picker.commands += 1
+        return picker or Wait(Cause.ALL_BUSY)
+
+    def candidates(self, step: DueStep, leg: Leg, carried: str | None) -> list[DeviceState] | Wait:
+        if carried:
+            carrier = self.fleet.carriers[step.carried_by]
+            cause = self.fleet.why_unfit(carrier, to_set_down=carried)
+            return Wait(cause, carrier.code) if cause else [carrier]
+        able = self.network.devices_for(leg)
+        if fit := [device for device in able if not self.fleet.why_unfit(device)]:
+            fit = _untried(fit, step)
+            return [device for device in fit if not self._is_charging(device)] or fit
+        if able:
+            return self._first_excuse(able)
+        if any(reaches(vehicle, leg.start, self.floor.unblocked) for vehicle in self.fleet.vehicles):
+            return Wait(Cause.WAY_BLOCKED, leg.start)
+        return Wait(Cause.NO_VEHICLE_REACHES, leg.start) if self.fleet.vehicles else Wait(Cause.NO_VEHICLE)
+
+    def _is_charging(self, device: DeviceState) -> bool:
+        is_low = device.type == AGV and device.battery is not None and device.battery < CHARGED
+        return bool(is_low and device.location and self.floor[device.location].kind == "charger")
+
+    def _first_excuse(self, devices: Sequence[DeviceState]) -> Wait:
+        return Wait(self.fleet.why_unfit(devices[0]) or Cause.ALL_BUSY, devices[0].code)
+
+    def leave_queue(self, code: str | None) -> None:
+        if code and code in self._queue_lengths:
+            self._queue_lengths[code] -= 1
+            self.fleet.carriers[code].queued -= 1
+
+    def hand_over(self, job: Job, device: DeviceState | None) -> DeviceState | Wait:
+        self.leave_queue(job.queued_on.code if job.queued_on else None)
+        if not device:
+            return Wait(Cause.ALL_BUSY)
+        if not device.busy:
+            device.commands += 1
+            return device
+        has_room = self._queue_lengths[device.code] < QUEUE_DEPTH
+        self._queue_lengths[device.code] += has_room
+        device.queued += 1
+        return Wait(Cause.QUEUED, device.code) if has_room else Wait(Cause.ALL_BUSY)
+
+
+def _untried(devices: list[DeviceState], step: DueStep) -> list[DeviceState]:
+    """Another device takes over a step that failed, or the same one if no other can."""
+    if not step.failed_on:
+        return devices
+    return [device for device in devices if device.code not in step.failed_on] or devices

@@ -1,0 +1,65 @@
+"""Where idle vehicles should go: to a charger when they are low, and out of the way of others."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from dispatch.rules.fleet import DeviceState, reaches, why_unfit
+from dispatch.rules.waits import Cause
+from wes_site.warehouse.layout import Layout, Place
+
+# A vehicle gives its charger up only with this much more than the least for work, or two would keep swapping.
+CHARGE_TO_SPARE = 10
+
+
+class Errand(NamedTuple):
+    vehicle: DeviceState
+    action: str
+    end: str
+
+
+def errands(
+    vehicles: Sequence[DeviceState],
+    needed: Mapping[str, int],
+    heading_to: Mapping[str, str],
+    floor: Layout,
+    min_battery: float,
+) -> Iterator[Errand]:
+    """`needed` counts the devices that are about to use each place, and `heading_to` has the errands under way."""
+    taken = Counter(heading_to.get(one.code) or (None if one.busy else one.location) for one in vehicles)
+    idle = [
+        one
+        for one in vehicles
+        if not (one.busy or one.resting) and why_unfit(one, min_battery) in (None, Cause.LOW_BATTERY)
+    ]
+
+    def send(vehicle: DeviceState, action: str, places: Sequence[Place]) -> Errand | None:
+        free = [
+            one
+            for one in places
+            if taken[one.code] + needed.get(one.code, 0) < one.capacity and reaches(vehicle, one.code, floor)
+        ]
+        if not free:
+            return None
+        end = min(free, key=lambda place: floor.distance(vehicle.location or place.code, place.code)).code
+        taken.update({end: 1, vehicle.location: -1})
+        idle.remove(vehicle)
+        return Errand(vehicle, action, end)
+
+    def is_at_charger(vehicle: DeviceState) -> bool:
+        return any(charger.code == vehicle.location for charger in floor.chargers)
+
+    low = [one for one in idle if one.battery is not None and one.battery < min_battery and not is_at_charger(one)]
+    for vehicle in sorted(low, key=lambda one: one.battery or 0):
+        if errand := send(vehicle, "CHARGE", floor.chargers):
+            yield errand
+        elif not any(floor[code].kind == "parking" for code in heading_to.values()):
+            spare = (one for one in list(idle) if is_at_charger(one) and reaches(vehicle, str(one.location), floor))
+            charged = (one for one in spare if one.battery is None or one.battery >= min_battery + CHARGE_TO_SPARE)
+            if errand := next(filter(None, (send(one, "PARK", floor.parking) for one in charged)), None):
+                yield errand
+    for vehicle in list(idle):
+        here = vehicle.location
+        is_in_the_way = here and needed.get(here) and taken[here] + needed[here] > floor[here].capacity
+        if is_in_the_way and (errand := send(vehicle, "PARK", floor.parking)):
+            yield errand

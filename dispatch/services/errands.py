@@ -1,0 +1,76 @@
+"""Sending idle vehicles to charge or park."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from dispatch.models import Command, Device, DeviceType, Step
+from dispatch.rules.assignment import time_limit_s
+from dispatch.rules.errands import Errand, errands
+from dispatch.rules.routes import Leg, expected_s
+from dispatch.services import fleet
+from dispatch.services.batch import changing
+from dispatch.states import ACTIVE_STEP, Outcome
+from wes_site.core.locks import writing
+from wes_site.core.phases import Moment
+from wes_site.core.queries import prepared
+from wes_site.warehouse.services.floor import layout
+
+
+@prepared
+def _carries_under_way() -> QuerySet[Step, Any]:
+    """Each with the place where its container still stands, if it does, and where it is going."""
+    return Step.objects.filter(status__in=ACTIVE_STEP, end_point__isnull=False).values_list(
+        "container__location", "end_point"
+    )
+
+
+@prepared
+def _where_idle_vehicles_stand() -> QuerySet[Device, Any]:
+    has_command = Exists(Command.objects.open().filter(device=OuterRef("code")))
+    return Device.objects.filter(~has_command, type=DeviceType.AGV).values_list("location", flat=True)
+
+
+@prepared
+def _errands_under_way() -> QuerySet[Command, Any]:
+    return Command.objects.open().filter(task=None, cancels=None).values_list("device", "message")
+
+
+def due(moment: Moment) -> list[Errand]:
+    site, floor = moment.site, layout(moment.site)
+    if site.paused or not (floor.chargers or floor.parking):
+        return []
+    needed = Counter(place for ends in _carries_under_way() for place in ends if place)
+    idle = Counter(_where_idle_vehicles_stand()) if needed else Counter()
+    is_crowded = any(place in needed and count + needed[place] > floor[place].capacity for place, count in idle.items())
+    beats = fleet.heartbeats().values() if floor.chargers else ()
+    if not (is_crowded or any(beat.battery is not None and beat.battery < site.min_battery for beat in beats)):
+        return []
+    heading_to = {code: message["end_point"] for code, message in _errands_under_way()}
+    return list(
+        errands(fleet.device_states(site, moment.now, [DeviceType.AGV]), needed, heading_to, floor, site.min_battery)
+    )
+
+
+def send_on(due: Sequence[Errand], moment: Moment) -> None:
+    with changing(site=moment.site) as batch:
+        for vehicle, action, end in due:
+            seconds = expected_s(vehicle, Leg(vehicle.type, end, end), batch.floor)
+            deadline = batch.now + timedelta(seconds=time_limit_s(seconds, batch.site.step_timeout_s))
+            batch.commands.issue(
+                action, vehicle.code, {"device_type": vehicle.type, "end_point": end}, deadline=deadline
+            )
+            batch.journal.record("device.sent", device_code=vehicle.code, action=action, end_point=end)
+
+
+@writing()
+def free_device(code: str, by: str) -> None:
+    """A person vouches that the device has stopped. It ends the commands that no step depends on."""
+    loose = Command.objects.open().filter(device=code, step=None, cancels=None).values_list("id", "task")
+    with changing({task for _id, task in loose if task}, commands=[key for key, _task in loose]) as batch:
+        for key, _task in loose:
+            batch.commands.close(batch.commands[key], Outcome.FAILED_BY_HAND)
+        batch.journal.record("device.freed", device_code=code, by=by)
