@@ -5,7 +5,7 @@ import sys
 
 from django.core.management import execute_from_command_line
 
-SCRATCH_COMMANDS = ("demo", "simulate")
+SCRATCH_COMMANDS = ("demo", "prove", "simulate")
 
 
 def main() -> None:

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.sites import find, hall, lot
 from wes_site.engine.site_file import read_site
-from wes_site.simulator.results import disagreements
+from wes_site.simulator.checker import disagreements
 from wes_site.simulator.staging import floor_of
 
 MOVE = {"action": "MOVE", "device_code": "V1", "container_code": "C1", "start_point": "A1", "end_point": "B1"}
@@ -16,7 +16,7 @@ PICK = {"action": "PICK", "device_code": "H1", "container_code": "C1", "start_po
         ([MOVE | {"end_point": "A2"}], "the destination is full"),
         ([MOVE | {"end_point": "OUT"}], "no way leads from A1 to OUT"),
         ([MOVE | {"end_point": "B2"}], "A2 is in the way"),
-        ([MOVE | {"action": "DROP"}], "does not hold the container"),
+        ([MOVE | {"action": "DROP", "start_point": None}], "does not hold the container"),
         ([MOVE, MOVE], "still busy"),
         ([PICK], "the container is not there"),
     ],

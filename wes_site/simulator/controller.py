@@ -10,7 +10,8 @@ from typing import Any
 import httpx
 
 from wes_site.core import limits
-from wes_site.simulator.floor import Message, SimulatedFloor
+from wes_site.simulator.floor import SimulatedFloor
+from wes_site.simulator.machines import Message
 
 REPORT_EVERY_S = 0.2
 
@@ -48,11 +49,13 @@ class Controller:
                 del self.floor.outbox[: len(reports)]
 
     def _heartbeats(self) -> list[Message]:
-        return [
-            {"device_code": one.code, "type": "heartbeat", "holding": one.holding, "working_on": one.working_on}
-            | dict(zip("xy", self.floor.position(one) or (), strict=False))
-            for one in self.floor.machines.values()
-        ]
+        beats = []
+        for machine in self.floor.machines.values():
+            _passed, x, y = machine.whereabouts(self.floor.layout, self.floor.now) or (None, None, None)
+            beats.append(
+                {"device_code": machine.code, "type": "heartbeat", "x": x, "y": y} | self.floor.heartbeat(machine)
+            )
+        return beats
 
 
 def _handler_for(controller: Controller) -> type[BaseHTTPRequestHandler]:

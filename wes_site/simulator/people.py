@@ -4,34 +4,50 @@ from collections import Counter
 from datetime import timedelta
 
 from dispatch.alarms import Trouble
-from dispatch.services import control
+from dispatch.models import Step
+from dispatch.services import control, settlement
+from dispatch.states import StepStatus
 from wes_site.core import clock
 from wes_site.events.models import Alarm
+from wes_site.events.services import acknowledge
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.warehouse.layout import EXIT
+
+NAME = "simulator"
 
 
 class Supervisor:
     REACTS_AFTER = timedelta(seconds=30)
-    PATIENCE = 10  # Retries of one task.
-    RETRIES_CLEAR = (Trouble.LOAD_ON_DEVICE, Trouble.RETRY_LIMIT, Trouble.STATION_FAILED)
+    PATIENCE = 30  # Answers to one task's alarms.
+    RETRY = (Trouble.LOAD_ON_DEVICE, Trouble.RETRY_LIMIT, Trouble.STATION_FAILED, Trouble.STATION_OVERRUN)
+    GO_AND_LOOK = (Trouble.CONVEYOR_STOPPED, Trouble.LOAD_UNKNOWN)
 
-    def __init__(self) -> None:
-        self.retries: Counter[int] = Counter()
+    def __init__(self, floor: SimulatedFloor) -> None:
+        self.floor = floor
+        self.answers: Counter[int | None] = Counter()
 
     def look(self) -> bool:
         """Answers the alarms that have stood for a while. Returns whether there were any to answer, now or soon."""
-        alarms = Alarm.objects.open().filter(kind__in=self.RETRIES_CLEAR).order_by("id")
-        hopeful = [
-            (task, at)
-            for task, at in alarms.values_list("task_id", "raised_at")
-            if task and self.retries[task] < self.PATIENCE
+        known = [
+            one
+            for one in Alarm.objects.open().order_by("id")
+            if one.is_notice or one.kind in (*self.RETRY, *self.GO_AND_LOOK)
         ]
-        for task_id, raised_at in hopeful:
-            if clock.now() - raised_at >= self.REACTS_AFTER:
-                self.retries[task_id] += 1
-                control.retry(task_id, "simulator")
+        hopeful = [alarm for alarm in known if self.answers[alarm.task_id] < self.PATIENCE]
+        for alarm in hopeful:
+            if alarm.task_id and clock.now() - alarm.raised_at >= self.REACTS_AFTER:
+                self.answers[alarm.task_id] += 1
+                self._answer(alarm, alarm.task_id)
         return bool(hopeful)
+
+    def _answer(self, alarm: Alarm, task_id: int) -> None:
+        if alarm.is_notice:
+            acknowledge(alarm.id, NAME)
+        elif alarm.kind in self.RETRY:
+            control.retry(task_id, NAME)
+        else:
+            place = self.floor.places[Step.objects.get(task=task_id, status=StepStatus.FAILED).container_id]
+            settlement.settle(task_id, NAME, done=False, location=place or "", on_device=not place)
 
 
 class ExitCrew:

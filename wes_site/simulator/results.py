@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
@@ -12,14 +11,13 @@ from dispatch.models import Task
 from dispatch.states import Status
 from outbound.orders.models import Order, OrderStatus
 from wes_site.events.models import Alarm
-from wes_site.simulator.arrivals import OrderArrivals
-from wes_site.simulator.floor import SimulatedFloor
+from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
+from wes_site.simulator.checker import disagreements
 from wes_site.simulator.run import Simulation
-from wes_site.warehouse.models import Container, Stock
 
 
-def summarise(simulation: Simulation) -> dict[str, Any]:
-    arrivals, floor = simulation.arrivals, simulation.floor
+def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) -> dict[str, Any]:
+    floor = simulation.floor
     arrived_at: dict[Any, float] = {} if isinstance(arrivals, OrderArrivals) else arrivals.arrived_at
     ends, times = [], []
     for ref, *instants in Task.objects.filter(status=Status.COMPLETED).values_list("ref", "created_at", "finished_at"):
@@ -44,18 +42,3 @@ def summarise(simulation: Simulation) -> dict[str, Any]:
         "loaded_travel_m": round(floor.loaded_m, 3),
         "violations": [*floor.violations, *disagreements(floor)],
     }
-
-
-def disagreements(floor: SimulatedFloor) -> Iterator[str]:
-    """Where the records differ from the floor, once all reports are in."""
-    for code, location in Container.objects.order_by("code").values_list("code", "location"):
-        if floor.places.get(code) != location:
-            yield f"{code} is at {floor.places.get(code)}, but is recorded at {location}"
-    recorded = {
-        (code, sku, batch): qty
-        for code, sku, batch, qty in Stock.objects.values_list("container", "sku", "batch", "qty")
-    }
-    real = {(code, *key): qty for code, stock in floor.stock.items() for key, qty in stock.items() if qty}
-    for key in sorted(recorded.keys() | real.keys()):
-        if recorded.get(key) != real.get(key):
-            yield f"{key[0]} holds {real.get(key, 0)} of {key[1]}, but {recorded.get(key, 0)} are recorded"

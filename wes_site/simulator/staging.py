@@ -1,22 +1,37 @@
 """Setting a scratch site and its simulated floor up from a site file."""
 
+import gc
 from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandError
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from wes_site.engine.site_file import load_site
-from wes_site.simulator.floor import Machine, SimulatedFloor
+from wes_site.simulator.floor import SimulatedFloor
+from wes_site.simulator.machines import Machine
 from wes_site.warehouse.layout import Layout, Link, Place
 
 
 def stage(site: Any) -> SimulatedFloor:
+    make_tables()
+    return floor_of(load_site(site))
+
+
+def make_tables() -> None:
     if not settings.SCRATCH:
         raise CommandError(_("Run this through manage.py or wes, which keep it away from a real site's data."))
     call_command("migrate", verbosity=0)
-    return floor_of(load_site(site))
+
+
+def favour_speed() -> None:
+    """For a database that only this process uses, and that need not survive a power cut."""
+    with connection.cursor() as cursor:
+        for pragma in ("synchronous=OFF", "journal_mode=MEMORY", "locking_mode=EXCLUSIVE"):
+            cursor.execute(f"PRAGMA {pragma}")
+    gc.freeze()
 
 
 def floor_of(sections: dict[str, Any]) -> SimulatedFloor:

@@ -1,0 +1,95 @@
+"""The promises that must hold after every pass of the engine."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet, Sum
+
+from dispatch.models import Step
+from dispatch.states import ACTIVE_STEP
+from outbound.orders.models import Allocation
+from wes_site.core.queries import prepared
+from wes_site.simulator.floor import SimulatedFloor
+from wes_site.warehouse.models import Container, Stock
+
+
+@prepared
+def _containers() -> QuerySet[Container, Any]:
+    return Container.objects.values_list("code", "location", "device_code", "left_at")
+
+
+@prepared
+def _units_in_stock() -> QuerySet[Stock, Any]:
+    return Stock.objects.values_list("batch").annotate(units=Sum("qty"))
+
+
+@prepared
+def _units_picked() -> QuerySet[Allocation, Any]:
+    return (
+        Allocation.objects.filter(step__isnull=False).values_list("batch").annotate(units=Sum("picked_qty", default=0))
+    )
+
+
+@prepared
+def _steps_out_of_turn() -> QuerySet[Step, Any]:
+    earlier = Step.objects.filter(task=OuterRef("task"), seq_no__lt=OuterRef("seq_no"), ended_at=None)
+    return Step.objects.filter(Exists(earlier), status__in=ACTIVE_STEP).values_list("task", "seq_no")
+
+
+class Checker:
+    def __init__(self, floor: SimulatedFloor) -> None:
+        self.floor = floor
+        self.units = sum(stock.total() for stock in floor.stock.values())
+        self._last_finished: dict[str, int] = {}
+        self._finishes_checked = 0
+
+    def check(self) -> None:
+        containers = _containers()
+        for fault in (*self._places(containers), *self._stock(containers), *self._order_of_steps()):
+            if not any(noted.endswith(fault) for noted in self.floor.violations):
+                self.floor.violations.append(f"at {self.floor.now:.1f} s {fault}")
+
+    def _places(self, containers: list[Any]) -> Iterator[str]:
+        floor = self.floor
+        real = Counter(
+            code
+            for codes in (*floor.standing.values(), *(one.cargo for one in floor.machines.values()))
+            for code in codes
+        )
+        for code, location, device, left_at in containers:
+            if real[code] != (code in floor.places) or bool(location) + bool(device) + bool(left_at) != 1:
+                yield f"{code} is not in exactly one place"
+            elif left_at and code in floor.places:
+                yield f"{code} is recorded as gone, but is still there"
+        for location, count in Counter(row.location for row in containers if row.location).items():
+            if count > floor.layout[location].capacity:
+                yield f"{location} is recorded as holding more than it can"
+
+    def _stock(self, containers: list[Any]) -> Iterator[str]:
+        shipped = sum(self.floor.shipped[row.code] for row in containers if row.left_at)
+        accounted = shipped + sum(row.units for row in (*_units_in_stock(), *_units_picked()))
+        if accounted != self.units:
+            yield f"the records account for {accounted} units of {self.units}"
+
+    def _order_of_steps(self) -> Iterator[str]:
+        for task_id, seq_no in _steps_out_of_turn():
+            yield f"step {seq_no} of task {task_id} was sent before an earlier one had ended"
+        for command in self.floor.finished[self._finishes_checked :]:
+            if task_id := command.get("task_id"):
+                if command["seq_no"] <= self._last_finished.get(task_id, 0):
+                    yield f"step {command['seq_no']} of task {task_id} was done twice, or out of order"
+                self._last_finished[task_id] = command["seq_no"]
+        self._finishes_checked = len(self.floor.finished)
+
+
+def disagreements(floor: SimulatedFloor) -> Iterator[str]:
+    """Where the records differ from the floor, once all reports are in."""
+    for code, location in Container.objects.order_by("code").values_list("code", "location"):
+        if floor.places.get(code) != location:
+            yield f"{code} is at {floor.places.get(code)}, but is recorded at {location}"
+    recorded = {row[:3]: row[3] for row in Stock.objects.values_list("container", "sku", "batch", "qty")}
+    real = {(code, *key): qty for code, stock in floor.stock.items() for key, qty in stock.items() if qty}
+    for key in sorted(recorded.keys() | real.keys()):
+        if recorded.get(key) != real.get(key):
+            yield f"{key[0]} holds {real.get(key, 0)} of {key[1]}, but {recorded.get(key, 0)} are recorded"

@@ -1,0 +1,44 @@
+import sqlite3
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+from django.db import connection
+from django.utils.translation import gettext as _
+from rich.console import Console
+from rich.progress import track
+
+from wes_site.core import clock
+from wes_site.core.management.base import SiteCommand
+from wes_site.simulator.proof.verdict import prove
+from wes_site.simulator.run import START
+from wes_site.simulator.staging import favour_speed, make_tables
+
+
+class Command(SiteCommand):
+    help = _("Plays made-up shifts with faults on a two-level site, and checks every promise after every pass.")
+    needs_tables = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--seed", type=int, default=1, help=_("of the first shift"))
+        parser.add_argument("--shifts", type=int, default=1)
+
+    def handle(self, *args: Any, seed: int, shifts: int, **options: Any) -> None:
+        make_tables()
+        favour_speed()
+        empty_site, failed = sqlite3.connect(":memory:"), []
+        connection.connection.backup(empty_site)
+        for number in track(range(seed, seed + shifts), _("Shifts"), console=Console(stderr=True)):
+            empty_site.backup(connection.connection)
+            with clock.virtual(START) as time:
+                try:
+                    broken = prove(number, time)
+                except Exception as error:
+                    if options["traceback"]:
+                        raise
+                    broken = [repr(error)]
+            for promise in broken:
+                self.stdout.write(f"seed {number}: {promise}")
+            failed += [number] if broken else []
+        if failed:
+            raise CommandError(_("These seeds failed: %(seeds)s") % {"seeds": " ".join(map(str, failed))})
+        self.stdout.write(_("%(shifts)d shifts kept every promise.") % {"shifts": shifts})
