@@ -1,3 +1,18 @@
+from outbound.automatic.models import AutomaticOutbound, Shipment
+from outbound.deliveries.models import Berth, DeliverySettings, Handcart, Line, Plan, PlannedLine, WaitingSpot
 from outbound.orders.models import Allocation, Order, OrderLine
 
-__all__ = ["Allocation", "Order", "OrderLine"]
+__all__ = [
+    "Allocation",
+    "AutomaticOutbound",
+    "Berth",
+    "DeliverySettings",
+    "Handcart",
+    "Line",
+    "Order",
+    "OrderLine",
+    "Plan",
+    "PlannedLine",
+    "Shipment",
+    "WaitingSpot",
+]

@@ -1,5 +1,21 @@
+"""Automatic outbound's share of an engine pass."""
+
 from typing import Any
 
+from outbound.automatic.services import checks, schedule, shipments
 from wes_site.core.phases import Phase
 
-PHASES: list[Phase[Any]] = []
+PHASES: list[Phase[Any]] = [
+    Phase(
+        "close automatic shipments",
+        lambda moment: shipments.ended(),
+        lambda task_ids, moment: shipments.close(task_ids),
+        every_s=lambda site: 0.25,
+    ),
+    Phase(
+        "check for due containers",
+        lambda moment: schedule.due(moment.now),
+        lambda due, moment: checks.ask_for_check(),
+        every_s=lambda site: 0.25,
+    ),
+]

@@ -1,4 +1,20 @@
 from typing import Any
 
-urlpatterns: list[Any] = []
+from django.urls import include, path
+
+from outbound.deliveries import api, views
+from wes_site.core.http.routers import Router
+
+router = Router()
+router.register("delivery", api.Delivery, basename="delivery")
+
+urlpatterns: list[Any] = [
+    path("api/v1/", include(router.urls)),
+    path("deliveries", views.page, name="delivery-board"),
+    path("deliveries/state", views.state, name="delivery-state"),
+    path("deliveries/start", views.start, name="delivery-board-start"),
+    path("deliveries/call", views.call, name="delivery-board-call"),
+    path("deliveries/handover", views.hand_over, name="delivery-board-handover"),
+    path("deliveries/withdraw", views.withdraw, name="delivery-board-withdraw"),
+]
 websocket_urlpatterns: list[Any] = []

@@ -1,0 +1,1 @@
+from outbound.deliveries.admin import bay, lines, plans  # noqa: F401

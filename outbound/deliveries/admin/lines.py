@@ -1,0 +1,45 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from outbound.deliveries.models import Handcart, Line
+from outbound.deliveries.services import lines
+from wes_site.core.operations import ServiceAdmin, link_to
+
+
+@admin.register(Line)
+class LineAdmin(ServiceAdmin):
+    list_display = fields = ["code", "name", "line_type", "handcart", "active"]
+    list_select_related = ["handcart"]
+    list_filter = ["line_type", "active"]
+    search_fields = ["code", "name", "handcart__container__code"]
+    autocomplete_fields = ["handcart"]
+    ordering = ["code"]
+
+    def save_model(self, request: HttpRequest, obj: Line, form: Any, change: bool) -> None:
+        lines.load_lines([{field.attname: getattr(obj, field.attname) for field in self.opts.concrete_fields}])
+
+
+@admin.register(Handcart)
+class HandcartAdmin(ServiceAdmin):
+    list_display = ["container", "line", "place", "note"]
+    list_select_related = ["container", "line"]
+    list_filter = ["line__line_type", "container__location__kind", ("container__left_at", admin.EmptyFieldListFilter)]
+    search_fields = ["container__code", "line__code", "note"]
+    fields = ["container", "note"]
+    autocomplete_fields = ["container"]
+    ordering = ["container"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["container"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Handcart, form: Any, change: bool) -> None:
+        lines.save_handcart(obj.container_id, obj.note)
+
+    @admin.display(description=_("where"))
+    def place(self, cart: Handcart) -> str:
+        container = cart.container
+        absent = _("has left") if container.left_at else _("not known")
+        return link_to("warehouse_container", cart.pk, container.location_id or container.device_code or absent)

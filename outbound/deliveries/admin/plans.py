@@ -1,0 +1,131 @@
+import re
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from outbound.deliveries.models import Line, Pace, Plan, PlannedLine, PlanStatus
+from outbound.deliveries.services import calls, endings, plans
+from wes_site.core.errors import Conflict
+from wes_site.core.operations import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to
+
+DELIVERY_NO = re.compile(r"CK(\d{4})(\d\d)(\d\d)", re.IGNORECASE)
+PROGRESS_FIELDS = ["pace", "withdrawn", "handcart", "berth", "called_at", "finished_at", "finished_by"]
+
+
+class FindsDeliveryNo:
+    """The number is the plan's date, and is not stored."""
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        return super().get_search_results(request, queryset, DELIVERY_NO.sub(r"\1-\2-\3", search_term))  # type: ignore[misc]
+
+
+class LinesForm(OperationForm):
+    line_nos = forms.MultipleChoiceField(label=_("Lines"), widget=UnfoldAdminCheckboxSelectMultipleWidget)
+
+    def __init__(self, data: Any, row: Plan) -> None:
+        super().__init__(data, row)
+        held = list(row.lines.values_list("line", flat=True))
+        offered = Line.objects.filter(Q(line_type=row.line_type) | Q(code__any_of=held)).order_by("code")
+        field: Any = self.fields["line_nos"]
+        field.choices, field.initial = [(line.code, f"{line.code} {line.name}".strip()) for line in offered], held
+
+
+def _start(plan: Plan, by: str) -> None:
+    if plan.date != plans.today():
+        raise Conflict("not_today", str(_("Only today's plan can be started.")))
+    calls.start(plan.line_type, by)
+
+
+class LineInline(RecordsInline):
+    model = PlannedLine
+    fields = ["page", *PROGRESS_FIELDS]
+    readonly_fields = ["page"]
+    ordering = ["line"]
+    per_page = 100
+
+    @admin.display(description=_("line"))
+    def page(self, row: PlannedLine) -> str:
+        return link_to("outbound_plannedline", row.id, row.line_id)
+
+
+@admin.register(Plan)
+class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
+    list_display = ["number", "line_type", "status", "handed_over", "edited", "started_at", "completed_at"]
+    list_filter = ["line_type", "status", "date"]
+    search_fields = ["date", "started_by"]
+    ordering = ["-date", "line_type"]
+    fields = [("number", "line_type", "status", "edited"), ("started_at", "started_by", "completed_at")]
+    inlines = [LineInline]
+    add_fields = ["date", "line_type"]
+    operations = [
+        Operation(
+            "start",
+            _("Start"),
+            _start,
+            applies=lambda plan: plan.status == PlanStatus.NEW and plan.date == plans.today(),
+        ),
+        Operation(
+            "lines",
+            _("Choose the lines"),
+            lambda plan, by, line_nos: plans.edit(plan, line_nos, by),
+            hint=_("Once edited, the plan no longer follows the list of active lines."),
+            form=LinesForm,
+        ),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Plan]:
+        return Plan.objects.annotate(
+            going=Count("lines", filter=Q(lines__withdrawn=False)),
+            gone=Count("lines", filter=Q(lines__pace=Pace.HANDED_OVER)),
+        )
+
+    def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> int:
+        return plans.plan_for(values["date"], values["line_type"]).id
+
+    @admin.display(description=_("number"), ordering="date")
+    def number(self, plan: Plan) -> str:
+        return plan.delivery_no
+
+    @admin.display(description=_("handed over"))
+    def handed_over(self, plan: Any) -> str:
+        return f"{plan.gone} / {plan.going}"
+
+
+@admin.register(PlannedLine)
+class PlannedLineAdmin(FindsDeliveryNo, RecordsAdmin):
+    list_display = ["line", "plan", *PROGRESS_FIELDS]
+    list_select_related = ["plan", "line", "handcart"]
+    list_filter = ["pace", "withdrawn", "plan__line_type", "plan__date"]
+    search_fields = ["line__code", "handcart__container__code", "plan__date", "finished_by"]
+    ordering = ["-plan__date", "line"]
+    fields = [
+        ("line", "plan", "handcart"),
+        ("pace", "withdrawn", "trouble"),
+        ("place", "task", "berth"),
+        ("called_at", "called_by", "arrived_at"),
+        ("finished_at", "finished_by"),
+    ]
+    operations = [
+        Operation(
+            "withdraw",
+            _("Withdraw"),
+            lambda row, by: endings.withdraw(row.id, by),
+            applies=lambda row: not row.finished_at,
+            hint=_("The line does not go with this plan, and its cart returns to storage."),
+        ),
+        Operation(
+            "put-back",
+            _("Put back into the plan"),
+            lambda row, by: endings.put_back(row.id, by),
+            applies=lambda row: row.withdrawn,
+        ),
+    ]
+
+    @admin.display(description=_("task"))
+    def task(self, row: PlannedLine) -> str:
+        return link_to("dispatch_task", row.task_id)

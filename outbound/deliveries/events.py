@@ -1,0 +1,46 @@
+"""What deliveries tell: events, in camelCase like their calls, and alarms."""
+
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from outbound.deliveries.models import Plan, PlannedLine, Trouble
+from wes_site.core.phrases import phrase
+from wes_site.events.models import Alarm
+from wes_site.events.services import Journal
+
+TEXTS: dict[str, str] = {
+    Trouble.MOVE_FAILED: gettext_noop(
+        "Moving the cart %(cart)s of line %(line)s failed or was cancelled. The line keeps its place, and this clears "
+        "when the cart gets there. Look at its task, or withdraw the line."
+    ),
+    Trouble.CART_HELD: gettext_noop(
+        "The cart %(cart)s of line %(line)s is on hold, and the lines behind it wait. Release it, or withdraw the line."
+    ),
+    Trouble.CART_MISSING: gettext_noop(
+        "The cart %(cart)s of line %(line)s is not in the building, and the lines behind it wait. Bring it back, or "
+        "withdraw the line."
+    ),
+}
+
+
+def tell_of_plan(journal: Journal, kind: str, plan: Plan, **more: Any) -> None:
+    journal.record(kind, msgType=1, deliveryNo=plan.delivery_no, lineType=plan.line_type, **more)
+
+
+def tell_of_line(journal: Journal, row: PlannedLine, by: str | None = None) -> None:
+    state = {"handCartNo": row.handcart_id, "outPace": int(row.pace), "withdrawn": row.withdrawn}
+    tell_of_plan(journal, "delivery.line_changed", row.plan, lineNo=row.line_id, **state, by=by)
+
+
+def set_trouble(journal: Journal, row: PlannedLine, trouble: str) -> None:
+    if trouble == row.trouble:
+        return
+    row.trouble, subject, cart = trouble, f"delivery:{row.id}", str(row.handcart_id)
+    if trouble:
+        words = phrase(TEXTS[trouble], cart=cart, line=row.line_id)
+        journal.raise_alarm(
+            Alarm(kind=str(trouble), subject=subject, phrase=words, container_code=cart, task_id=row.task_id)
+        )
+    else:
+        journal.close_alarm(subject)

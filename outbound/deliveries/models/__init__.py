@@ -1,0 +1,21 @@
+from outbound.deliveries.models.bay import Berth, DeliverySettings, WaitingSpot
+from outbound.deliveries.models.lines import Handcart, Line, LineType
+from outbound.deliveries.models.plans import OUTBOUND, Pace, Plan, PlannedLine, PlanStatus, Trouble
+
+TASK_ORIGIN = "delivery"
+
+__all__ = [
+    "OUTBOUND",
+    "TASK_ORIGIN",
+    "Berth",
+    "DeliverySettings",
+    "Handcart",
+    "Line",
+    "LineType",
+    "Pace",
+    "Plan",
+    "PlanStatus",
+    "PlannedLine",
+    "Trouble",
+    "WaitingSpot",
+]

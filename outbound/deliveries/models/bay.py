@@ -1,0 +1,49 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from wes_site.core.models import between
+from wes_site.warehouse.models import Kind, Location
+
+
+class Berth(Location):
+    KIND = Kind.BERTH
+
+    class Meta:
+        proxy = True
+        verbose_name = _("berth")
+        verbose_name_plural = _("berths")
+
+
+class WaitingSpot(Location):
+    KIND = Kind.WAITING
+
+    class Meta:
+        proxy = True
+        verbose_name = _("waiting spot")
+        verbose_name_plural = _("waiting spots")
+
+
+class DeliverySettings(models.Model):
+    """The one row."""
+
+    max_outbound = models.PositiveIntegerField(
+        _("limit of outbound carts"),
+        default=12,
+        validators=between(0, 1000),
+        help_text=_("A call is refused while more carts than this are called and not yet handed over."),
+    )
+    straight_to_berth = models.BooleanField(
+        _("straight to a free berth"),
+        default=False,
+        help_text=_("A cart skips the lane whenever a berth is free and nobody is ahead of it."),
+    )
+    # Since when a pass of each loop has been waiting for a worker.
+    queue_job_at = models.DateTimeField(null=True, editable=False)
+    wait_job_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = verbose_name_plural = _("delivery settings")
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_delivery_settings")]
+
+    def __str__(self) -> str:
+        return str(_("Delivery settings"))

@@ -1,0 +1,49 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from wes_site.core import limits
+from wes_site.core.models import optional_text, validate_code
+from wes_site.warehouse.models import Container
+
+
+class LineType(models.TextChoices):
+    BRANCH = "branch", _("Branch")
+    ATM = "atm", _("ATM")
+
+
+class Handcart(models.Model):
+    """A container that goes out with a delivery line."""
+
+    container = models.OneToOneField(
+        Container, models.PROTECT, primary_key=True, related_name="+", verbose_name=_("container")
+    )
+    note = optional_text(_("note"))
+    # Its line was withdrawn, and it is not back in storage yet.
+    must_return = models.BooleanField(default=False, editable=False)
+    at_entry_since = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = _("handcart")
+        verbose_name_plural = _("handcarts")
+
+    def __str__(self) -> str:
+        return self.container_id
+
+
+class Line(models.Model):
+    code = models.CharField(
+        _("line number"), primary_key=True, max_length=limits.CODE_LENGTH, validators=[validate_code]
+    )
+    line_type = models.CharField(_("line type"), max_length=10, choices=LineType)
+    name = optional_text(_("name"))
+    handcart = models.OneToOneField(
+        Handcart, models.SET_NULL, null=True, blank=True, related_name="line", verbose_name=_("handcart")
+    )
+    active = models.BooleanField(_("active"), default=True, help_text=_("A plan holds every active line of its type."))
+
+    class Meta:
+        verbose_name = _("delivery line")
+        verbose_name_plural = _("delivery lines")
+
+    def __str__(self) -> str:
+        return self.code

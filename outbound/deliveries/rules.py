@@ -1,0 +1,108 @@
+"""Who goes where next: the berths and the lane as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Motion(Enum):
+    """The state of the task that the loops made for a cart."""
+
+    NONE = auto()
+    POOLED = auto()  # No vehicle has it yet, so another task can replace it.
+    UNDER_WAY = auto()
+
+
+class Cart(NamedTuple):
+    """A cart that was called and has not reached a berth."""
+
+    key: int
+    at: str | None
+    place: str | None = None  # The berth or waiting spot that is kept for it. None while it is in the queue.
+    motion: Motion = Motion.NONE
+    is_tied: bool = False  # On hold, missing, or busy with somebody else's task.
+    has_failed: bool = False
+
+    @property
+    def can_be_sent(self) -> bool:
+        return not self.is_tied and self.motion != Motion.UNDER_WAY
+
+
+class Move(NamedTuple):
+    key: int
+    to: str
+
+
+@dataclass(frozen=True)
+class Bay:
+    berths: Sequence[str]  # In order, as is the lane, whose head comes first.
+    lane: Sequence[str]
+    disabled: frozenset[str] = frozenset()
+    taken: frozenset[str] = frozenset()  # Something stands there, or is on its way.
+
+    def usable(self, places: Sequence[str]) -> list[str]:
+        return [code for code in places if code not in self.disabled]
+
+    def free(self, places: Sequence[str]) -> list[str]:
+        return [code for code in self.usable(places) if code not in self.taken]
+
+    def depth(self, *places: str | None) -> int:
+        """How many spots of the lane reach back to the rearmost of these places. 0 if none is in the lane."""
+        return max((self.lane.index(code) + 1 for code in places if code in self.lane), default=0)
+
+    def has_berth(self, cart: Cart) -> bool:
+        return cart.place in self.berths and (cart.place not in self.disabled or cart.motion == Motion.UNDER_WAY)
+
+    def has_lost_its_place(self, cart: Cart) -> bool:
+        """The place was disabled, or made into something else, before the cart got there."""
+        return cart.place not in self.usable([*self.berths, *self.lane])
+
+
+def queue_pass(bay: Bay, carts: Sequence[Cart], straight_to_berth: bool = False) -> list[Move]:
+    """Takes carts off the front of the queue. `carts` is in the order of calling."""
+    sent = [cart for cart in carts if cart.place]
+    berths = bay.free(bay.berths)
+    may_skip_lane = straight_to_berth or berths == bay.usable(bay.berths) or not bay.usable(bay.lane)
+    if not (may_skip_lane and all(map(bay.has_berth, sent))):
+        berths = []
+    tail = max((bay.depth(cart.at, cart.place) for cart in sent), default=0)
+    queue = [cart for cart in carts if not cart.place]
+    moves = []
+    for cart, place in zip(queue, [*berths, *bay.free(bay.lane[tail:])], strict=False):
+        if not cart.can_be_sent:
+            break
+        moves.append(Move(cart.key, place))
+    return moves
+
+
+def wait_pass(bay: Bay, carts: Sequence[Cart]) -> list[Move]:
+    """Gives free berths to the head of the lane and moves the rest up. `carts` is in the order of calling."""
+    berths, moves, ahead = bay.free(bay.berths), [], 0
+    for cart in (cart for cart in carts if cart.place):
+        if bay.has_berth(cart):
+            to = _again(bay, cart)
+            if cart.at in bay.lane and (cart.has_failed or cart.is_tied):
+                berths = []  # It is stuck in front of the others.
+        elif berths and cart.can_be_sent and (cart.at in bay.lane or bay.has_lost_its_place(cart)):
+            to = berths.pop(0)
+        else:
+            berths = []
+            to = _spot_further_up(bay, cart, ahead) or _again(bay, cart)
+        if to:
+            moves.append(Move(cart.key, to))
+        ahead = max(ahead, bay.depth(cart.at, to or cart.place))
+    return moves
+
+
+def _spot_further_up(bay: Bay, cart: Cart, ahead: int) -> str | None:
+    if not cart.can_be_sent or (cart.motion == Motion.POOLED and not bay.has_lost_its_place(cart)):
+        return None
+    own = bay.depth(cart.place) or bay.depth(cart.at)
+    return next(iter(bay.free(bay.lane[ahead:own])), None)
+
+
+def _again(bay: Bay, cart: Cart) -> str | None:
+    """Its move was cancelled, or somebody took it elsewhere."""
+    is_astray = cart.motion == Motion.NONE and cart.at != cart.place
+    return cart.place if is_astray and cart.can_be_sent and not bay.has_lost_its_place(cart) else None

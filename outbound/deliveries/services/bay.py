@@ -1,0 +1,73 @@
+"""Reading the berths, the lane and the called carts."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from dispatch.models import Task
+from dispatch.states import Status
+from outbound.deliveries.models import DeliverySettings, Pace, PlannedLine, Trouble
+from outbound.deliveries.rules import Bay, Cart, Motion
+from wes_site.core.locks import writing
+from wes_site.core.models import Site
+from wes_site.core.queries import prepared
+from wes_site.warehouse.models import Claim, Container, Kind, Location
+from wes_site.warehouse.services.floor import layout
+
+
+@prepared
+def _settings() -> QuerySet[DeliverySettings]:
+    return DeliverySettings.objects.all()
+
+
+def current_settings() -> DeliverySettings:
+    return next(iter(_settings()), None) or DeliverySettings(id=1)
+
+
+@writing()
+def change_settings(**values: Any) -> None:
+    DeliverySettings.objects.update_or_create(id=1, defaults=values)
+
+
+@lru_cache(maxsize=2)
+def _in_order(kind: Kind, layout_stamp: str) -> tuple[str, ...]:
+    return tuple(Location.objects.filter(kind=kind).order_by("sort_no", "code").values_list("code", flat=True))
+
+
+@prepared
+def _taken(codes: Collection[str]) -> QuerySet[Container, Any]:
+    return (
+        Container.objects.filter(location__any_of=codes)
+        .values_list("location")
+        .union(
+            PlannedLine.objects.filter(place__any_of=codes).values_list("place"),
+            Claim.objects.filter(location__any_of=codes).values_list("location"),
+            Task.objects.unfinished().filter(end_point__any_of=codes).values_list("end_point"),
+        )
+    )
+
+
+def read_bay(site: Site) -> Bay:
+    berths, lane = (_in_order(kind, site.layout_stamp) for kind in (Kind.BERTH, Kind.WAITING))
+    places, codes = layout(site).places, [*berths, *lane]
+    disabled = frozenset(code for code in codes if not (code in places and places[code].enabled))
+    return Bay(berths, lane, disabled, frozenset(code for (code,) in _taken(codes)))
+
+
+@prepared
+def called() -> QuerySet[PlannedLine, Any]:
+    """In the order of calling, each with its cart's place and unfinished task."""
+    task = Task.objects.unfinished().filter(container=OuterRef("handcart"))
+    of_task = {f"open_{name}": Subquery(task.values(name)) for name in ("id", "status", "retry_count")}
+    of_cart = [f"handcart__container__{name}" for name in ("location", "held")]
+    rows = PlannedLine.objects.filter(pace=Pace.CALLED).annotate(**of_task).order_by("call_no")
+    return rows.values_list("id", "handcart", "place", "task_id", "trouble", *of_cart, *of_task)
+
+
+def as_cart(row: Any) -> Cart:
+    at, is_own = row.handcart__container__location, row.open_id and row.open_id == row.task_id
+    motion = Motion.NONE if not is_own else Motion.POOLED if row.open_status == Status.POOLED else Motion.UNDER_WAY
+    is_tied = row.handcart__container__held or not (is_own or (at and not row.open_id))
+    return Cart(row.id, at, row.place, motion, bool(is_tied), row.trouble == Trouble.MOVE_FAILED)

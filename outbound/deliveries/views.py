@@ -1,0 +1,77 @@
+"""The delivery board: its page, the part of it that is fetched anew after each event, and its buttons."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.admin.views.decorators import staff_member_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from outbound.deliveries import board
+from outbound.deliveries.serializers import CallInput, HandoverInput, LineNoInput, StartInput
+from outbound.deliveries.services import calls, endings
+from wes_site.core.errors import Refusal
+from wes_site.core.files import parse_json
+from wes_site.core.http.problems import OUTAGES, answer_exception, problem
+from wes_site.core.operations import actor
+from wes_site.core.serializers import Input, validated
+
+RUN, WITHDRAW = "outbound.run_delivery", "outbound.change_plannedline"
+
+Act = Callable[[dict[str, Any], str], object]
+
+
+@never_cache
+@staff_member_required
+def page(request: HttpRequest) -> HttpResponse:
+    return render(request, "deliveries/board.html", board.read())
+
+
+@never_cache
+@staff_member_required
+def state(request: HttpRequest) -> HttpResponse:
+    return render(request, "deliveries/state.html", board.read())
+
+
+def button(permission: str, shape: type[Input]) -> Callable[[Act], Callable[[HttpRequest], Any]]:
+    """Takes the API's body and gives its refusals, but for a person who is logged in."""
+
+    def as_view(act: Act) -> Callable[[HttpRequest], Any]:
+        @require_POST
+        @wraps(act)
+        def view(request: HttpRequest) -> HttpResponse | None:
+            try:
+                if not (request.user.is_staff and request.user.has_perm(permission)):
+                    return problem(403, "permission_denied", _("Log in as somebody who may do this."))
+                act(validated(shape(), parse_json(request.body)), actor(request))
+            except (Refusal, *OUTAGES) as error:
+                return answer_exception(error, None)
+            return HttpResponse(status=204)
+
+        return view
+
+    return as_view
+
+
+@button(RUN, StartInput)
+def start(body: dict[str, Any], by: str) -> None:
+    calls.start(body["lineType"], by)
+
+
+@button(RUN, CallInput)
+def call(body: dict[str, Any], by: str) -> None:
+    calls.call([info["lineNo"] for info in body["lineInfos"]], by)
+
+
+@button(RUN, HandoverInput)
+def hand_over(body: dict[str, Any], by: str) -> None:
+    endings.hand_over(body["lineNo"], by, body["handCartNo"])
+
+
+@button(WITHDRAW, LineNoInput)
+def withdraw(body: dict[str, Any], by: str) -> None:
+    endings.withdraw_line(body["lineNo"], by)
