@@ -22,7 +22,6 @@ class Cart(NamedTuple):
     place: str | None = None  # The berth or waiting spot that is kept for it. None while it is in the queue.
     motion: Motion = Motion.NONE
     is_tied: bool = False  # On hold, missing, or busy with somebody else's task.
-    has_failed: bool = False
 
     @property
     def can_be_sent(self) -> bool:
@@ -64,9 +63,10 @@ def queue_pass(bay: Bay, carts: Sequence[Cart], straight_to_berth: bool = False)
     sent = [cart for cart in carts if cart.place]
     berths = bay.free(bay.berths)
     may_skip_lane = straight_to_berth or berths == bay.usable(bay.berths) or not bay.usable(bay.lane)
-    if not (may_skip_lane and all(map(bay.has_berth, sent))):
-        berths = []
     tail = max((bay.depth(cart.at, cart.place) for cart in sent), default=0)
+    is_anyone_waiting = tail or not all(map(bay.has_berth, sent))
+    if is_anyone_waiting or not may_skip_lane:
+        berths = []
     queue = [cart for cart in carts if not cart.place]
     moves = []
     for cart, place in zip(queue, [*berths, *bay.free(bay.lane[tail:])], strict=False):
@@ -77,13 +77,11 @@ def queue_pass(bay: Bay, carts: Sequence[Cart], straight_to_berth: bool = False)
 
 
 def wait_pass(bay: Bay, carts: Sequence[Cart]) -> list[Move]:
-    """Gives free berths to the head of the lane and moves the rest up. `carts` is in the order of calling."""
+    """Gives a free berth to the head of the lane and moves the rest up. `carts` is in the order of calling."""
     berths, moves, ahead = bay.free(bay.berths), [], 0
     for cart in (cart for cart in carts if cart.place):
         if bay.has_berth(cart):
             to = _again(bay, cart)
-            if cart.at in bay.lane and (cart.has_failed or cart.is_tied):
-                berths = []  # It is stuck in front of the others.
         elif berths and cart.can_be_sent and (cart.at in bay.lane or bay.has_lost_its_place(cart)):
             to = berths.pop(0)
         else:
@@ -91,6 +89,8 @@ def wait_pass(bay: Bay, carts: Sequence[Cart]) -> list[Move]:
             to = _spot_further_up(bay, cart, ahead) or _again(bay, cart)
         if to:
             moves.append(Move(cart.key, to))
+        if cart.at in bay.lane:
+            berths = []  # It is the head until a vehicle has lifted it, or a nearer vehicle would take the next first.
         ahead = max(ahead, bay.depth(cart.at, to or cart.place))
     return moves
 

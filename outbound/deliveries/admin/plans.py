@@ -14,7 +14,13 @@ from wes_site.core.errors import Conflict
 from wes_site.core.operations import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to
 
 DELIVERY_NO = re.compile(r"CK(\d{4})(\d\d)(\d\d)", re.IGNORECASE)
-PROGRESS_FIELDS = ["pace", "withdrawn", "handcart", "berth", "called_at", "finished_at", "finished_by"]
+PROGRESS_FIELDS = ["state", "handcart", "berth", "called_at", "finished_at", "finished_by"]
+
+
+class ShowsState:
+    @admin.display(description=_("progress"), ordering="pace")
+    def state(self, row: PlannedLine) -> Any:
+        return _("Withdrawn") if row.withdrawn else row.get_trouble_display() or row.get_pace_display()
 
 
 class FindsDeliveryNo:
@@ -41,10 +47,10 @@ def _start(plan: Plan, by: str) -> None:
     calls.start(plan.line_type, by)
 
 
-class LineInline(RecordsInline):
+class LineInline(ShowsState, RecordsInline):
     model = PlannedLine
     fields = ["page", *PROGRESS_FIELDS]
-    readonly_fields = ["page"]
+    readonly_fields = ["page", "state"]
     ordering = ["line"]
     per_page = 100
 
@@ -55,11 +61,11 @@ class LineInline(RecordsInline):
 
 @admin.register(Plan)
 class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
-    list_display = ["number", "line_type", "status", "handed_over", "edited", "started_at", "completed_at"]
-    list_filter = ["line_type", "status", "date"]
+    list_display = ["number", "line_type", "status", "handed_over", "started_at", "completed_at"]
+    list_filter = ["line_type", "status", "edited", "date"]
     search_fields = ["date", "started_by"]
     ordering = ["-date", "line_type"]
-    fields = [("number", "line_type", "status", "edited"), ("started_at", "started_by", "completed_at")]
+    fields = [("number", "line_type", "status", "holds"), ("started_at", "started_by", "completed_at")]
     inlines = [LineInline]
     add_fields = ["date", "line_type"]
     operations = [
@@ -91,21 +97,24 @@ class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
     def number(self, plan: Plan) -> str:
         return plan.delivery_no
 
+    @admin.display(description=_("lines"))
+    def holds(self, plan: Plan) -> Any:
+        return _("Chosen by a supervisor") if plan.edited else _("Every active line")
+
     @admin.display(description=_("handed over"))
     def handed_over(self, plan: Any) -> str:
         return f"{plan.gone} / {plan.going}"
 
 
 @admin.register(PlannedLine)
-class PlannedLineAdmin(FindsDeliveryNo, RecordsAdmin):
+class PlannedLineAdmin(ShowsState, FindsDeliveryNo, RecordsAdmin):
     list_display = ["line", "plan", *PROGRESS_FIELDS]
     list_select_related = ["plan", "line", "handcart"]
     list_filter = ["pace", "withdrawn", "plan__line_type", "plan__date"]
     search_fields = ["line__code", "handcart__container__code", "plan__date", "finished_by"]
     ordering = ["-plan__date", "line"]
     fields = [
-        ("line", "plan", "handcart"),
-        ("pace", "withdrawn", "trouble"),
+        ("line", "plan", "handcart", "state"),
         ("place", "task", "berth"),
         ("called_at", "called_by", "arrived_at"),
         ("finished_at", "finished_by"),

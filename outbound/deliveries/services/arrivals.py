@@ -41,10 +41,11 @@ def _trouble(row: Any, cart: Cart, is_there: bool) -> str:
         return Trouble.CART_HELD
     if not (cart.at or row.open_id):
         return Trouble.CART_MISSING
+    had_failed = row.trouble == Trouble.MOVE_FAILED
     if cart.motion == Motion.NONE:
-        has_failed = not is_there and (row.task_id or cart.has_failed)
+        has_failed = not is_there and (row.task_id or had_failed)
     else:
-        has_failed = cart.has_failed or row.open_status == Status.EXCEPTION or row.open_retry_count
+        has_failed = had_failed or row.open_status == Status.EXCEPTION or row.open_retry_count
     return Trouble.MOVE_FAILED if has_failed else ""
 
 

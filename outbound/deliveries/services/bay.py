@@ -8,7 +8,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from dispatch.models import Task
 from dispatch.states import Status
-from outbound.deliveries.models import DeliverySettings, Pace, PlannedLine, Trouble
+from outbound.deliveries.models import DeliverySettings, Pace, PlannedLine
 from outbound.deliveries.rules import Bay, Cart, Motion
 from wes_site.core.locks import writing
 from wes_site.core.models import Site
@@ -70,4 +70,4 @@ def as_cart(row: Any) -> Cart:
     at, is_own = row.handcart__container__location, row.open_id and row.open_id == row.task_id
     motion = Motion.NONE if not is_own else Motion.POOLED if row.open_status == Status.POOLED else Motion.UNDER_WAY
     is_tied = row.handcart__container__held or not (is_own or (at and not row.open_id))
-    return Cart(row.id, at, row.place, motion, bool(is_tied), row.trouble == Trouble.MOVE_FAILED)
+    return Cart(row.id, at, row.place, motion, bool(is_tied))

@@ -10,7 +10,7 @@ from outbound.deliveries.models import Handcart, Line
 from outbound.deliveries.services import plans
 from wes_site.core.errors import BadInput
 from wes_site.core.locks import writing
-from wes_site.core.services import configure
+from wes_site.core.services import configure, refuse_repeats
 from wes_site.warehouse.models import Container
 
 
@@ -18,6 +18,7 @@ from wes_site.warehouse.models import Container
 def load_lines(entries: Sequence[dict[str, Any]]) -> None:
     """A line that was called keeps its progress, and the cart that it was called with."""
     codes = [entry["code"] for entry in entries]
+    refuse_repeats(codes)
     carts = [entry["handcart_id"] for entry in entries if entry.get("handcart_id")]
     _require_containers(carts)
     kept = Line.objects.filter(handcart__any_of=carts).exclude(code__any_of=codes).values_list("handcart", flat=True)
