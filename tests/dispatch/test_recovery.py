@@ -49,7 +49,7 @@ def test_a_late_finished_completes_a_task_in_exception_by_the_legal_path(open_pl
     plant.run(40)
     plant.silent.clear()
     plant.reports_arrive = True
-    plant.finish()
+    plant.run(2)
     assert plant.history(task)[2:] == ["EXCEPTION", "POOLED", "DISPATCHED", "EXECUTING", "COMPLETED"]
     assert (plant.alarms(), plant.sent("action")) == ([], [("MOVE",), ("CANCEL",)])
     resends = len(plant.wire.sent)
