@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from wes_site.core.operations import Operation, RecordsAdmin, link_to
 from wes_site.events import services
 from wes_site.events.models import Alarm, Event
+from wes_site.events.webhooks import admin as webhook_admin  # noqa: F401  # Registers its pages.
 
 
 @admin.register(Event)

@@ -3,6 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from wes_site.core import limits
 from wes_site.core.phrases import spoken
+from wes_site.events.webhooks import models as webhook_models  # noqa: F401  # They belong to this app.
 
 
 class Event(models.Model):

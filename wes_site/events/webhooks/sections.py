@@ -1,3 +1,7 @@
+from wes_site.core import limits
 from wes_site.core.sections import Section
+from wes_site.core.serializers import Several
+from wes_site.events.webhooks.serializers import SubscriptionInput
+from wes_site.events.webhooks.services import subscriptions
 
-SECTIONS: dict[str, Section] = {}
+SECTIONS = {"webhooks": Section(Several(SubscriptionInput(), limits.BATCH), subscriptions.load)}

@@ -1,0 +1,33 @@
+from rest_framework import serializers
+
+from wes_site.core.serializers import Input, Several, TextOrNull
+from wes_site.events.webhooks.credentials import Unquoted
+from wes_site.events.webhooks.models import MOST_TYPES, Subscription, WebhookDelivery, validate_event_type
+
+
+class SubscriptionInput(Input):
+    url = Unquoted(Subscription, "url")
+    secret = Unquoted(Subscription, "secret")
+    types = Several(serializers.CharField(validators=[validate_event_type]), MOST_TYPES, default=list)
+    enabled = serializers.BooleanField(required=False)
+
+
+class SubscriptionSerializer(serializers.ModelSerializer):
+    webhook_id = serializers.CharField(source="id")
+    types = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Subscription
+        fields = ["webhook_id", "url", "types", "enabled"]
+
+
+class WebhookDeliverySerializer(serializers.ModelSerializer):
+    error = TextOrNull()
+
+    class Meta:
+        model = WebhookDelivery
+        fields = ["message_id", "seq", "type", "status", "attempts", "next_at", "error", "created_at", "finished_at"]
+
+
+class ResentSerializer(serializers.Serializer):
+    resent = serializers.IntegerField()
