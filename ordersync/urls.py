@@ -1,3 +1,11 @@
-from typing import Any
+from django.urls import include, path
 
-urlpatterns: list[Any] = []
+from ordersync.api import OrderSources
+from wes_site.core.http.routers import Router
+from wes_site.events.webhooks.api import Webhooks
+
+api = Router()
+api.register("order-sources", OrderSources)
+api.register("webhooks", Webhooks)
+
+urlpatterns = [path("api/v1/", include(api.urls))]

@@ -1,0 +1,1 @@
+from ordersync.admin import orders, slices, sources  # noqa: F401

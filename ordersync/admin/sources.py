@@ -1,0 +1,163 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.utils import quote, unquote
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import localize
+from django.utils.html import format_html
+from django.utils.http import urlencode
+from django.utils.translation import gettext_lazy as _
+
+from ordersync.admin.forms import SourceForm, SpanForm
+from ordersync.models import OrderSource
+from ordersync.rules import slicing
+from ordersync.rules.slicing import Outcome, Span
+from ordersync.services import preview, sources, sync
+from wes_site.core import clock
+from wes_site.core.operations import Operation, ServiceAdmin, actor
+
+OUTCOMES = {
+    Outcome.FIRST_RUN: _("The first slice has started."),
+    Outcome.RUNNING: _("Work is in progress, so nothing was started."),
+    Outcome.RERUN: _("The parts that failed run again."),
+    Outcome.NEXT_PERIOD: _("The next slice has started."),
+    Outcome.UP_TO_DATE: _("It is up to date: the next slice is not due yet."),
+}
+SCHEDULE = [("start_at", "slice_s", "parts"), ("every_s", "lag_s"), ("overlap_s", "alarm_after_s")]
+REQUEST = [("from_param", "to_param"), ("time_format", "timezone"), ("paging", "page_param", "first_page")]
+REPLY = [
+    ("orders_path", "next_path", "more_path"),
+    ("order_id_path", "updated_at_path", "updated_at_format"),
+    ("canceled_path", "priority_path", "end_point_path"),
+    ("lines_path", "sku_path", "qty_path", "batch_path"),
+]
+
+
+@admin.register(OrderSource)
+class OrderSourceAdmin(ServiceAdmin):
+    form = SourceForm
+    list_display = ["code", "is_enabled", "synced", "lag", "related"]
+    list_filter = ["enabled", "paging"]
+    search_fields = ["code", "url", "id_prefix"]
+    list_before_template = change_form_before_template = "admin/ordersync/live.html"
+    readonly_fields = ["standing", "lag", "related"]
+    operations = [
+        Operation("test", _("Test"), lambda source, by, **span: None, form=SpanForm),
+        Operation(
+            "enable",
+            _("Enable"),
+            lambda source, by: sources.set_enabled(source.code, True, by),
+            applies=lambda source: not source.enabled,
+        ),
+        Operation(
+            "trigger",
+            _("Trigger"),
+            lambda source, by: sync.trigger(source.code, by),
+            applies=lambda source: source.enabled,
+            hint=_("Starts the next slice, or the parts that failed."),
+        ),
+        Operation(
+            "reread",
+            _("Read a span again"),
+            lambda source, by, **span: sync.reread(source.code, by, **span),
+            applies=lambda source: source.enabled,
+            hint=_("Orders already taken stay as they are. Any other in the span is released to the floor."),
+            form=SpanForm,
+        ),
+        Operation(
+            "disable",
+            _("Disable"),
+            lambda source, by: sources.set_enabled(source.code, False, by),
+            applies=lambda source: source.enabled,
+            hint=_("Reading stops. When you enable it again, it goes on from where it stands."),
+        ),
+    ]
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        secret = ["new_auth_value"] if not obj or self.has_change_permission(request) else []
+        forget = ["no_auth"] if secret and obj and obj.auth_value else []
+        return [
+            *([(None, {"fields": ["standing", ("lag", "related")]})] if obj else []),
+            (_("Source"), {"fields": [("code", "id_prefix"), "url", ("auth_header", *secret), *forget]}),
+            (_("Slices"), {"fields": SCHEDULE}),
+            (_("Request"), {"fields": REQUEST}),
+            (_("Where each field is in the reply (JMESPath)"), {"fields": REPLY}),
+        ]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"start_at": clock.now().replace(second=0, microsecond=0), "slice_s": 60, "parts": 1}
+
+    def save_model(self, request: HttpRequest, obj: OrderSource, form: Any, change: bool) -> None:
+        entry = {field.attname: getattr(obj, field.attname) for field in obj._meta.concrete_fields if field.editable}
+        sources.load([entry | {"enabled": change and obj.enabled}])
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
+        messages.success(request, _("The source is saved, and is disabled. Test it, then enable it."))
+        return redirect("admin:ordersync_ordersource_change", quote(obj.pk))
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        """Enabling from the list would skip the page that shows what it releases."""
+        return {name: action for name, action in super().get_actions(request).items() if name != "enable"}
+
+    def _operate(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
+        if operation.name != "trigger":
+            return super()._operate(request, operation, row, values)
+        outcome = operation.run(row, actor(request))
+        messages.info(request, f"{row}: {OUTCOMES[Outcome(str(outcome))]}")
+        self.log_change(request, row, f"{operation.label}: {outcome}")
+        return None
+
+    def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
+        """Two pages call the source, which must happen outside the write lock that operations run under."""
+        source = self.get_object(request, unquote(object_id)) if self.may_operate(request) else None
+        if source and name == "test":
+            form = SpanForm(request.POST or None, source)
+            span = Span(**form.cleaned_data) if form.is_valid() else None if form.is_bound else Span(**form.initial)
+            shown = preview.first_page(source, span) if span else None
+            return self._page(request, source, "test", _("Test"), form=form, preview=shown)
+        if source and name == "enable" and request.method == "GET":
+            told = self.standing(source)
+            return self._page(request, source, "enable", _("Enable"), standing=told, preview=preview.backlog(source))
+        return super().operation_view(request, object_id, name)
+
+    def _page(self, request: HttpRequest, source: OrderSource, name: str, label: Any, **more: Any) -> HttpResponse:
+        back = reverse("admin:ordersync_ordersource_change", args=[quote(source.pk)])
+        page = {"title": f"{label}: {source}", "opts": self.opts, "original": source, "back": back} | more
+        return TemplateResponse(request, f"admin/ordersync/{name}.html", self.admin_site.each_context(request) | page)
+
+    @admin.display(description=_("status"), ordering="enabled")
+    def is_enabled(self, source: OrderSource) -> str:
+        return str(_("enabled") if source.enabled else _("disabled"))
+
+    @admin.display(description=_("synced until"))
+    def synced(self, source: OrderSource) -> str:
+        return localize(timezone.localtime(source.synced_until))
+
+    @admin.display(description=_("status"))
+    def standing(self, source: OrderSource) -> str:
+        if source.enabled:
+            return str(_("Enabled, on its schedule.") if source.every_s else _("Enabled. It runs when triggered."))
+        due = slicing.slices_due(source.plan, source.synced_until, clock.now())
+        told = _(
+            "Disabled. Enabling it releases every order changed since %(time)s to the floor, even one that has already "
+            "been shipped some other way. Slices due now: %(due)d."
+        )
+        return told % {"time": self.synced(source), "due": due}
+
+    @admin.display(description=_("lag"))
+    def lag(self, source: OrderSource) -> str:
+        return format_html('<span data-live="lag">{}</span>', source.lag(clock.now()))
+
+    @admin.display(description=_("see also"))
+    def related(self, source: OrderSource) -> str:
+        query, link = urlencode({"source__code__exact": source.code}), '<a class="text-primary-600" href="{}?{}">{}</a>'
+        aside = _("Orders set aside: %(count)d") % {"count": source.set_aside.open().count()}
+        return format_html(
+            f"{link} · {link}",
+            *(reverse("admin:ordersync_slice_changelist"), query, _("Slices")),
+            *(reverse("admin:ordersync_setasideorder_changelist"), query, aside),
+        )

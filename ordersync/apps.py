@@ -1,0 +1,7 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class OrderSyncConfig(AppConfig):
+    name = "ordersync"
+    verbose_name = _("Order sync")

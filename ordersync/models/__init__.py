@@ -1,0 +1,17 @@
+from ordersync.models.orders import Resolution, SetAsideOrder, SyncedOrder
+from ordersync.models.slices import Page, Part, PartStatus, Run, Slice, SliceStatus
+from ordersync.models.sources import OrderSource, Paging
+
+__all__ = [
+    "OrderSource",
+    "Page",
+    "Paging",
+    "Part",
+    "PartStatus",
+    "Resolution",
+    "Run",
+    "SetAsideOrder",
+    "Slice",
+    "SliceStatus",
+    "SyncedOrder",
+]
