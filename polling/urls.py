@@ -1,3 +1,9 @@
-from typing import Any
+from django.urls import include, path
 
-urlpatterns: list[Any] = []
+from polling import api
+from wes_site.core.http.routers import Router
+
+router = Router()
+router.register("cards", api.Cards)
+
+urlpatterns = [path("api/v1/", include(router.urls)), path("api/v1/polling", api.PollingState.as_view())]
