@@ -1,0 +1,1 @@
+from polling.admin import activity, cards, configs  # noqa: F401

@@ -1,0 +1,109 @@
+"""From a file to the entries that `cards.store` takes."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from datetime import tzinfo
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from polling.adapters.http import STATUSES
+from polling.rules.stops import ONLINE, STOPPED
+from polling.serializers import CardInput
+from wes_site.core.errors import BadInput, Refusal
+from wes_site.core.serializers import SHOWN_FAULTS, shorten, validated
+from wes_site.core.tables import cells
+from wes_site.core.tables.sheets import Columns, Row, read_table
+
+FIELDS = CardInput.Meta.fields
+COLUMNS = Columns({name: name for name in FIELDS}, ["iccid"])
+# What an empty cell stands for. In the other columns it leaves the value as it is.
+CLEARED = {"carrier": "", "device_code": None, "data_limit_mb": None, "package_expires_at": None}
+YES, NO = ("1", "true", "yes", "y", "on", "是"), ("0", "false", "no", "n", "off", "否")
+
+
+def _plain(cell: Any) -> str:
+    return unicodedata.normalize("NFKC", cells.code(cell))
+
+
+def _iccid(cell: Any) -> str:
+    """Cards print it in groups, and people put an apostrophe first to keep it text."""
+    return re.sub(r"\A'|\s", "", _plain(cell))
+
+
+def _name(cell: Any) -> str:
+    """Undoes the export's guard against formulas."""
+    return re.sub(r"\A'(?=['=+@-])", "", cells.code(cell))
+
+
+def _yes_or_no(cell: Any) -> bool:
+    if (word := _plain(cell).casefold()) not in (*YES, *NO):
+        raise ValueError(_("Write 1 for yes or 0 for no."))
+    return word in YES
+
+
+def _status(cell: Any) -> int:
+    named = STATUSES | {"online": ONLINE, "stopped": STOPPED}
+    return named[word] if (word := _plain(cell).casefold()) in named else cells.whole_number(cell)
+
+
+def _megabytes(cell: Any) -> float:
+    if isinstance(cell, float):
+        return cell
+    if re.fullmatch(r"\d+[.,](\d{1,2}|\d{4,})|0[.,]\d+", text := _plain(cell)):
+        return float(text.replace(",", "."))
+    return cells.whole_number(cell)
+
+
+class _RowReader:
+    def __init__(self, dates: cells.Dates, devices: Collection[str]) -> None:
+        self.shapes, self.devices = CardInput().fields, devices
+        self.first_rows: dict[str, int] = {}
+        self.readers: dict[str, Callable[[Any], Any]] = {
+            "iccid": _iccid,
+            "carrier": _name,
+            "device_code": _name,
+            "polling_enabled": _yes_or_no,
+            "network_status": _status,
+            "data_limit_mb": _megabytes,
+            "package_expires_at": dates.read,
+        }
+
+    def read(self, row: Row) -> dict[str, Any]:
+        if row.overflows:
+            raise ValueError(_("It has more cells than the header. Does a cell hold the separator without quotes?"))
+        entry = {}
+        for name, cell in row.cells.items():
+            shape = self.shapes[name]
+            try:
+                if cell != "" or name == "iccid":
+                    entry[str(shape.source)] = validated(shape, self.readers[name](cell))
+                elif name in CLEARED:
+                    entry[str(shape.source)] = CLEARED[name]
+            except (ValueError, Refusal) as error:
+                raise ValueError(f"{name} = {shorten(repr(str(cell)))}: {error}") from None
+        if (device := entry.get("device_id")) and device not in self.devices:
+            raise ValueError(_("There is no device %(code)s.") % {"code": device})
+        if (first := self.first_rows.setdefault(entry["iccid"], row.number)) != row.number:
+            raise ValueError(_("%(iccid)s stands in row %(row)d too.") % {"iccid": entry["iccid"], "row": first})
+        return entry
+
+
+def read_cards(
+    content: bytes, zone: tzinfo, devices: Collection[str], encoding: str = "utf-8-sig", date_order: str = ""
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """Returns the entries and the columns that were not read. One bad row refuses the file."""
+    table = read_table(content, COLUMNS, encoding)
+    reader = _RowReader(cells.Dates(table.rows, "package_expires_at", zone, date_order), devices)
+    entries, faults = [], []
+    for row in table.rows:
+        try:
+            entries.append(reader.read(row))
+        except ValueError as error:
+            faults.append(_("Row %(row)d: %(cause)s") % {"row": row.number, "cause": error})
+            if len(faults) == SHOWN_FAULTS:
+                break
+    if faults:
+        raise BadInput("invalid", "\n".join(faults))
+    return entries, table.unused_columns
