@@ -6,6 +6,7 @@ from typing import Protocol
 
 class Fault(Enum):
     ABOUT_CARD = auto()  # The gateway works, but refused this call or gave an answer that makes no sense.
+    UNCLEAR = auto()  # It may be this card or the gateway. Other cards will tell.
     BUSY = auto()
     DOWN = auto()
 

@@ -15,6 +15,7 @@ from polling.rules.stops import ONLINE, STOPPED
 from wes_site.core import limits
 
 STATUSES = {"正常": ONLINE, "准备": ONLINE, "停机": STOPPED}
+FAULTS = {429: Fault.BUSY, 403: Fault.UNCLEAR} | dict.fromkeys([401, 502, 503, 504], Fault.DOWN)
 ANSWER_BYTES = 64 * 2**10
 
 _tls = cache(ssl.create_default_context)
@@ -96,5 +97,5 @@ async def _body_of(answer: httpx.Response) -> bytes:
 def _refusal(answer: httpx.Response) -> GatewayError:
     code, asked = answer.status_code, answer.headers.get("Retry-After", "")
     wait_s = float(asked) if asked.isdecimal() else (parse_http_date_safe(asked) or 0) - time.time()
-    fault = Fault.BUSY if code == 429 else Fault.DOWN if code >= 500 or code in (401, 403) else Fault.ABOUT_CARD
+    fault = FAULTS.get(code, Fault.UNCLEAR if code >= 500 else Fault.ABOUT_CARD)
     return GatewayError(f"HTTP {code}", fault, in_doubt=code >= 500, wait_s=max(wait_s, 0))

@@ -97,7 +97,7 @@ class _Batch:
             self.failures_in_a_row = 0
         except GatewayError as error:
             self.answers[iccid] = Answer(asked_at, error=error)
-            self.failures_in_a_row = self.failures_in_a_row + 1 if error.fault is Fault.DOWN else 0
+            self.failures_in_a_row = 0 if error.fault is Fault.ABOUT_CARD else self.failures_in_a_row + 1
             if error.fault is Fault.BUSY:
                 self.waiting.clear()
 
@@ -105,7 +105,8 @@ class _Batch:
 def _pace(settings: PollingSettings, answers: Sequence[Answer]) -> None:
     errors = [answer.error for answer in answers if answer.error and answer.error.fault is not Fault.ABOUT_CARD]
     is_alive = len(errors) < len(answers)
-    if errors and (not is_alive or any(error.fault is Fault.BUSY for error in errors)):
+    is_dead = not is_alive and (len(errors) > 1 or any(error.fault is Fault.DOWN for error in errors))
+    if is_dead or any(error.fault is Fault.BUSY for error in errors):
         _back_off(max(errors, key=lambda error: error.wait_s), is_alive)
     elif is_alive and settings.setbacks:
         _recover()

@@ -84,7 +84,12 @@ async def _switch(attempts: dict[str, Attempt], gateway: Gateway, iccid: str) ->
         except GatewayError as error:
             if error.fault is Fault.BUSY:
                 raise
-    await gateway.switch(iccid, switch.status)
+    try:
+        await gateway.switch(iccid, switch.status)
+    except GatewayError as error:
+        if error.fault is Fault.DOWN:
+            error.fault = Fault.UNCLEAR  # Its retries come first, so alone it could keep every check waiting.
+        raise
     return True
 
 
