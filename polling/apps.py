@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 class PollingApp(AppConfig):
     name = "polling"
-    verbose_name = _("SIM cards")
+    verbose_name = _("Polling")
 
     def ready(self) -> None:
         from django_q.signals import post_spawn

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import redis
 from django_q.brokers import get_broker
 
 from polling import jobs
@@ -16,6 +17,13 @@ Job = tuple[Any, ...]  # A function and its arguments.
 
 
 def _due_jobs(moment: Moment) -> list[Job]:
+    try:
+        return _look_for_jobs(moment)
+    except redis.RedisError:
+        return []  # Polling can wait for Redis. The rest of the pass need not.
+
+
+def _look_for_jobs(moment: Moment) -> list[Job]:
     """One for each kind of work that is due, once the workers have taken the last ones. So none crowds out another."""
     settings = current_settings()
     if not settings.gateway_url:

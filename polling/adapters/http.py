@@ -24,9 +24,9 @@ _tls = cache(ssl.create_default_context)
 class HttpGateway:
     def __init__(self, url: str, credentials: str, timeout_s: float) -> None:
         self._url, self._credentials, self._timeout_s = url.rstrip("/"), credentials, timeout_s
-        self._headers = {"Accept": "application/json", "User-Agent": "Berthline"}
+        self._headers = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "Berthline"}
         self._headers |= {"Authorization": credentials} if credentials else {}
-        # Not a client: it would add redirects, cookies and a log line with the address, at twice the cost.
+        # Not a client: it would add cookies, proxies from the environment and a log line for each call.
         self._transport = httpx.AsyncHTTPTransport(verify=_tls())
 
     async def status(self, iccid: str) -> int:

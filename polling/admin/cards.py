@@ -22,7 +22,7 @@ from wes_site.core.operations import Operation, RecordsAdmin, ServiceAdmin, acto
 from wes_site.core.phrases import spoken
 
 SETTINGS = ["carrier", "device", "polling_enabled", "data_limit_mb", "package_expires_at"]
-FINDINGS = [("used_mb", "last_month_used_mb", "total_used_mb"), ("realname_verified", "protected_until", "config")]
+FINDINGS = [("used_mb", "last_month_used_mb"), ("total_used_mb", "realname_verified"), ("config", "protected_until")]
 LAST_CHECKS = [check.last_check_field for check in Check]
 LATEST_HISTORY = 15
 
@@ -65,9 +65,9 @@ class IotCardAdmin(ServiceAdmin):
         if not obj:
             return [(None, {"fields": ["iccid", "network_status", *SETTINGS]})]
         return [
-            (None, {"fields": [("iccid", "network_status", "situation"), *FINDINGS]}),
+            (None, {"fields": ["iccid", ("network_status", "situation"), *FINDINGS]}),
             (_("Settings"), {"fields": SETTINGS}),
-            (_("Last checks"), {"fields": [tuple(LAST_CHECKS[:3]), tuple(LAST_CHECKS[3:])]}),
+            (_("Last checks"), {"fields": [tuple(LAST_CHECKS[:2]), tuple(LAST_CHECKS[2:4]), LAST_CHECKS[4]]}),
             (_("History"), {"fields": ["history"]}),
         ]
 
@@ -87,7 +87,7 @@ class IotCardAdmin(ServiceAdmin):
         while some := list(islice(iccids, cards.CARDS_PER_TRANSACTION)):
             cards.delete(some, actor(request))
 
-    @display(description=_("status"), ordering="network_status", label={STOPPED: "warning"})
+    @display(description=_("status"), ordering="network_status", label={STOPPED: "warning", ONLINE: ""})
     def state(self, card: IotCard) -> tuple[int, str]:
         return card.network_status, card.get_network_status_display()
 

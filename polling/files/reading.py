@@ -51,8 +51,9 @@ def _status(cell: Any) -> int:
 def _megabytes(cell: Any) -> float:
     if isinstance(cell, float):
         return cell
-    if re.fullmatch(r"\d+[.,](\d{1,2}|\d{4,})|0[.,]\d+", text := _plain(cell)):
-        return float(text.replace(",", "."))
+    # Three digits after the mark may be thousands, which `whole_number` tells the user about.
+    if re.fullmatch(r"\d+[.,](\d{1,2}|\d{4,})|0[.,]\d+|\d([.,]\d+)?[Ee][+-]?\d+", str(cell)):
+        return float(cell.replace(",", "."))
     return cells.whole_number(cell)
 
 

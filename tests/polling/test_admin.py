@@ -1,14 +1,16 @@
 import io
+import re
 
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils.html import strip_tags
 from openpyxl import Workbook, load_workbook
 
 from polling.files import writing
 from polling.models import IotCard, PollingConfig, PollingSettings
-from tests.polling.support import FUTURE, STOPPED, A, B, C, depths, every
+from tests.polling.support import FUTURE, PAST, STOPPED, A, B, C, depths, every
 
 CARDS = "/admin/polling/iotcard/"
 
@@ -27,6 +29,12 @@ def test_every_list_can_be_searched_and_every_record_opened(open_cards, carrier,
             answer = admin_client.get(f"/admin/polling/{model._meta.model_name}/{page}", follow=True)
             assert answer.status_code == 200
             assert carrier.token not in answer.text and "<b>x</b>" not in answer.text
+
+
+def test_the_list_says_each_cards_state_in_words(open_cards, admin_client):
+    open_cards([{"package_expires_at": PAST}, {}], **every(1, "package")).run(4)
+    rows = strip_tags(admin_client.get(CARDS).text.partition('id="result_list"')[2])
+    assert re.search(rf"{A}\s+Stopped\s+its plan has expired.*{B}\s+Online", rows, re.S)
 
 
 def test_cards_are_added_changed_and_deleted(open_cards, admin_client, django_capture_on_commit_callbacks):
@@ -131,6 +139,13 @@ def test_one_bad_row_is_named_and_nothing_is_imported(open_cards, admin_client, 
     page = upload(admin_client, f"iccid,device_code,data_limit_mb\n{B},,\n{row}\n")
     assert "Row 3: " in page and cause in page
     assert not IotCard.objects.exists()
+
+
+@pytest.mark.parametrize("written", ["1500", "1500.0", "1 500", "1.50E+03"])
+def test_a_limit_is_read_as_spreadsheets_write_it(open_cards, admin_client, written):
+    open_cards([])
+    upload(admin_client, f"iccid,data_limit_mb\n{A},{written}\n")
+    assert IotCard.objects.get().data_limit_mb == 1500
 
 
 def test_an_iccid_that_a_workbook_holds_as_a_number_is_refused(open_cards, admin_client):
