@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import ssl
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import httpx
@@ -12,10 +14,11 @@ from ordersync.models import OrderSource, Paging
 from ordersync.rules import retries, times
 from ordersync.rules.slicing import Span
 from wes_site.core import clock
-from wes_site.events.webhooks.sender import tls
 
 REPLY_BYTES = 16 * 2**20
 TIMEOUT_S = 30.0
+
+_tls = cache(ssl.create_default_context)
 
 
 class SourceError(Exception):
@@ -52,7 +55,7 @@ class Connection:
 
     def __enter__(self) -> Self:
         self._runner = asyncio.Runner()
-        self._client = httpx.AsyncClient(verify=tls(), trust_env=False, timeout=None, follow_redirects=False)
+        self._client = httpx.AsyncClient(verify=_tls(), trust_env=False, timeout=None, follow_redirects=False)
         return self
 
     def __exit__(self, *error: object) -> None:

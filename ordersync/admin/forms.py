@@ -1,6 +1,5 @@
 import json
 from typing import Any
-from urllib.parse import urlsplit
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -36,7 +35,7 @@ class SourceForm(forms.ModelForm):
         typed, source = self.cleaned_data, self.instance
         kept = "" if typed.get("no_auth") or typed.get("new_auth_value") else source.auth_value
         # Or whoever may edit a source could read its secret by having it sent to them.
-        if kept and urlsplit(typed.get("url", source.url))[:2] != urlsplit(source.url)[:2]:
+        if kept and typed.get("url", source.url).split("/")[:3] != source.url.split("/")[:3]:
             self.add_error("new_auth_value", _("The address has another host now. Enter the auth value again."))
         source.auth_value = typed.get("new_auth_value") or kept
 

@@ -2,10 +2,11 @@
 
 import django.core.validators
 import django.db.models.deletion
+from django.db import migrations, models
+
 import ordersync.models.sources
 import wes_site.core.models
 import wes_site.events.webhooks.credentials
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):

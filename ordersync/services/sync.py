@@ -47,8 +47,8 @@ def reread(code: str, by: str, start: datetime, end: datetime) -> Slice:
 @writing()
 def rerun(chosen: Slice) -> None:
     _enabled_source(chosen.source_id)
-    if not (stopped := slicing.stopped_parts(chosen.parts.states(), clock.now())):
-        raise Conflict("nothing_failed", _("No part of this slice has failed."))
+    if not (stopped := slicing.stopped_parts(chosen.parts.filter(slice__finished_at=None).states(), clock.now())):
+        raise Conflict("nothing_failed", _("No part of this slice waits to be run again."))
     parts.start_attempts(stopped)
 
 

@@ -7,6 +7,7 @@ import httpx
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.fields import empty
@@ -43,5 +44,5 @@ class Unquoted(serializers.CharField):
 def secret_form_field(model: type[models.Model], name: str, help_text: Any) -> forms.CharField:
     field: Any = model._meta.get_field(name)
     widget = UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"})
-    label = field.verbose_name
+    label = capfirst(field.verbose_name)
     return forms.CharField(label=label, required=False, widget=widget, validators=field.validators, help_text=help_text)

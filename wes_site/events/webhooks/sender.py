@@ -20,7 +20,7 @@ REPLY_BYTES = 64 * 2**10
 OPEN_FILES = 10_000
 GATHER_S = 0.01  # Answers that come this close together are stored in one transaction.
 
-tls = cache(ssl.create_default_context)
+_tls = cache(ssl.create_default_context)
 
 
 class Sender:
@@ -73,7 +73,7 @@ class Sender:
         subscription, delivery, now = attempt.subscription, attempt.delivery, clock.now()
         if subscription.pk not in self._clients:
             self._clients[subscription.pk] = httpx.AsyncClient(
-                verify=tls(), trust_env=False, timeout=None, follow_redirects=False
+                verify=_tls(), trust_env=False, timeout=None, follow_redirects=False
             )
         headers = {
             "content-type": "application/json",

@@ -27,8 +27,9 @@ from wes_site.events.webhooks.models import (
     WebhookDelivery,
 )
 
-# Retries have a lane of their own, so that they are on time behind any backlog.
-POSTS_PER_LANE = 8
+# At once, to one receiver. Retries have their own lane, wide enough to be on time behind any backlog.
+FIRST_ATTEMPTS_AT_ONCE = 8
+RETRIES_AT_ONCE = FIRST_ATTEMPTS_AT_ONCE * (len(rules.QUICK_RETRIES_S) + 1)
 PRESUMED_LOST_AFTER = timedelta(seconds=rules.TIMEOUT_S + 5)
 KEPT_FOR = timedelta(days=30)
 PRUNED_PER_PASS = 1000
@@ -57,22 +58,23 @@ def waiting_receivers(now: datetime) -> QuerySet[Subscription]:
 @prepared
 def _first_attempts(key: int, now: datetime) -> QuerySet[WebhookDelivery]:
     due = WebhookDelivery.objects.filter(subscription=key).due(FIRST_ATTEMPT, now)
-    return due.order_by("next_at", "id")[:POSTS_PER_LANE]
+    return due.order_by("next_at", "id")[:FIRST_ATTEMPTS_AT_ONCE]
 
 
 @prepared
 def _retries(key: int, now: datetime) -> QuerySet[WebhookDelivery]:
-    return WebhookDelivery.objects.filter(subscription=key).due(RETRY, now).order_by("next_at", "id")[:POSTS_PER_LANE]
+    return WebhookDelivery.objects.filter(subscription=key).due(RETRY, now).order_by("next_at", "id")[:RETRIES_AT_ONCE]
 
 
 def claim(under_way: Collection[Attempt]) -> list[Attempt]:
     """What is due, as far as each receiver's lanes have room. The lock is taken only if there is any."""
     now, busy = clock.now(), Counter(attempt.lane for attempt in under_way)
+    lanes = [(False, FIRST_ATTEMPTS_AT_ONCE, _first_attempts), (True, RETRIES_AT_ONCE, _retries)]
     claimed = [
         Attempt(subscription, delivery, now)
         for subscription in waiting_receivers(now)
-        for is_retry, due in ((False, _first_attempts), (True, _retries))
-        if (room := POSTS_PER_LANE - busy[subscription.pk, is_retry]) > 0
+        for is_retry, width, due in lanes
+        if (room := width - busy[subscription.pk, is_retry]) > 0
         for delivery in due(subscription.pk, now)[:room]
     ]
     if claimed:

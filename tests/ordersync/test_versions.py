@@ -1,0 +1,193 @@
+import pytest
+
+from ordersync.models import SetAsideOrder
+from ordersync.services import consuming, set_aside
+from tests.ordersync.conftest import minute, one_a_minute, order, order_ids, parts, reread, sync
+from tests.support.sites import hall, lot, place
+from wes_site.core.errors import Refusal
+from wes_site.engine.site_file import load_site
+
+
+@pytest.fixture
+def plant(open_source):
+    return open_source(hall([lot("TEA", 9)]), slice_s=60)
+
+
+@pytest.fixture
+def feed(plant, upstream):
+    def feed(*rows):
+        upstream.always(*rows)
+        sync(plant)
+        assert parts(plant, "status", "received_count") == [("DONE", len(rows))]
+
+    return feed
+
+
+def qty(plant, order_id="SO-1"):
+    return plant.get(f"/orders/{order_id}")["lines"][0]["qty"]
+
+
+def test_an_order_seen_again_does_nothing(plant, feed):
+    feed(order("SO-1"), order("SO-1"))
+    events = plant.all("/events")
+    feed(order("SO-1"), order("SO-1", 5))
+
+    assert plant.all("/events") == events
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_newer_version_updates_and_an_older_never_does(plant, feed, together):
+    versions = [order("SO-1", 1, qty=1), order("SO-1", 3, qty=3), order("SO-1", 2, qty=2), order("SO-1", canceled=True)]
+    for rows in [versions] if together else zip(versions):
+        feed(*rows)
+
+    assert (qty(plant), plant.outcome("SO-1")[0], plant.alarms()) == (3, "SHORT", [])
+
+
+def test_many_changes_are_spread_over_transactions(plant, feed, monkeypatch):
+    monkeypatch.setattr(consuming, "CHANGING_S", 0)
+    feed(*one_a_minute(5))
+    feed(*(order(one["order_id"], 9, qty=2) for one in one_a_minute(6)))
+
+    assert [one["lines"][0]["qty"] for one in plant.all("/orders")] == [2] * 6
+
+
+def test_a_change_to_a_started_order_raises_an_alarm_once(plant, feed):
+    feed(order("SO-1", sku="TEA"))
+    plant.run_until(lambda: plant.commands("MOVE"))
+    feed(order("SO-1", 1, sku="TEA", qty=5))
+    (alarm,) = plant.all("/alarms?open=true")
+    assert (alarm["kind"], "SO-1" in alarm["message"], qty(plant)) == ("order_changed_too_late", True, 1)
+
+    plant.post(f"/alarms/{alarm['alarm_id']}/acknowledge")
+    feed(order("SO-1", 1, sku="TEA", qty=5))
+    assert plant.alarms() == []
+
+
+@pytest.mark.parametrize("at", [0, 1])
+def test_canceled_cancels_even_a_started_order_and_needs_no_lines(plant, feed, at):
+    feed(order("SO-1", sku="TEA"))
+    plant.run_until(lambda: plant.commands("MOVE"))
+    feed({"order_id": "SO-1", "updated_at": minute(at).isoformat(), "canceled": True})
+    feed(order("SO-1", sku="TEA"))
+
+    assert (plant.outcome("SO-1")[0], plant.alarms()) == ("CANCELED", [])
+    assert plant.events("order.canceled")[0]["by"] == "source:oms"
+
+
+def test_cancelling_a_completed_order_raises_an_alarm(plant, feed):
+    feed(order("SO-1", sku="TEA"))
+    plant.run_until(lambda: plant.outcome("SO-1")[0] == "COMPLETED")
+    feed(order("SO-1", 1, sku="TEA", canceled=True))
+
+    assert (plant.outcome("SO-1")[0], plant.alarms()) == ("COMPLETED", ["order_changed_too_late"])
+
+
+def test_a_cancellation_that_overtakes_its_order_keeps_it_off_the_floor(plant, feed):
+    feed(order("SO-1", 2, canceled=True))
+    feed(order("SO-1", 1))
+    assert order_ids(plant) == []
+
+    feed(order("SO-1", 3, canceled="false"))
+    assert order_ids(plant) == ["SO-1"]
+
+
+def test_wanting_a_cancelled_order_again_raises_an_alarm(plant, feed):
+    feed(order("SO-1"), order("SO-1", 1, canceled=True), order("SO-1", 2))
+
+    assert (plant.outcome("SO-1")[0], plant.alarms()) == ("CANCELED", ["order_changed_too_late"])
+
+
+def test_two_versions_with_one_time_wait_for_a_person(plant, feed):
+    feed(order("SO-1"), order("SO-1", qty=2))
+    assert (qty(plant), SetAsideOrder.objects.get().code) == (1, "ambiguous_version")
+
+    set_aside.replay(SetAsideOrder.objects.get().pk)
+    assert (qty(plant), plant.alarms()) == (2, [])
+
+
+def test_a_prefix_keeps_two_sources_apart(plant, feed, upstream):
+    load_site({"order_sources": [upstream.source(code="shop")]})
+    feed(order("SO-1"))
+    upstream.always(order("SO-1", 9, qty=2))
+    sync(plant, "shop")
+    assert (qty(plant), SetAsideOrder.objects.get().code) == (1, "id_taken")
+
+    load_site({"order_sources": [upstream.source(code="shop", id_prefix="S-")]})
+    set_aside.replay(SetAsideOrder.objects.get().pk)
+    assert (qty(plant), qty(plant, "S-SO-1")) == (1, 2)
+
+
+def test_changing_the_prefix_takes_no_order_twice(plant, feed, upstream):
+    feed(order("SO-1"))
+    load_site({"order_sources": [upstream.source(id_prefix="NEW-")]})
+    feed(order("SO-1", 1, qty=2), order("SO-2"))
+
+    assert (order_ids(plant), qty(plant)) == (["NEW-SO-2", "SO-1"], 2)
+
+
+def test_an_order_that_was_pushed_is_adopted_only_if_it_is_the_same(plant, feed):
+    plant.order("SO-1", NOTHING=1), plant.order("SO-2", NOTHING=7)
+    feed(order("SO-1"), order("SO-1", 1, qty=2), order("SO-2", canceled=True))
+
+    assert (qty(plant), plant.outcome("SO-2")[0], SetAsideOrder.objects.get().upstream_id) == (2, "SHORT", "SO-2")
+
+
+MALFORMED = [
+    (order("A", qty=0), "qty"),
+    (order("B", qty=float("nan")), "qty"),
+    (order("C", sku="a\0b"), "sku"),
+    (order("D", sku="\ud800"), "sku"),
+    (order("E", lines=[]), "lines"),
+    (order("F", lines="tea"), "lines"),
+    (order("G", lines=[7]), "sku"),
+    (order("H", lines=[{"sku": "TEA", "qty": 1}] * 5001), "limit"),
+    (order("I", updated_at="soon"), "updated_at"),
+    (order("J", end_point="NOWHERE"), "NOWHERE"),
+    (order("K", canceled="perhaps"), "canceled"),
+    (order("L" * 101), "order_id"),
+    (order(None), "order_id"),
+    (None, "order_id"),
+    ("text", "order_id"),
+]
+
+
+def test_malformed_orders_are_set_aside_once_and_block_nothing(plant, feed, admin_client):
+    for _again in range(2):
+        feed(*(row for row, _cause in MALFORMED), order("SOUND"))
+
+    assert (order_ids(plant), plant.alarms()) == (["SOUND"], ["order_set_aside"])
+    for kept, (_row, cause) in zip(SetAsideOrder.objects.order_by("id"), MALFORMED, strict=True):
+        assert cause in kept.reason
+        assert admin_client.get(f"/admin/ordersync/setasideorder/{kept.pk}/change/").status_code == 200
+
+
+def test_a_replay_works_once_the_cause_is_gone(plant, feed):
+    feed(order("SO-1", end_point="DOCK"))
+    key = SetAsideOrder.objects.get().pk
+    with pytest.raises(Refusal, match="DOCK"):
+        set_aside.replay(key)
+
+    load_site({"locations": [place("DOCK", "exit", 9, 9)]})
+    set_aside.replay(key)
+
+    assert (order_ids(plant), plant.alarms()) == (["SO-1"], [])
+    with pytest.raises(Refusal, match="no longer"):
+        set_aside.replay(key)
+
+
+def test_only_a_newer_sound_version_resolves_one_set_aside(plant, feed):
+    feed(order("SO-1", 2, qty=0))
+    feed(order("SO-1", 1))
+    assert plant.alarms() == ["order_set_aside"]
+
+    feed(order("SO-1", 3, qty=4))
+    assert (qty(plant), plant.alarms(), SetAsideOrder.objects.get().resolution) == (4, [], "SUPERSEDED")
+
+
+def test_reading_again_after_mending_the_mapping_resolves_what_was_set_aside(plant, feed, upstream):
+    feed(order(None, number="SO-1"))
+    load_site({"order_sources": [upstream.source(order_id_path="number")]})
+    reread(plant)
+
+    assert (order_ids(plant), plant.alarms()) == (["SO-1"], [])
