@@ -49,3 +49,11 @@ SIDEBAR = [
 
 _LIGHTNESS = {50: 97, 100: 93, 200: 88, 300: 80, 400: 70, 500: 58, 600: 48, 700: 41, 800: 35, 900: 29, 950: 22}
 PRIMARY_COLOURS = {str(shade): f"oklch({light}% 0.08 245)" for shade, light in _LIGHTNESS.items()}
+
+UNFOLD = {
+    "SITE_TITLE": "Berthline",
+    "SITE_HEADER": "Berthline",
+    "SITE_SYMBOL": "warehouse",
+    "SIDEBAR": {"navigation": SIDEBAR, "show_all_applications": True},
+    "COLORS": {"primary": PRIMARY_COLOURS},
+}

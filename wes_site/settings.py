@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from wes_site import environment, navigation
+from wes_site import environment, logs, navigation
 from wes_site.core import limits
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -29,7 +29,6 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 
 INSTALLED_APPS = [
     "unfold",
-    "unfold.contrib.import_export",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -41,7 +40,6 @@ INSTALLED_APPS = [
     "django_q",
     "drf_spectacular",
     "drf_spectacular_sidecar",
-    "import_export",
     "rest_framework",
     "wes_site.core",
     "wes_site.events",
@@ -52,6 +50,7 @@ INSTALLED_APPS = [
     "ordersync",
     "wes_site.engine",
     "wes_site.dashboard",
+    "wes_site.setup",
     "wes_site.simulator",
 ]
 
@@ -94,7 +93,8 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # Spares every installation a collectstatic step.
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 FORMAT_MODULE_PATH = "wes_site.formats"
 TIME_ZONE = "UTC"
 USE_TZ = True
@@ -157,22 +157,5 @@ Q_CLUSTER: dict[str, Any] = {
     "log_level": "WARNING",
 }
 
-IMPORT_EXPORT_ESCAPE_FORMULAE_ON_EXPORT = True
-IMPORT_EXPORT_ESCAPE_ILLEGAL_CHARS_ON_EXPORT = True
-
-UNFOLD = {
-    "SITE_TITLE": "Berthline",
-    "SITE_HEADER": "Berthline",
-    "SITE_SYMBOL": "warehouse",
-    "SIDEBAR": {"navigation": navigation.SIDEBAR, "show_all_applications": True},
-    "COLORS": {"primary": navigation.PRIMARY_COLOURS},
-}
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
-}
+UNFOLD = navigation.UNFOLD
+LOGGING = logs.LOGGING

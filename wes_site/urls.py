@@ -14,11 +14,11 @@ from polling import urls as polling
 from wes_site.core.http import problems
 from wes_site.core.http.routers import Router
 from wes_site.core.http.sockets import NoSuchSocket
-from wes_site.dashboard import views as dashboard
-from wes_site.dashboard.consumers import FloorStream
-from wes_site.engine.health import healthz
+from wes_site.dashboard import urls as dashboard
+from wes_site.engine import urls as engine
 from wes_site.events import api as events
 from wes_site.events.consumers import EventStream
+from wes_site.setup import urls as setup
 from wes_site.warehouse import api as warehouse
 
 api = Router()
@@ -40,10 +40,10 @@ urlpatterns = [
         "api/v1/schema", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="schema"
     ),
     path("api/v1/docs", SpectacularSwaggerView.as_view(url_name="schema"), name="api-docs"),
-    path("healthz", healthz),
-    path("", dashboard.dashboard, name="dashboard"),
-    path("dashboard/layout", dashboard.floor_plan, name="floor-plan"),
-    path("dashboard/pause", dashboard.pause, name="pause"),
+    path("i18n/", include("django.conf.urls.i18n")),
+    *engine.urlpatterns,
+    *dashboard.urlpatterns,
+    *setup.urlpatterns,
     *deliveries.urlpatterns,
     *ordersync.urlpatterns,
     *polling.urlpatterns,
@@ -53,7 +53,7 @@ urlpatterns = [
 
 websocket_urlpatterns: list[Any] = [
     re_path(r"^ws/events$", EventStream.as_asgi()),  # type: ignore[arg-type]
-    re_path(r"^ws/floor$", FloorStream.as_asgi()),  # type: ignore[arg-type]
+    *dashboard.websocket_urlpatterns,
     *deliveries.websocket_urlpatterns,
     re_path("", NoSuchSocket.as_asgi()),  # type: ignore[arg-type]
 ]

@@ -34,6 +34,8 @@ class Command(models.Model):
     # A `removed` report overtook this command's `finished`.
     removed_on_arrival = models.BooleanField(default=False)
 
+    end_point = optional_text(_("to"))
+    expected_at = models.DateTimeField(_("expected to end"), null=True, blank=True)
     deadline = models.DateTimeField(_("deadline"), null=True, blank=True)
     withdrawal = models.CharField(_("taken back because"), max_length=20, choices=Withdrawal, blank=True)
     unanswered_sweeps = models.PositiveIntegerField(default=0)

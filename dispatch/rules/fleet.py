@@ -45,6 +45,9 @@ class DeviceState:
     holding: str | None = None
     commands: int = 0
     queued: int = 0
+    # Where its command leaves it, and in how many seconds that is expected: below 0 when it is late.
+    heading_to: str | None = None
+    free_in_s: float = 0
 
     @property
     def busy(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from dispatch.models import Action, Command, Device
+from dispatch.rules.assignment import time_limit_s
 from dispatch.states import Outcome, Withdrawal
 from wes_site.core import ids
 from wes_site.core.models import Site
@@ -62,11 +63,18 @@ class Commands:
         msg_id = next(self._new_ids)
         message = {"msg_id": str(msg_id), "action": action, "device_code": device_code} | message
         told = {name: value for name, value in message.items() if value not in (None, "")}
-        times = {"created_at": self.now, "send_at": self.now}
+        stored = {"created_at": self.now, "send_at": self.now, "end_point": told.get("end_point", "")}
         command = self._rows.add(
-            Command(id=msg_id, action=action, device_id=device_code, message=told, **times, **fields)
+            Command(id=msg_id, action=action, device_id=device_code, message=told, **stored, **fields)
         )
         self.of_task[command.task_id].append(command)
+
+    def timing(self, expected_s: float) -> dict[str, datetime]:
+        limit_s = time_limit_s(expected_s, self.site.step_timeout_s)
+        return {
+            "expected_at": self.now + timedelta(seconds=expected_s),
+            "deadline": self.now + timedelta(seconds=limit_s),
+        }
 
     def _open_cancels(self, command: Command) -> list[Command]:
         return [one for one in self.of_task[command.task_id] if one.cancels == command.id and not one.outcome]
@@ -103,7 +111,7 @@ class Commands:
         command.outcome, command.ended_at, command.send_at, command.deadline = outcome, self.now, None, None
         device.freed_at = self.now
         if outcome in (Outcome.FINISHED, Outcome.DONE_BY_HAND):
-            device.location_id = command.message.get("end_point", device.location_id)
+            device.location_id = command.end_point or device.location_id
         if outcome in (Outcome.DONE_BY_HAND, Outcome.FAILED_BY_HAND):
             self.issue_cancel(command)  # The device has not spoken, so it may still have the command.
             self.rest(command)

@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from dispatch.models import Command, Device, DeviceType, Step
-from dispatch.rules.assignment import time_limit_s
 from dispatch.rules.errands import Errand, errands
 from dispatch.rules.routes import Leg, expected_s
 from dispatch.services import fleet
@@ -36,7 +34,7 @@ def _where_idle_vehicles_stand() -> QuerySet[Device, Any]:
 
 @prepared
 def _errands_under_way() -> QuerySet[Command, Any]:
-    return Command.objects.open().filter(task=None, cancels=None).values_list("device", "message")
+    return Command.objects.open().filter(task=None, cancels=None).values_list("device", "end_point")
 
 
 def due(moment: Moment) -> list[Errand]:
@@ -49,7 +47,7 @@ def due(moment: Moment) -> list[Errand]:
     beats = fleet.heartbeats().values() if floor.chargers else ()
     if not (is_crowded or any(beat.battery is not None and beat.battery < site.min_battery for beat in beats)):
         return []
-    heading_to = {code: message["end_point"] for code, message in _errands_under_way()}
+    heading_to = dict(_errands_under_way())
     return list(
         errands(fleet.device_states(site, moment.now, [DeviceType.AGV]), needed, heading_to, floor, site.min_battery)
     )
@@ -59,9 +57,8 @@ def send_on(due: Sequence[Errand], moment: Moment) -> None:
     with changing(site=moment.site) as batch:
         for vehicle, action, end in due:
             seconds = expected_s(vehicle, Leg(vehicle.type, end, end), batch.floor)
-            deadline = batch.now + timedelta(seconds=time_limit_s(seconds, batch.site.step_timeout_s))
             batch.commands.issue(
-                action, vehicle.code, {"device_type": vehicle.type, "end_point": end}, deadline=deadline
+                action, vehicle.code, {"device_type": vehicle.type, "end_point": end}, **batch.commands.timing(seconds)
             )
             batch.journal.record("device.sent", device_code=vehicle.code, action=action, end_point=end)
 

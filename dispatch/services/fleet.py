@@ -53,7 +53,7 @@ def _devices(types: Collection[str]) -> QuerySet[Device, Any]:
 
 @prepared
 def _engagements() -> QuerySet[Command, Any]:
-    return Command.objects.open().filter(cancels=None).values_list("device", "withdrawal")
+    return Command.objects.open().filter(cancels=None).values_list("device", "withdrawal", "end_point", "expected_at")
 
 
 @prepared
@@ -69,7 +69,8 @@ def _queued() -> QuerySet[Step, str]:
 def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
     floor, beats, carried, engagements = layout(site), heartbeats(), loads(), _engagements()
     holding, load_counts = dict(carried), Counter(code for code, _container in carried)
-    commands, owing = Counter(code for code, _why in engagements), {code for code, why in engagements if why}
+    commands, owing = Counter(one.device for one in engagements), {one.device for one in engagements if one.withdrawal}
+    current = {one.device: one for one in engagements}
     queued, states = Counter(_queued()), {}
     for row in _devices(types):
         state = DeviceState(row.code, row.type, 0, 0, row.location, *row[3:8])
@@ -79,6 +80,8 @@ def device_states(site: Site, now: datetime, types: Collection[str] = tuple(Devi
         state.commands, state.unaccounted = commands.get(row.code, 0), row.code in owing
         if row.type == DeviceType.CONVEYOR and load_counts[row.code] > state.commands:
             state.commands = state.capacity if state.commands else 0  # Nothing more goes onto a stranded load.
+        if command := current.get(row.code):
+            state.heading_to, state.free_in_s = command.end_point or None, (command.expected_at - now).total_seconds()
         if row.location:
             state.x, state.y = floor[row.location].x, floor[row.location].y
         if beat := beats.get(row.code):
@@ -130,7 +133,7 @@ def load_devices(entries: Sequence[dict[str, Any]]) -> None:
             raise BadInput("unknown_controller", _("There is no controller %(code)s.") % {"code": controller})
         if not controller and entry["type"] != DeviceType.HANDHELD:
             raise BadInput("invalid", _("%(code)s needs a controller.") % {"code": entry["code"]})
-    engaged = {code for code, _other in [*_engagements(), *loads()]}
+    engaged = {row[0] for row in [*_engagements(), *loads()]}
     for old, device in configure(Device, entries):
         if old and old.type != device.type and device.code in engaged:
             raise Conflict("device_busy", _("The type of %(code)s cannot change while it works.") % {"code": old.code})

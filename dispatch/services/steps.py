@@ -1,11 +1,9 @@
 """Starting a step, and what finishing one does to the records."""
 
-from datetime import timedelta
-
 from dispatch.alarms import Trouble
 from dispatch.models import CARRYING, Action, DeviceType, Step
 from dispatch.rules import planning
-from dispatch.rules.assignment import Start, time_limit_s
+from dispatch.rules.assignment import Start
 from dispatch.rules.journeys import Journey
 from dispatch.rules.routes import Leg
 from dispatch.services import progress
@@ -30,11 +28,8 @@ def start_step(work: Work, start: Start) -> None:
         "end_point": step.end_point_id,
         **{name: getattr(step, name) for name in ("sku", "batch", "qty", "order_id")},
     }
-    deadline = batch.now + timedelta(seconds=time_limit_s(start.expected_s, batch.site.step_timeout_s))
-    links = {"task_id": work.task.id, "step_id": step.id}
-    batch.commands.issue(
-        step.action if here else Action.DROP, device.code, message, **links, deadline=deadline, loaded=not here
-    )
+    links = {"task_id": work.task.id, "step_id": step.id} | batch.commands.timing(start.expected_s)
+    batch.commands.issue(step.action if here else Action.DROP, device.code, message, **links, loaded=not here)
     if work.task.status == Status.POOLED:
         work.jump(Status.DISPATCHED)
 

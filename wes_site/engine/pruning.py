@@ -14,6 +14,7 @@ from dispatch.models import Command
 from wes_site.core import ids
 from wes_site.core.phases import Moment, Phase
 from wes_site.events.models import Alarm, Event
+from wes_site.events.webhooks.services import unread_after
 
 PER_PASS = 5000
 
@@ -21,6 +22,8 @@ PER_PASS = 5000
 def _events_before(moment: datetime) -> QuerySet[Event]:
     """Only ever the log's beginning, so that what is left has no gap. The last event stays, to number the next."""
     last_unneeded = ids.last_key(Event) - 1
+    if (unread := unread_after()) is not None:
+        last_unneeded = min(last_unneeded, unread)
     oldest = Event.objects.filter(seq__lte=last_unneeded).order_by("seq").values_list("seq", "at")
     if not oldest[:1] or oldest[0][1] >= moment:
         return Event.objects.none()

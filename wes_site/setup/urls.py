@@ -1,0 +1,3 @@
+from typing import Any
+
+urlpatterns: list[Any] = []
