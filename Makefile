@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: setup setup-dev demo test check
+.PHONY: setup setup-dev demo test check bench
 
 setup: .venv/.installed
 
@@ -26,6 +26,9 @@ test: setup-dev
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null \
 		|| $(BIN)/playwright install --no-shell chromium || true
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+bench: setup-dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # The checks load the settings, which must not touch a real site's data.
 check: export WES_DATA_DIR := $(CURDIR)/.venv/check-data
