@@ -1,7 +1,7 @@
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-from django.db.models import Prefetch
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
@@ -10,20 +10,35 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dispatch.models import ArchivedTask, Device, Step, Task
+from dispatch.models import ArchivedTask, Device, Task
 from dispatch.serializers.devices import DeviceSerializer, SiteStateSerializer
 from dispatch.serializers.reports import ReceiptSerializer, ReportsInput
-from dispatch.serializers.tasks import ArchivedTaskSerializer, LocateInput, SettlementInput, TaskInput, TaskSerializer
+from dispatch.serializers.tasks import (
+    ArchivedTaskSerializer,
+    LocateInput,
+    SettlementInput,
+    TaskInput,
+    TaskSerializer,
+    with_details,
+)
 from dispatch.services import control, errands, fleet, removal, reports, settlement, tasks
 from wes_site.core.errors import Conflict
 from wes_site.core.http.access import DEVICES, SUPERVISORS, UPSTREAM, actor
 from wes_site.core.http.schema import creates
 from wes_site.core.http.views import Records
+from wes_site.core.queries import prepared
 from wes_site.core.serializers import validated
 from wes_site.core.services import current_site
 from wes_site.warehouse import api as warehouse
 
+REPORTS_SHAPE = ReportsInput()
+
 now_or_soon = extend_schema(request=None, responses=dict.fromkeys([200, 202], TaskSerializer))
+
+
+@prepared
+def _tasks_by_ref(refs: Collection[str]) -> QuerySet[Task]:
+    return Task.objects.filter(ref__any_of=refs)
 
 
 class TaskFilter(filters.FilterSet):
@@ -35,7 +50,7 @@ class TaskFilter(filters.FilterSet):
 
 
 class Tasks(Records):
-    queryset = Task.objects.prefetch_related(Prefetch("steps", Step.objects.order_by("seq_no")))
+    queryset = Task.objects.all()
     serializer_class = TaskSerializer
     filterset_class = TaskFilter
     lookup_url_kwarg = "task_id"
@@ -43,15 +58,19 @@ class Tasks(Records):
     @creates("Tasks", TaskInput, TaskSerializer)
     def create(self, request: Request) -> Response:
         """One task, or an array that is created all or nothing. `ref` makes a repeat harmless."""
-        return self.create_from(TaskInput(), tasks.submit, key="ref")
+        return self.create_from(TaskInput, tasks.submit, key="ref")
 
     def find(self, field: str, keys: list[Any]) -> dict[Any, Any]:
-        found = super().find(field, keys)
+        stored = _tasks_by_ref(keys) if field == "ref" else list(super().find(field, keys).values())
+        found = {getattr(task, field): task for task in with_details(stored)}
         if missing := set(keys) - found.keys():
             found |= {
                 getattr(task, field): task for task in ArchivedTask.objects.filter(**{f"{field}__any_of": missing})
             }
         return found
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return with_details(list(super().paginate_queryset(queryset) or ()))
 
     def unarchived_id(self) -> int:
         if isinstance(task := self.get_object(), ArchivedTask):
@@ -180,4 +199,4 @@ class Reports(viewsets.ViewSet):
     @extend_schema(request=ReportsInput, responses=ReceiptSerializer)
     def create(self, request: Request) -> Response:
         """A 200 means that every report not listed in `rejected` is stored."""
-        return Response({"rejected": reports.receive(validated(ReportsInput(), request.data)["reports"])})
+        return Response({"rejected": reports.receive(validated(REPORTS_SHAPE, request.data)["reports"])})

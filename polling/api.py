@@ -36,7 +36,7 @@ class Cards(Records):
     @creates("Cards", serializers.CardInput, serializers.CardSerializer)
     def create(self, request: Request) -> Response:
         """One card, or an array that is created all or nothing."""
-        return self.create_from(serializers.CardInput(), cards.create, key="iccid")
+        return self.create_from(serializers.CardInput, cards.create, key="iccid")
 
     @extend_schema(request=serializers.CardChangeInput)
     def partial_update(self, request: Request, iccid: str) -> Response:

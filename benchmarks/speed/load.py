@@ -65,9 +65,7 @@ async def memory(rate: float, seconds: float) -> dict[str, str]:
             await asyncio.sleep(seconds / 5)
             samples.append(f"{await asyncio.to_thread(plant.memory_mb):.0f}")
         await sending
-    return {
-        f"Memory of serve and its workers, over {seconds:.0f} s at {rate:.0f} tasks a second": f"{', '.join(samples)} MB"
-    }
+    return {f"Memory with the workers, over {seconds:.0f} s at {rate:.0f} tasks a second": f"{', '.join(samples)} MB"}
 
 
 async def events_to_sockets(seconds: float, rate: float = 10) -> dict[str, str]:

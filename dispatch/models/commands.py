@@ -35,6 +35,7 @@ class Command(models.Model):
     removed_on_arrival = models.BooleanField(default=False)
 
     end_point = optional_text(_("to"))
+    qty = models.PositiveIntegerField(_("quantity"), null=True, blank=True)
     expected_at = models.DateTimeField(_("expected to end"), null=True, blank=True)
     deadline = models.DateTimeField(_("deadline"), null=True, blank=True)
     withdrawal = models.CharField(_("taken back because"), max_length=20, choices=Withdrawal, blank=True)

@@ -62,8 +62,9 @@ class Device(models.Model):
         Location, models.PROTECT, null=True, editable=False, related_name="+", db_index=False, verbose_name=_("last at")
     )
     # When its last command ended. A heartbeat from before then describes the past.
-    freed_at = models.DateTimeField(null=True, editable=False)
-    rests_until = models.DateTimeField(null=True, editable=False)
+    # Both are Unix times, as a heartbeat's is: the whole fleet is read in most passes.
+    freed_at = models.FloatField(default=0, editable=False)
+    rests_until = models.FloatField(default=0, editable=False)
 
     class Meta:
         verbose_name = _("device")

@@ -1,10 +1,15 @@
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
 from dispatch.models import ArchivedTask, Command, Step, Task, TaskType
 from dispatch.waiting import Waiting, waiting_of
+from wes_site.core.answers import Plain
+from wes_site.core.queries import prepared
 from wes_site.core.serializers import Code, Input, Priority, Quantity, TextOrNull, optional_code
 from wes_site.core.services import current_site
 
@@ -42,7 +47,14 @@ class LocateInput(Input):
     location = Code()
 
 
-class StepSerializer(serializers.ModelSerializer):
+@extend_schema_field(
+    inline_serializer("Waiting", {name: serializers.CharField() for name in Waiting.__annotations__}, allow_null=True)
+)
+class WaitingField(serializers.ReadOnlyField):
+    pass
+
+
+class StepSerializer(Plain):
     device_code = TextOrNull(source="device_id")
     container_code = serializers.CharField(source="container_id")
     start_point = TextOrNull(source="start_point_id")
@@ -65,7 +77,7 @@ class CommandSerializer(serializers.ModelSerializer):
         fields = ["message", "created_at", "sends", "acknowledged_at", "withdrawal", "outcome", "ended_at"]
 
 
-class TaskSerializer(serializers.ModelSerializer):
+class TaskSerializer(Plain):
     task_id = serializers.CharField(source="id")
     type = TypeName()
     container_code = serializers.CharField(source="container_id")
@@ -73,8 +85,8 @@ class TaskSerializer(serializers.ModelSerializer):
     end_point = TextOrNull(source="end_point_id")
     source_order_no = TextOrNull()
     request = TextOrNull()
-    waiting = serializers.SerializerMethodField()
-    steps = StepSerializer(many=True)
+    waiting = WaitingField()
+    steps = StepSerializer(many=True, source="all_steps")
 
     class Meta:
         model = Task
@@ -83,15 +95,25 @@ class TaskSerializer(serializers.ModelSerializer):
             *("status", "request", "retry_count", "version", "waiting", "created_at", "finished_at", "steps"),
         ]
 
-    @cached_property
-    def site_is_paused(self) -> bool:
-        return current_site().paused
-
     def to_representation(self, task: Task | ArchivedTask) -> Any:
-        return task.record if isinstance(task, ArchivedTask) else super().to_representation(task)
+        """Pass many tasks through `with_details` first, or each makes its own queries."""
+        if isinstance(task, ArchivedTask):
+            return task.record
+        return super().to_representation(task if hasattr(task, "all_steps") else with_details([task])[0])
 
-    def get_waiting(self, task: Task) -> Waiting | None:
-        return waiting_of(task, task.steps.all(), self.site_is_paused)
+
+@prepared
+def _all_steps(task_ids: Collection[int]) -> QuerySet[Step]:
+    return Step.objects.filter(task__any_of=task_ids).order_by("seq_no")
+
+
+def with_details(tasks: list[Any]) -> list[Any]:
+    steps, is_paused = defaultdict(list), current_site().paused
+    for step in _all_steps([task.id for task in tasks]):
+        steps[step.task_id].append(step)
+    for task in tasks:
+        task.all_steps, task.waiting = steps[task.id], waiting_of(task, steps[task.id], is_paused)
+    return tasks
 
 
 class ArchivedTaskSerializer(serializers.ModelSerializer):

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from dispatch.models import ArchivedTask, ArchivedTaskOrder, Command, Step, Task
-from dispatch.serializers.tasks import CommandSerializer, TaskSerializer
+from dispatch.models import ArchivedTask, ArchivedTaskOrder, Command, Task
+from dispatch.serializers.tasks import CommandSerializer, TaskSerializer, with_details
 from wes_site.core import ids, rows
 from wes_site.core.phases import Moment
 from wes_site.core.queries import prepared
@@ -28,9 +28,7 @@ def due(moment: Moment) -> list[int]:
 
 
 def archive(task_ids: Sequence[int], moment: Moment) -> None:
-    tasks = list(
-        Task.objects.filter(id__any_of=task_ids).prefetch_related(Prefetch("steps", Step.objects.order_by("seq_no")))
-    )
+    tasks = with_details(list(Task.objects.filter(id__any_of=task_ids)))
     commands, sent = list(Command.objects.filter(task__any_of=task_ids).order_by("id")), defaultdict(list)
     for command, record in zip(commands, CommandSerializer(commands, many=True).data, strict=True):
         sent[command.task_id].append(record)
@@ -39,7 +37,7 @@ def archive(task_ids: Sequence[int], moment: Moment) -> None:
         keys = {name: getattr(task, name) for name in ("id", "ref", "fingerprint", "finished_at")}
         archived.append(ArchivedTask(**keys, container_code=task.container_id, record=record, commands=sent[task.id]))
     rows.insert(archived)
-    steps = [step for task in tasks for step in task.steps.all()]
+    steps = [step for task in tasks for step in task.all_steps]
     served = {(task.id, task.source_order_no) for task in tasks} | {(step.task_id, step.order_id) for step in steps}
     rows.insert([ArchivedTaskOrder(task_id=task_id, order_id=order) for task_id, order in sorted(served) if order])
     for table in (commands, steps, tasks):

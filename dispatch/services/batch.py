@@ -21,7 +21,7 @@ from wes_site.core import ids
 from wes_site.core.errors import Conflict
 from wes_site.core.models import Site
 from wes_site.core.queries import prepared
-from wes_site.core.rows import Rows
+from wes_site.core.rows import Rows, new
 from wes_site.core.services import current_site
 from wes_site.events.services import Journal
 from wes_site.warehouse.models import Container
@@ -110,14 +110,14 @@ class Work:
             "container_id": self.task.container_id,
             "priority": self.task.priority,
         } | shared
-        new = []
+        added = []
         for seq_no, planned in enumerate(plan, first):
             key = next(self.batch.step_ids)
-            new.append(
-                self.batch.steps.add(Step(id=key, seq_no=seq_no, **{"journey": key} | shared, **planned._asdict()))
+            added.append(
+                self.batch.steps.add(new(Step, id=key, seq_no=seq_no, **{"journey": key} | shared, **planned._asdict()))
             )
-        self.steps[position:position] = new
-        return new
+        self.steps[position:position] = added
+        return added
 
     def forget_steps(self, start: int, count: int) -> None:
         """For legs that were only planned."""

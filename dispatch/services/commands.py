@@ -14,10 +14,10 @@ from dispatch.states import Outcome, Withdrawal
 from wes_site.core import ids
 from wes_site.core.models import Site
 from wes_site.core.queries import prepared
-from wes_site.core.rows import Rows
+from wes_site.core.rows import Rows, new
 
 # Keeps a device that fails at once from using up a step's retries before the cause has had time to pass.
-REST = timedelta(seconds=5)
+REST_S = 5
 
 
 @prepared
@@ -63,9 +63,14 @@ class Commands:
         msg_id = next(self._new_ids)
         message = {"msg_id": str(msg_id), "action": action, "device_code": device_code} | message
         told = {name: value for name, value in message.items() if value not in (None, "")}
-        stored = {"created_at": self.now, "send_at": self.now, "end_point": told.get("end_point", "")}
+        stored = {
+            "created_at": self.now,
+            "send_at": self.now,
+            "end_point": told.get("end_point", ""),
+            "qty": told.get("qty"),
+        }
         command = self._rows.add(
-            Command(id=msg_id, action=action, device_id=device_code, message=told, **stored, **fields)
+            new(Command, id=msg_id, action=action, device_id=device_code, message=told, **stored, **fields)
         )
         self.of_task[command.task_id].append(command)
 
@@ -109,7 +114,7 @@ class Commands:
     def close(self, command: Command, outcome: Outcome) -> None:
         device = self.device_of(command)
         command.outcome, command.ended_at, command.send_at, command.deadline = outcome, self.now, None, None
-        device.freed_at = self.now
+        device.freed_at = self.now.timestamp()
         if outcome in (Outcome.FINISHED, Outcome.DONE_BY_HAND):
             device.location_id = command.end_point or device.location_id
         if outcome in (Outcome.DONE_BY_HAND, Outcome.FAILED_BY_HAND):
@@ -120,7 +125,7 @@ class Commands:
             cancel.outcome, cancel.ended_at, cancel.send_at = Outcome.FINISHED, self.now, None
 
     def rest(self, command: Command) -> None:
-        self.device_of(command).rests_until = self.now + REST
+        self.device_of(command).rests_until = self.now.timestamp() + REST_S
 
     def save(self) -> None:
         self._rows.save()

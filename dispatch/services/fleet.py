@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, Step
-from dispatch.rules.fleet import DeviceState, Heartbeat, contradicts
+from dispatch.rules.fleet import CONVEYOR, DeviceState, Heartbeat, contradicts
 from dispatch.rules.routes import Track
 from dispatch.rules.waits import Cause
 from dispatch.states import StepStatus
@@ -35,20 +35,32 @@ def record_heartbeats(beats: Mapping[str, Heartbeat]) -> None:
 
 
 def heartbeats() -> dict[str, Heartbeat]:
-    return {code: Heartbeat._make(beat) for code, beat in live.state().read(HEARTBEATS).items()}
+    return {
+        code: beat if isinstance(beat, Heartbeat) else Heartbeat(*beat)
+        for code, beat in live.state().read(HEARTBEATS).items()
+    }
 
 
 def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:
     return now.timestamp() - beat.at <= site.offline_after_s
 
 
+@lru_cache(maxsize=1)
+def _configurations(layout_stamp: str) -> dict[str, tuple[bool, str, tuple[Any, ...]]]:
+    """By code: whether it has a controller, its type, and the fields that a `DeviceState` has after its location."""
+    fields = ("code", "controller", "type", "zone", "serves", "speed", "handling_s", "capacity")
+    return {row[0]: (bool(row[1]), row[2], row[3:]) for row in Device.objects.values_list(*fields)}
+
+
 @prepared
 def _devices(types: Collection[str]) -> QuerySet[Device, Any]:
-    state = ("location", "freed_at", "rests_until", "holds__source")
     devices = Device.objects.filter(type__any_of=types).order_by("code")
-    return devices.values_list(
-        "code", "type", "controller", "zone", "serves", "speed", "handling_s", "capacity", *state
-    )
+    return devices.values_list("code", "location", "freed_at", "rests_until")
+
+
+@prepared
+def _held() -> QuerySet[DeviceHold, str]:
+    return DeviceHold.objects.values_list("device", flat=True)
 
 
 @prepared
@@ -67,37 +79,46 @@ def _queued() -> QuerySet[Step, str]:
 
 
 def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
-    floor, beats, carried, engagements = layout(site), heartbeats(), loads(), _engagements()
-    holding, load_counts = dict(carried), Counter(code for code, _container in carried)
-    commands, owing = Counter(one.device for one in engagements), {one.device for one in engagements if one.withdrawal}
-    current = {one.device: one for one in engagements}
-    queued, states = Counter(_queued()), {}
-    for row in _devices(types):
-        state = DeviceState(row.code, row.type, 0, 0, row.location, *row[3:8])
-        state.online = not row.controller
-        state.on_hold, state.resting = bool(row.holds__source), bool(row.rests_until and row.rests_until > now)
-        state.holding, state.queued = holding.get(row.code), queued.get(row.code, 0)
-        state.commands, state.unaccounted = commands.get(row.code, 0), row.code in owing
-        if row.type == DeviceType.CONVEYOR and load_counts[row.code] > state.commands:
-            state.commands = state.capacity if state.commands else 0  # Nothing more goes onto a stranded load.
-        if command := current.get(row.code):
-            state.heading_to, state.free_in_s = command.end_point or None, (command.expected_at - now).total_seconds()
-        if row.location:
-            state.x, state.y = floor[row.location].x, floor[row.location].y
-        if beat := beats.get(row.code):
-            state.online |= is_fresh(beat, site, now)
+    places, configurations, beats = layout(site).places, _configurations(site.layout_stamp), heartbeats()
+    moment, states, recent_beats = now.timestamp(), {}, []
+    for code, location, freed_at, rests_until in _devices(types):
+        if code not in configurations:  # Added since `site` was read.
+            continue
+        has_controller, kind, configuration = configurations[code]
+        x, y = places[location][2:4] if location else (0, 0)
+        state = states[code] = DeviceState(code, kind, x, y, location, *configuration)
+        state.online, state.resting = not has_controller, rests_until > moment
+        if beat := beats.get(code):
+            state.online |= moment - beat.at <= site.offline_after_s
             state.fault, state.battery = beat.fault, beat.battery
-            if not row.freed_at or beat.at > row.freed_at.timestamp():
-                _believe(state, beat)
-        states[row.code] = state
+            if beat.at > freed_at:
+                recent_beats.append((state, beat))
+    _add_work(states, now)
+    for state, beat in recent_beats:
+        if beat.x is not None and beat.y is not None:
+            state.x, state.y = beat.x, beat.y
+        if not state.commands and state.type != CONVEYOR:
+            state.unaccounted = contradicts(beat, state.holding)
     return list(states.values())
 
 
-def _believe(state: DeviceState, beat: Heartbeat) -> None:
-    if beat.x is not None and beat.y is not None:
-        state.x, state.y = beat.x, beat.y
-    if not state.commands and state.type != DeviceType.CONVEYOR:
-        state.unaccounted = contradicts(beat, state.holding)
+def _add_work(states: Mapping[str, DeviceState], now: datetime) -> None:
+    for code in states.keys() & _held():
+        states[code].on_hold = True
+    for code in filter(states.__contains__, _queued()):
+        states[code].queued += 1
+    for code, withdrawal, end, expected_at in _engagements():
+        if state := states.get(code):
+            state.commands += 1
+            state.unaccounted |= bool(withdrawal)
+            state.heading_to, state.free_in_s = end or None, (expected_at - now).total_seconds()
+    carried: Counter[str] = Counter()
+    for code, container in loads():
+        if state := states.get(code):
+            state.holding = container
+            carried[code] += 1
+            if state.type == CONVEYOR and 0 < state.commands < carried[code]:
+                state.commands = state.capacity  # Nothing more goes onto a stranded load.
 
 
 def tracks(site: Site) -> list[Track]:

@@ -34,7 +34,7 @@ class _Asked(NamedTuple):
     action: str
     task: int | None
     outcome: str
-    message: dict[str, Any]
+    qty: int | None
 
 
 @prepared
@@ -70,9 +70,9 @@ def receive(bodies: Sequence[Any]) -> list[Rejection]:
             sorter.take(report)
         except Refusal as refusal:
             refusals[index] = refusal
-    if sorter.inbox:
+    if inbox := sorter.worth_storing():
         with writing():
-            rows.insert(list(sorter.inbox.values()))
+            rows.insert(inbox)
             wake_engine()
     record_heartbeats(sorter.heartbeats)
     return [{"index": index, "code": why.code, "detail": why.detail} for index, why in sorted(refusals.items())]
@@ -101,6 +101,11 @@ class _Sorter:
         else:
             self._take_progress(kind, device, report)
 
+    def worth_storing(self) -> list[Report]:
+        """A `finished` implies its `started`."""
+        is_implied = {(ReportType.STARTED, key) for kind, key in self.inbox if kind == ReportType.FINISHED}
+        return [report for key, report in self.inbox.items() if key not in is_implied]
+
     def _take_removal(self, device: str, code: str) -> None:
         if not (container := self.containers.get(code)):
             raise BadInput("unknown_container", _("There is no container %(code)s.") % {"code": code})
@@ -118,10 +123,10 @@ class _Sorter:
         qty = None
         if kind == ReportType.FINISHED and command.action in STATION_WORK:
             qty = report.get("qty")
-            require_fitting_qty(command.action, command.message.get("qty"), qty)
+            require_fitting_qty(command.action, command.qty, qty)
         if command.outcome != Outcome.FINISHED:
             details = {"container_code": report.get("holding", ""), "reason": report.get("reason", ""), "qty": qty}
-            stored = Report(type=kind, device_code=device, msg_id=command.id, task_id=command.task, **details)
+            stored = rows.new(Report, type=kind, device_code=device, msg_id=command.id, task_id=command.task, **details)
             self.inbox.setdefault((kind, command.id), stored)
 
 

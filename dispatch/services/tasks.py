@@ -13,7 +13,7 @@ from dispatch.services import progress
 from dispatch.services.batch import Batch, Work, changing
 from dispatch.services.stations import nearest_station
 from dispatch.states import Request, StepStatus, Withdrawal
-from wes_site.core import repeats
+from wes_site.core import repeats, rows
 from wes_site.core.errors import BadInput, Conflict
 from wes_site.core.locks import writing
 from wes_site.core.models import Site
@@ -98,7 +98,7 @@ def _add(batch: Batch, new: NewTask) -> Work:
     end, rule_id = _choose_end(batch, new, start)
     names = ("type", "priority", "source_order_no", "ref", "fingerprint", "origin")
     fields = {name: getattr(new, name) for name in names} | {"exit_rule_id": rule_id}
-    work = batch.add(Task(container_id=new.container_code, start_point_id=start, end_point_id=end, **fields))
+    work = batch.add(rows.new(Task, container_id=new.container_code, start_point_id=start, end_point_id=end, **fields))
     work.record("task.created", type=new.type.name.lower(), priority=new.priority, end_point=end)
     is_visit = new.is_visit or new.type == TaskType.COUNT
     progress.enter_pool(work, planning.visit(start, str(end)) if is_visit else [planning.carry(start, end)])

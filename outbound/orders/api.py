@@ -21,7 +21,7 @@ class Orders(Records):
     @creates("Orders", OrderInput, OrderSerializer)
     def create(self, request: Request) -> Response:
         """One order, or an array that is created all or nothing. `order_id` makes a repeat harmless."""
-        return self.create_from(OrderInput(), orders.submit, key="order_id")
+        return self.create_from(OrderInput, orders.submit, key="order_id")
 
     @extend_schema(request=None)
     @action(["post"], detail=True)

@@ -1,10 +1,12 @@
 """Batches of rows, written in one statement each. `bulk_update` is four times slower and cannot check versions."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import DateTimeField, Field, JSONField, Model
+from django.db.models.base import ModelState
 from django.utils.translation import gettext as _
 
 from wes_site.core.errors import Conflict
@@ -54,6 +56,18 @@ class Rows(Generic[M]):
         insert(list(self._added.values()))
 
 
+@cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
+
+
+def new(model: type[M], **values: Any) -> M:
+    """As `model(**values)` with column names, at a fifth of the cost. For models whose defaults are constants."""
+    row = object.__new__(model)
+    row.__dict__.update(_defaults(model), **values, _state=ModelState())
+    return row
+
+
 def insert(rows: Sequence[Model]) -> None:
     """Unlike `bulk_create`, this does not read back the keys that the database chose."""
     if not rows:
@@ -96,14 +110,19 @@ def _update(rows: Sequence[Any], fields: Collection[Field]) -> None:
 def _execute(sql: str, rows: Sequence[Model], fields: Sequence[Field]) -> int:
     connection = connections[DEFAULT_DB_ALIAS]
     marks = f"({', '.join(['%s'] * len(fields))})"
-    columns = [(field.attname, field if isinstance(field, DateTimeField | JSONField) else None) for field in fields]
+    adapt_time = cache(connection.ops.adapt_datetimefield_value)  # A batch has few different times.
+    adapters: dict[Any, Any] = {
+        DateTimeField: adapt_time,
+        JSONField: partial(connection.ops.adapt_json_value, encoder=None),
+    }
+    columns = [(field.attname, adapters.get(type(field))) for field in fields]
     size, count = PARAMETERS_PER_STATEMENT // len(fields), 0
     for start in range(0, len(rows), size):
         chunk = [row.__dict__ for row in rows[start : start + size]]
         params = [
-            row[name] if adapter is None or row[name] is None else adapter.get_db_prep_save(row[name], connection)
+            row[name] if adapt is None or row[name] is None else adapt(row[name])
             for row in chunk
-            for name, adapter in columns
+            for name, adapt in columns
         ]
         count += execute(connection, sql.format(", ".join([marks] * len(chunk))), params).rowcount
     return count

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import ValidationError as DjangoValidationError
@@ -18,12 +19,17 @@ from wes_site.core.errors import BadInput, TooLarge
 from wes_site.core.models import Site, validate_code
 
 SHOWN_FAULTS = 20
+PLAIN_CODE = re.compile(r"[\w-]+")  # Passes every check, and so needs none.
 SECRET = re.compile(r"(token|secret|password|auth)\w*$")  # Fields whose value an error must not repeat.
 
 
 class Code(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=limits.CODE_LENGTH, validators=[validate_code], **options)
+
+    def run_validation(self, data: Any = empty) -> Any:
+        is_plain = isinstance(data, str) and len(data) <= limits.CODE_LENGTH and PLAIN_CODE.fullmatch(data)
+        return data if is_plain else super().run_validation(data)
 
 
 def optional_code() -> Code:
@@ -63,18 +69,47 @@ class Input(serializers.Serializer):
 
     ignores_unknown_fields = False
 
+    @cached_property
+    def _readers(self) -> list[tuple[str, serializers.Field, Any, bool]]:
+        """Each field with its `validate_` method, and whether anything follows from leaving it out."""
+        return [
+            (name, field, getattr(self, f"validate_{name}", None), field.required or field.default is not empty)
+            for name, field in self.fields.items()
+            if not field.read_only
+        ]
+
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, Mapping):
-            unknown = [] if self.ignores_unknown_fields else [name for name in data if name not in self.fields]
-            if unknown:
-                message = _("Unknown field. The fields are: %(names)s.") % {"names": ", ".join(self.fields)}
-                raise serializers.ValidationError({shorten(name): [message] for name in unknown[:SHOWN_FAULTS]})
-            data = {
-                name: value
-                for name, value in data.items()
-                if name in self.fields and (value is not None or self.fields[name].allow_null)
-            }
-        return super().to_internal_value(data)
+        """DRF's own does the same, but raises an exception for each absent field, which is most of a report's cost."""
+        if not isinstance(data, Mapping):
+            return super().to_internal_value(data)
+        values, errors = {}, self._unknown_fields(data)
+        for name, field, check, matters_if_absent in self._readers:
+            given = data.get(name, empty)
+            given = empty if given is None and not field.allow_null else given
+            if given is empty and not matters_if_absent:
+                continue
+            try:
+                value = field.run_validation(given)
+                values[field.source] = check(value) if check else value
+            except serializers.ValidationError as error:
+                errors[name] = error.detail
+            except DjangoValidationError as error:
+                errors[name] = error.messages
+        if errors:
+            raise serializers.ValidationError(errors)
+        return values
+
+    def _unknown_fields(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        if self.ignores_unknown_fields or not (unknown := [name for name in data if name not in self.fields]):
+            return {}
+        # Told of the object and not of the field, whose value may be a secret under a misspelt name.
+        message = _("Unknown field %(unknown)s. The fields are: %(names)s.")
+        told = {"unknown": ", ".join(map(shorten, unknown[:SHOWN_FAULTS])), "names": ", ".join(self.fields)}
+        return {api_settings.NON_FIELD_ERRORS_KEY: [message % told]}
+
+    def run_validators(self, value: Any) -> None:
+        if self.validators:
+            super().run_validators(value)
 
 
 class ModelInput(Input, serializers.ModelSerializer):

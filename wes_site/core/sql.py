@@ -9,7 +9,9 @@ def execute(connection: Any, sql: str, params: Any) -> Any:
     """Returns the cursor. On SQLite, Django's layers around it would cost more than these statements do."""
     if connection.vendor == "sqlite" and connection.in_atomic_block and not connection.queries_logged:
         with connection.wrap_database_errors:
-            return connection.connection.execute(_for_sqlite(sql), params)
+            return connection.connection.execute(
+                _for_sqlite(sql) if isinstance(params, dict) else sql.replace("%s", "?"), params
+            )
     cursor = connection.cursor()
     cursor.execute(sql, params or None)
     return cursor
@@ -17,4 +19,4 @@ def execute(connection: Any, sql: str, params: Any) -> Any:
 
 @lru_cache(maxsize=256)
 def _for_sqlite(sql: str) -> str:
-    return re.sub(r"%\((\w+)\)s", r":\1", sql).replace("%s", "?")
+    return re.sub(r"%\((\w+)\)s", r":\1", sql)

@@ -53,7 +53,7 @@ class Containers(Records):
     @creates("Containers", serializers.ContainerInput, serializers.ContainerSerializer)
     def create(self, request: Request) -> Response:
         """A container arrives at an entry. An `inbound` task then puts it away."""
-        return self.create_from(serializers.ContainerInput(), containers.arrive, key="code")
+        return self.create_from(serializers.ContainerInput, containers.arrive, key="code")
 
     @extend_schema(
         request=serializers.AdjustmentInput, responses=dict.fromkeys([200, 201], serializers.AdjustmentSerializer)

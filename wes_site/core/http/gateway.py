@@ -1,38 +1,49 @@
 """HTTP under daphne. Plain ASGI opens a database connection for each request; a small pool of threads does not."""
 
+import asyncio
+import io
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
+from a2wsgi.wsgi import build_environ
 
 from wes_site.core import limits
 from wes_site.core.http.problems import body_too_large
 
 THREADS = 4
 
+Answer = tuple[int, list[tuple[str, str]], bytes]
+
 
 class Gateway:
-    """Reads the whole body first, so that a chunked one gets a length and no thread waits on a slow client."""
+    """A request goes to its thread whole and comes back whole, so that no thread ever waits on a client."""
 
     def __init__(self, wsgi_application: Any) -> None:
-        self.pool: Any = WSGIMiddleware(wsgi_application, workers=THREADS)
+        self.application, self.pool = wsgi_application, ThreadPoolExecutor(THREADS, "http")
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         body, more = bytearray(), True
-        while more:
+        while more and len(body) <= limits.BODY_BYTES:
             message = await receive()
             if message["type"] == "http.disconnect":
                 return
             body += message.get("body", b"")
             more = message.get("more_body", False)
-            if len(body) > limits.BODY_BYTES:
-                refusal = body_too_large()
-                headers = [(b"content-type", refusal["Content-Type"].encode())]
-                await send({"type": "http.response.start", "status": refusal.status_code, "headers": headers})
-                await send({"type": "http.response.body", "body": refusal.content})
-                return
+        status, headers, content = await asyncio.get_running_loop().run_in_executor(
+            self.pool, self._answer, scope, body
+        )
+        encoded = [(name.lower().encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
+        await send({"type": "http.response.start", "status": status, "headers": encoded})
+        await send({"type": "http.response.body", "body": content})
 
-        async def whole_body() -> dict[str, Any]:
-            return {"type": "http.request", "body": bytes(body)}
-
-        kept = [pair for pair in scope["headers"] if pair[0] not in (b"content-length", b"transfer-encoding")]
-        await self.pool(scope | {"headers": [*kept, (b"content-length", b"%d" % len(body))]}, whole_body, send)
+    def _answer(self, scope: Any, body: bytearray) -> Answer:
+        if len(body) > limits.BODY_BYTES:
+            refusal = body_too_large()
+            return refusal.status_code, list(refusal.items()), refusal.content
+        stream: Any = io.BytesIO(body)
+        environ = {**build_environ(scope, stream), "CONTENT_LENGTH": str(len(body))}  # A chunked body comes without.
+        head: list[Any] = []
+        with closing(self.application(environ, lambda *status_and_headers: head.extend(status_and_headers))) as chunks:
+            content = b"".join(chunks)
+        return int(head[0].split()[0]), head[1], content

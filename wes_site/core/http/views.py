@@ -1,6 +1,7 @@
 """What the API's views and filters share."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -14,6 +15,12 @@ from rest_framework.response import Response
 from wes_site.core import ids, limits
 from wes_site.core.http.access import UPSTREAM
 from wes_site.core.serializers import Several, validated
+
+
+@cache
+def _readers_of(shape: type[serializers.Serializer]) -> tuple[serializers.Field, serializers.Field]:
+    """Making a serializer costs more than using one."""
+    return shape(), Several(shape(), limits.BATCH, allow_empty=False)
 
 
 class Records(viewsets.ReadOnlyModelViewSet):
@@ -34,13 +41,12 @@ class Records(viewsets.ReadOnlyModelViewSet):
     def show(self, status: int = 200) -> Response:
         return Response(self.get_serializer(self.get_object()).data, status)
 
-    def create_from(self, shape: serializers.Serializer, store: Callable[[list[Any]], int], key: str) -> Response:
+    def create_from(self, shape: type[serializers.Serializer], store: Callable[[list[Any]], int], key: str) -> Response:
         """Answers a create of one body or an array. `store` says how many were new."""
         body: Any = self.request.data
         is_array = isinstance(body, list)
-        bodies = (
-            validated(Several(shape, limits.BATCH, allow_empty=False), body) if is_array else [validated(shape, body)]
-        )
+        one, several = _readers_of(shape)
+        bodies = validated(several, body) if is_array else [validated(one, body)]
         status = 201 if store(bodies) else 200
         keys = [body[key] for body in bodies]
         found = self.find(key, keys)

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from wes_site.core.queries import prepared
-from wes_site.core.rows import Rows
+from wes_site.core.rows import Rows, new
 from wes_site.events.services import Journal
 from wes_site.warehouse.models import Claim, Container, Stock
 
@@ -95,7 +95,7 @@ class Inventory:
             else:
                 self._claims.remove(claim)
         for place, is_home in wanted.items():
-            self._claims.add(Claim(task_id=task_id, container_id=code, location_id=place, is_home=is_home))
+            self._claims.add(new(Claim, task_id=task_id, container_id=code, location_id=place, is_home=is_home))
 
     def fill(self, code: str, items: Collection[dict[str, Any]]) -> None:
         for item in items:
