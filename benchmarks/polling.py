@@ -22,7 +22,7 @@ import django
 
 GATEWAY_S = 0.05
 VEHICLES = 4
-INTERVAL_S = 600
+DUE_PER_S = 2000  # More than can be checked, so that the workers never wait for a card.
 
 
 def run_gateway(listener: socket.socket) -> None:
@@ -80,7 +80,7 @@ def measure(server: Any, gateway_url: str, cards: int, seconds: float, concurren
     from tests.support.sites import empties
     from wes_site.core.live import redis_client
 
-    config = {"name": "all", "card_status_check_interval": INTERVAL_S}
+    config = {"name": "all", "card_status_check_interval": max(1, cards // DUE_PER_S)}
     add_cards(server, cards)
     server.open(empties(VEHICLES, vehicles=range(VEHICLES)))
     stopping, took_s = threading.Event(), list[float]()
