@@ -11,11 +11,24 @@ class Event(models.Model):
     type = models.CharField(_("type"), max_length=60)
     at = models.DateTimeField(_("time"))
     data = models.JSONField(_("data"))
+    # Copied from `data`, for timelines. Null keeps an event out of the index.
+    order_id = models.TextField(null=True, editable=False)  # noqa: DJ001
+    container_code = models.TextField(null=True, editable=False)  # noqa: DJ001
+    task_id = models.BigIntegerField(null=True, editable=False)
 
     class Meta:
         verbose_name = _("event")
         verbose_name_plural = _("events")
-        indexes = [models.Index(fields=["type", "seq"], name="event_by_type")]
+        indexes = [
+            models.Index(fields=["type", "seq"], name="event_by_type"),
+            models.Index(fields=["order_id", "seq"], condition=models.Q(order_id__isnull=False), name="event_by_order"),
+            # A task's events all name a container, so this finds them too, and most events cost one entry.
+            models.Index(
+                fields=["container_code", "seq", "task_id"],
+                condition=models.Q(container_code__isnull=False),
+                name="event_by_container",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.seq} {self.type}"

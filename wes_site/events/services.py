@@ -1,4 +1,5 @@
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -21,6 +22,12 @@ def _open_alarms(subjects: Collection[str]) -> QuerySet[Alarm]:
 @prepared
 def open_alarms_of(kinds: Collection[str]) -> QuerySet[Alarm]:
     return Alarm.objects.open().filter(kind__any_of=kinds)
+
+
+def _event(seq: int, kind: str, at: datetime, data: dict[str, Any]) -> Event:
+    """With the order, container and task whose timelines show it."""
+    container, task_id = data.get("container_code") or data.get("handCartNo"), data.get("task_id")
+    return Event(seq, kind, at, data, data.get("order_id"), container, int(task_id) if task_id else None)
 
 
 class Journal:
@@ -49,7 +56,7 @@ class Journal:
             self._save_alarms()
         if self._events:
             numbered = enumerate(self._events, ids.last_key(Event) + 1)
-            rows.insert([Event(seq, kind, self.now, data) for seq, (kind, data) in numbered])
+            rows.insert([_event(seq, kind, self.now, data) for seq, (kind, data) in numbered])
             transaction.on_commit(announce_events)
             wake_engine()
 
@@ -99,7 +106,8 @@ def acknowledge(alarm_id: int, by: str) -> None:
     alarm = Alarm.objects.get(pk=alarm_id)
     if Alarm.objects.filter(pk=alarm_id, acknowledged_by="").update(acknowledged_by=by):
         journal = Journal()
-        journal.record("alarm.acknowledged", alarm_id=str(alarm_id), by=by)
+        about = {"task_id": alarm.task_id and str(alarm.task_id), "container_code": alarm.container_code or None}
+        journal.record("alarm.acknowledged", alarm_id=str(alarm_id), by=by, **about)
         if alarm.is_notice and not alarm.closed_at:
             journal.close_alarm(alarm.subject)
         journal.save()
