@@ -6,6 +6,7 @@ from drf_spectacular.generators import SchemaGenerator
 from tests.dashboard.why.support import actions, root, steps, why
 from tests.polling.support import PAST, STOPPED, A, CardSite, every
 from tests.support.sites import hall, lot
+from wes_site.simulator.floor import Fate
 
 TEA_HALL = hall([lot("TEA", 5)])
 RULES = every(2, "card_status", "carddata", "package") | {"stops_device_cards": True}
@@ -21,7 +22,7 @@ def test_an_order_is_followed_down_to_a_sim_card_at_its_data_limit(open_plant, o
 
     chain = why(site, "orders/SO-17")
     assert [link["kind"] for link in chain["links"]] == ["order", "container", "task", "device", "card"]
-    assert chain["links"][-1]["text"] == f"SIM card {A} was stopped at its data limit: 120 MB of 100 MB are used."
+    assert chain["links"][-1]["text"] == f"SIM card {A} of V1 was stopped at its data limit: 120 of 100 MB are used."
     assert list(desk.offers("/alarms")) == ["acknowledge", "raise-limit"]
 
     too_low = desk.attempt(chain["links"][-1]["fixes"][0]["url"], data_limit_mb=110)
@@ -45,7 +46,7 @@ def test_a_container_on_a_vehicle_that_was_cut_off_leads_to_its_card(open_plant,
         "Order SO-17 waits for C1.",
         "C1 is on V1.",
         "V1 is offline.",
-        f"SIM card {A} is stopped: the carrier stopped it.",
+        f"SIM card {A} of V1 is stopped: the carrier stopped it.",
     ]
     assert actions(chain) == ["resume-card"]
 
@@ -72,7 +73,7 @@ def test_each_line_has_its_own_cause(open_plant, desk):
     assert roots == [("hold", "C1", "held"), ("stock", "SALT", "no_stock"), ("device", "V1", "device_held")]
     assert [chain["line_nos"] for chain in plant.get("/waiting/orders/SO/1")["chains"]] == [[1], [2], [3]]
     assert root(why(plant, "orders/SO/2")) == ("stock", "RICE", "stock_reserved")
-    desk.fix(why(plant, "orders/SO/2"), "cancel-order")
+    desk.do(desk.offers("/orders/SO/2")["cancel-order"])
     assert plant.get("/waiting/orders/SO/2") == {"chains": []}
 
 
@@ -148,3 +149,15 @@ def test_the_schema_has_the_calls_and_no_warnings():
     paths = SchemaGenerator().get_schema(public=True)["paths"]
     assert len([path for path in paths if path.startswith("/api/v1/waiting")]) == 5
     assert not GENERATOR_STATS
+
+
+def test_orders_behind_a_full_station_lead_to_the_overdue_pick(open_plant):
+    plant = open_plant(hall([lot("TEA", 5)], [lot("RICE", 5)], station_capacity=1))
+    plant.doom(Fate.STALL, action="PICK")
+    plant.order("SO-1", TEA=1)
+    plant.order("SO-2", RICE=1)
+    plant.run_until(lambda: plant.commands("PICK"))
+    assert (why(plant, "orders/SO-2")["waits"], why(plant, "orders/SO-1")["waits"]) == (True, False)
+    plant.run_until(plant.alarms, step_s=30)
+    (group,) = plant.get("/waiting")["results"]
+    assert (group["cause"]["cause"], group["work"]["order"]) == ("station_work_overrun", ["SO-1", "SO-2"])

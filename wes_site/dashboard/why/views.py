@@ -8,21 +8,17 @@ from dispatch.models import ArchivedTask, Task
 from outbound.deliveries.models import Line
 from outbound.orders.models import Order
 from wes_site.core import ids
-from wes_site.dashboard.why.access import shift_page
 from wes_site.dashboard.why.addresses import page_of
 from wes_site.dashboard.why.alarms.board import incidents
 from wes_site.dashboard.why.chains import answers
 from wes_site.dashboard.why.chains.links import KINDS
+from wes_site.dashboard.why.pages import live_page, nothing_called, shift_page
 from wes_site.events.models import Alarm
 from wes_site.warehouse.models import Container
 
 SHOWN_GROUPS = 100
 SHOWN_ALARMS = 200
 SHOWN_CLOSED = 20
-
-
-def nothing_called(request: HttpRequest, code: str) -> HttpResponse:
-    return render(request, "why/found.html", {"code": code}, status=404)
 
 
 @shift_page
@@ -33,14 +29,14 @@ def waiting(request: HttpRequest) -> HttpResponse:
         "passing": [group for group in groups if not group.root.needs_person],
         "more": count - len(groups),
     }
-    return render(request, "why/waiting.html", context)
+    return live_page(request, "why/waiting.html", context)
 
 
 @shift_page
 def delivery_line(request: HttpRequest, line_no: str) -> HttpResponse:
     if not (line := Line.objects.filter(code=line_no).first()):
         return nothing_called(request, line_no)
-    return render(request, "why/line.html", {"line": line, "chains": answers.of_delivery_line(line_no)})
+    return live_page(request, "why/line.html", {"line": line, "chains": answers.of_delivery_line(line_no)})
 
 
 @shift_page
@@ -51,7 +47,7 @@ def alarms(request: HttpRequest) -> HttpResponse:
         "more": Alarm.objects.open().count() - len(shown),
         "closed": Alarm.objects.filter(closed_at__isnull=False).order_by("-id")[:SHOWN_CLOSED],
     }
-    return render(request, "why/alarms.html", context)
+    return live_page(request, "why/alarms.html", context)
 
 
 @shift_page

@@ -110,22 +110,23 @@ def controller(facts: Facts, node: Node) -> Link:
 def card(facts: Facts, node: Node) -> Link:
     if not (sim := facts.cards.get(node.code)):
         return cleared(node)
+    values = {"device": str(sim.device_id)}
     if sim.wanted_status == ONLINE and sim.failed_attempts:
-        words = _("SIM card %(code)s is to be resumed, but the carrier's gateway fails to do it.")
-        return Link(node, "card_switch_failed", words, fixes=[GATEWAY])
+        words = _("SIM card %(code)s of %(device)s is to be resumed, but the carrier's gateway fails to do it.")
+        return Link(node, "card_switch_failed", words, values, fixes=[GATEWAY])
     if sim.wanted_status == ONLINE:
-        return Link(node, "card_resuming", _("SIM card %(code)s is being resumed."), passes=True)
-    values = {
+        return Link(node, "card_resuming", _("SIM card %(code)s of %(device)s is being resumed."), values, passes=True)
+    values |= {
         "why": spoken(card_words.why_stopped(sim.stopped_by or sim.wanted_by or Party.UNKNOWN, sim.stop_reasons)),
         "used": f"{sim.used_mb:.10g}",
         "limit": f"{sim.data_limit_mb or 0:.10g}",
     }
     if sim.network_status == ONLINE:
-        words = _("SIM card %(code)s is about to be stopped: %(why)s.")
+        words = _("SIM card %(code)s of %(device)s is about to be stopped: %(why)s.")
     elif sim.stopped_by == Party.RULE and sim.stop_reasons == [Reason.USED_UP]:
-        words = _("SIM card %(code)s was stopped at its data limit: %(used)s MB of %(limit)s MB are used.")
+        words = _("SIM card %(code)s of %(device)s was stopped at its data limit: %(used)s of %(limit)s MB are used.")
     else:
-        words = _("SIM card %(code)s is stopped: %(why)s.")
+        words = _("SIM card %(code)s of %(device)s is stopped: %(why)s.")
     return Link(node, "card_stopped", words, values, fixes=fixes_for_card(sim))
 
 

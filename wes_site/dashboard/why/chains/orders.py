@@ -12,9 +12,9 @@ from outbound.orders.services.supply import ON_THE_WAY_OUT
 from wes_site.dashboard.why.chains.facts import Facts, grouped
 from wes_site.dashboard.why.chains.links import NEXT_PASS, SITE, Link, Node
 from wes_site.dashboard.why.chains.places import DEVICES
-from wes_site.dashboard.why.fixes.offers import Fix, Visit
+from wes_site.dashboard.why.fixes.offers import Visit
 
-COLUMNS = ("id", "line_no", "sku", "batch", "missing_qty", "order", "order__order_id", "order__destination")
+COLUMNS = ("id", "line_no", "sku", "batch", "missing_qty", "order__order_id", "order__destination")
 
 
 def unfinished() -> QuerySet[Order]:
@@ -37,7 +37,7 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Li
                 {"qty": line.missing_qty, "sku": line.sku},
             )
             then = Node("stock", line.sku, line.batch)
-            yield line.line_no, Link(node, "short", words, values, then, [Fix("cancel-order", line.order)])
+            yield line.line_no, Link(node, "short", words, values, then)
         elif not set_aside[line.id]:
             yield (
                 line.line_no,
@@ -88,5 +88,5 @@ def stock(facts: Facts, node: Node) -> Link:
 
 def _is_leaving(facts: Facts, holder: Any) -> bool:
     task = facts.tasks.get(facts.task_of.get(holder.code, ""))
-    places = (facts.floor.places.get(code) for code in (holder.location, task and task.end_point))
+    places = (facts.floor.places.get(code or "") for code in (holder.location, task.end_point if task else None))
     return any(place and place.kind in ON_THE_WAY_OUT for place in places)

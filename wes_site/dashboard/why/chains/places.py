@@ -70,7 +70,7 @@ def _taken(facts: Facts, node: Node) -> Link:
     standing = sorted(row.code for row in facts.standing[node.code])
     leaving = [code for code in standing if code in facts.task_of]
     idle = [code for code in standing if code not in facts.task_of]
-    values = {"count": len(standing), "coming": len(coming), "capacity": place.capacity}
+    values: dict[str, object] = {"count": len(standing), "coming": len(coming), "capacity": place.capacity}
     used = len(standing) + len(coming)
     has_room = used < place.capacity and (place.kind == Kind.STORAGE or used / place.capacity <= facts.site.watermark)
     if not used or (has_room and not node.aspect):

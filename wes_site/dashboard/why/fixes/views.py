@@ -10,8 +10,8 @@ from django.utils.text import capfirst
 from wes_site.core.errors import Refusal
 from wes_site.core.locks import writing
 from wes_site.core.operations import actor
-from wes_site.dashboard.why.access import shift_page
 from wes_site.dashboard.why.fixes.remedies import REMEDIES, Remedy
+from wes_site.dashboard.why.pages import shift_page
 
 
 @shift_page

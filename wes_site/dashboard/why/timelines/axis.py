@@ -45,7 +45,7 @@ def moment(text: str | None) -> datetime | None:
 def axis_of(task: dict[str, Any], now: datetime) -> Axis:
     """A step waits from the end of the one before it until it starts."""
     start, end = datetime.fromisoformat(task["created_at"]), moment(task["finished_at"]) or now
-    span = max(end - start, timedelta(seconds=1))
+    span = max(end - start, timedelta(seconds=TICKS))
 
     def bar(since: datetime, until: datetime) -> Bar:
         length = max(until - since, timedelta())

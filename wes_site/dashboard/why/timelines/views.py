@@ -3,18 +3,17 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from dispatch.models import ArchivedTask, Task, TaskType
 from dispatch.serializers.tasks import TaskSerializer
 from dispatch.states import Status
 from outbound.orders.models import Allocation, Order
 from wes_site.core import clock, ids
-from wes_site.dashboard.why.access import shift_page
 from wes_site.dashboard.why.chains import answers
+from wes_site.dashboard.why.fixes.offers import Fix
+from wes_site.dashboard.why.pages import live_page, nothing_called, shift_page
 from wes_site.dashboard.why.timelines import history
 from wes_site.dashboard.why.timelines.axis import axis_of, moment
-from wes_site.dashboard.why.views import nothing_called
 from wes_site.events.models import Alarm
 from wes_site.warehouse.models import Container
 
@@ -44,6 +43,7 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
     sources = history.of_order(order_id), history.of_tasks(list(tasks), set(tasks.values()))
     context = {
         "order": row,
+        "cancel": Fix("cancel-order", row.id),
         "lines": row.lines.order_by("line_no")[:MOST_LINES],
         "more_lines": max(0, row.lines.count() - MOST_LINES),
         "line_no": line_no,
@@ -51,7 +51,7 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
         "notices": Alarm.objects.open().filter(subject=f"order-change:{order_id}"),
         "history": history.read(_before(request), *sources),
     }
-    return render(request, "why/order.html", context)
+    return live_page(request, "why/order.html", context)
 
 
 @shift_page
@@ -65,7 +65,7 @@ def container(request: HttpRequest, code: str) -> HttpResponse:
         "notices": Alarm.objects.open().filter(container_code=code, is_notice=True),
         "history": history.read(_before(request), history.of_container(code)),
     }
-    return render(request, "why/container.html", context)
+    return live_page(request, "why/container.html", context)
 
 
 @shift_page
@@ -88,4 +88,4 @@ def task(request: HttpRequest, task_id: str) -> HttpResponse:
         "chains": [] if row.finished_at else answers.of_task(key),
         "history": history.read(_before(request), history.of_tasks([key], containers)),
     }
-    return render(request, "why/task.html", context)
+    return live_page(request, "why/task.html", context)
