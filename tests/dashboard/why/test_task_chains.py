@@ -192,3 +192,14 @@ def test_a_backlog_that_dispatch_calls_busy_still_leads_to_the_stopped_vehicle(o
     plant.run(1)
     assert plant.waiting(tasks[-1]) == ("no_device", "all_busy")
     assert [(group["cause"]["code"], group["size"]) for group in plant.get("/waiting")["results"]] == [("V1", 8)]
+
+
+def test_a_task_that_a_vehicle_gave_up_empty_handed_is_not_blamed_for_its_queue(open_plant):
+    plant = open_plant(empties(3))
+    plant.doom(Fate.FAIL, container_code="C1")
+    failed = plant.move("C1", "B1")
+    plant.run_until(lambda: plant.alarms() == ["retry_limit"])
+    tasks = [plant.move("C2", "B2"), plant.move("C3", "B3")]
+    plant.run_until(lambda: plant.waiting(tasks[1]) == ("no_device", "queued"), step_s=1)
+    assert root(why(plant, f"tasks/{tasks[1]}")) == ("fleet", None, "all_busy")
+    assert root(why(plant, f"tasks/{failed}")) == ("task", failed, "retry_limit")

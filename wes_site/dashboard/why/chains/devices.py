@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from dispatch.models import DeviceHold
 from dispatch.rules.fleet import DeviceState
 from dispatch.rules.waits import Cause
-from dispatch.states import Status
+from dispatch.states import ACTIVE_STEP, Status
 from polling import words as card_words
 from polling.models import IotCard
 from polling.rules.stops import ONLINE, STOPPED, Party, Reason
@@ -38,8 +38,9 @@ def device(facts: Facts, node: Node) -> Link:
     if cause == Cause.DEVICE_HELD:
         return _held(facts, node)
     for step in facts.steps_on[node.code]:
-        task = facts.tasks.get(str(step.task))
-        if task and task.status == Status.EXCEPTION and (state.holding or state.commands):
+        task, load = facts.tasks.get(str(step.task)), facts.containers.get(step.container)
+        is_in_hand = step.status in ACTIVE_STEP or (load and load.device_code == node.code)
+        if task and task.status == Status.EXCEPTION and is_in_hand:
             words = _("%(code)s is tied up with %(load)s.")
             return Link(node, Cause.DEVICE_TIED_UP, words, {"load": step.container}, Node("task", str(step.task)))
     if cause == Cause.DEVICE_TIED_UP:
