@@ -11,7 +11,7 @@ from dispatch.rules.fleet import why_unfit
 from dispatch.services import errands, fleet
 from dispatch.waiting import device_condition
 from wes_site.core import clock
-from wes_site.core.operations import Operation, RecordsAdmin, RecordsInline, ServiceAdmin
+from wes_site.core.operations import ConnectionAdmin, Operation, RecordsAdmin, RecordsInline, ServiceAdmin
 from wes_site.core.services import current_site
 
 
@@ -24,16 +24,25 @@ class ControllerForm(forms.ModelForm):
         help_text=_("Sent to the controller as a bearer token, and never shown. Left empty, it stays as it is."),
     )
 
+    def clean(self) -> None:
+        super().clean()
+        typed, stored = self.cleaned_data, self.instance
+        # Or whoever may edit a controller could read its token by having it sent to them.
+        is_moved = typed.get("url", stored.url).split("/")[:3] != stored.url.split("/")[:3]
+        if is_moved and stored.token and not typed.get("new_token"):
+            self.add_error("new_token", _("The address has another host now. Enter the token again."))
+
 
 @admin.register(Controller)
-class ControllerAdmin(ServiceAdmin):
+class ControllerAdmin(ConnectionAdmin):
     form = ControllerForm
-    list_display = ["code", "url", "protocol"]
+    list_display = ["code", "address", "protocol"]
     list_filter = ["protocol"]
     search_fields = ["code", "url"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return [*self.list_display, *(["new_token"] if not obj or self.has_change_permission(request) else [])]
+        secret = ["new_token"] if not obj or self.has_change_permission(request) else []
+        return ["code", self.address_field(request, obj), "protocol", *secret]
 
     def save_model(self, request: HttpRequest, obj: Controller, form: Any, change: bool) -> None:
         token = form.cleaned_data["new_token"] or obj.token
@@ -70,6 +79,7 @@ class DeviceAdmin(ServiceAdmin):
     list_select_related = ["location", "controller"]
     list_filter = ["type", "controller", "zone"]
     search_fields = ["code", "zone"]
+    search_help_text = _("Device or zone")
     ordering = ["code"]
     fields = ["code", "type", "controller", "home", "zone", "serves", "capacity", "speed", "handling_s"]
     readonly_fields = ["condition", "battery", "location"]

@@ -3,48 +3,34 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import Q
 from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from dispatch import alarms
-from dispatch.models import CARRYING, ArchivedTask, ArchivedTaskOrder, Command, Report, Step, Task, TaskType
+from dispatch.admin.parts import CommandInline, StepInline
+from dispatch.models import CARRYING, Step, Task, TaskType
 from dispatch.serializers.tasks import TaskInput
 from dispatch.services import control, settlement, tasks
-from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
+from dispatch.states import ACTIVE_STEP, UNFINISHED, Request, Status, StepStatus
 from dispatch.waiting import waiting_of
 from wes_site.core import limits
-from wes_site.core.operations import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to
+from wes_site.core.operations import (
+    CreatingAdmin,
+    HistoryAdmin,
+    Operation,
+    OperationForm,
+    state_filter,
+)
 from wes_site.core.serializers import validated
 from wes_site.core.services import current_site
 from wes_site.events.models import Alarm
 
-STEP_FIELDS = [
-    "seq_no",
-    "action",
-    "status",
-    "container",
-    "device",
-    "start_point",
-    "end_point",
-    "sku",
-    "qty",
-    "reported_qty",
-]
-COMMAND_FIELDS = ["id", "action", "device", "created_at", "sends", "acknowledged_at", "outcome"]
-
-
-class StepInline(RecordsInline):
-    model = Step
-    fields = STEP_FIELDS
-    ordering = ["seq_no"]
-
-
-class CommandInline(RecordsInline):
-    model = Command
-    fields = readonly_fields = ["__str__", *COMMAND_FIELDS[2:]]
-    ordering = ["id"]
+STATES = {"unfinished": (_("Not finished"), Q(status__in=UNFINISHED))} | {
+    status.value: (status.label, Q(status=status)) for status in Status
+}
 
 
 def _unsettled_step(task: Task) -> Step | None:
@@ -88,7 +74,7 @@ class SettleForm(OperationForm):
 
 
 @admin.register(Task)
-class TaskAdmin(CreatingAdmin):
+class TaskAdmin(HistoryAdmin, CreatingAdmin):
     list_display = [
         "number",
         "type",
@@ -101,9 +87,11 @@ class TaskAdmin(CreatingAdmin):
         "created_at",
     ]
     list_select_related = ["container", "start_point", "end_point"]
-    list_filter = ["status", "type"]
-    search_fields = ["=id", "=ref", "=source_order_no", "=container__code"]
-    ordering = ["-id"]
+    list_filter = [state_filter("status", _("status"), STATES), "type", "created_at"]
+    indexed_filters = ["status"]
+    indexed_search = ["id", "ref", "source_order_no", "container"]
+    search_fields = ["ref", "source_order_no", "container__code"]
+    search_help_text = _("Task, reference, container or order")
     fields = [
         ("status", "request", "retry_count"),
         "explanation",
@@ -156,6 +144,9 @@ class TaskAdmin(CreatingAdmin):
         ),
     ]
 
+    def timeline(self, row: Task) -> str:
+        return f"/tasks/{row.id}"
+
     def _get_obj_does_not_exist_redirect(self, request: Any, opts: Any, object_id: str) -> Any:
         """Links to a task outlive its move to the archive."""
         return redirect("admin:dispatch_archivedtask_change", object_id)
@@ -182,48 +173,3 @@ class TaskAdmin(CreatingAdmin):
             return alarm.message
         waiting = waiting_of(task, task.steps.all(), current_site().paused)
         return waiting["detail"] if waiting else "–"
-
-
-class ServedOrderInline(RecordsInline):
-    model = ArchivedTaskOrder
-
-
-@admin.register(ArchivedTask)
-class ArchivedTaskAdmin(RecordsAdmin):
-    list_display = ["id", "container_code", "ref", "finished_at"]
-    list_filter = ["finished_at"]
-    search_fields = ["=id", "=ref", "=container_code", "=orders__order_id"]
-    inlines = [ServedOrderInline]
-    ordering = ["-id"]
-
-
-class PartOfTaskAdmin(RecordsAdmin):
-    ordering = ["-id"]
-
-    @admin.display(description=_("task"))
-    def of_task(self, row: Any) -> str:
-        return link_to("dispatch_task", row.task_id)
-
-
-@admin.register(Step)
-class StepAdmin(PartOfTaskAdmin):
-    list_display = [*STEP_FIELDS, "of_task"]
-    list_select_related = ["container", "device", "start_point", "end_point"]
-    list_filter = ["status", "action"]
-    search_fields = ["=task__id", "=container__code", "=device__code", "=order_id"]
-    fields = ["of_task", *STEP_FIELDS, "batch", "order_id", "started_at", "ended_at"]
-
-
-@admin.register(Command)
-class CommandAdmin(PartOfTaskAdmin):
-    list_display = [*COMMAND_FIELDS, "of_task"]
-    list_filter = ["action", "outcome"]
-    search_fields = ["=id", "=task__id", "=device__code"]
-    fields = ["of_task", *COMMAND_FIELDS, "message", "deadline", "withdrawal", "ended_at"]
-
-
-@admin.register(Report)
-class ReportAdmin(PartOfTaskAdmin):
-    list_display = ["type", "device_code", "msg_id", "of_task"]
-    list_filter = ["type"]
-    search_fields = ["device_code"]

@@ -6,7 +6,7 @@ from unfold.decorators import display
 from ordersync.admin.forms import CorrectionForm, readable
 from ordersync.models import Resolution, SetAsideOrder, SyncedOrder
 from ordersync.services import set_aside
-from wes_site.core.operations import Operation, RecordsAdmin
+from wes_site.core.operations import HistoryAdmin, Operation, RecordsAdmin
 
 
 def _is_open(order: SetAsideOrder) -> bool:
@@ -16,7 +16,7 @@ def _is_open(order: SetAsideOrder) -> bool:
 @admin.register(SetAsideOrder)
 class SetAsideOrderAdmin(RecordsAdmin):
     list_display = ["__str__", "state", "reason", "created_at"]
-    list_filter = ["resolution", "source", "code"]
+    list_filter = ["resolution", "source", "created_at"]
     search_fields = ["upstream_id", "reason", "row"]
     ordering = ["-id"]
     fields = [("source", "upstream_id", "updated_at"), ("resolution", "created_at", "resolved_at"), "reason", "raw"]
@@ -55,7 +55,8 @@ class SetAsideOrderAdmin(RecordsAdmin):
 
 
 @admin.register(SyncedOrder)
-class SyncedOrderAdmin(RecordsAdmin):
+class SyncedOrderAdmin(HistoryAdmin):
     list_display = fields = ["order_id", "source", "upstream_id", "updated_at", "canceled"]
     list_filter = ["source", "canceled"]
+    indexed_search = ["order_id"]
     search_fields = ["order_id", "upstream_id"]

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Q
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -11,19 +12,22 @@ from ordersync.models import Page, Part, Run, Slice
 from ordersync.rules import slicing
 from ordersync.services import sync
 from wes_site.core import clock
-from wes_site.core.operations import Operation, RecordsAdmin, RecordsInline
+from wes_site.core.operations import HistoryAdmin, Operation, RecordsAdmin, RecordsInline, person, state_filter
 
 RUN_FIELDS = ["attempt", "started_at", "ended_at", "send_count", "received_count", "error"]
+RESULTS = {"failed": (_("Failed"), ~Q(error="")), "sound": (_("No error"), Q(error=""))}
 
 
 @admin.register(Slice)
-class SliceAdmin(RecordsAdmin):
+class SliceAdmin(HistoryAdmin):
     list_display = ["start", "end", "source", "state", "progress"]
     list_filter = ["source", "status", "is_reread"]
     list_per_page = 25
     search_fields = ["source__code", "started_by", "parts__error"]
     ordering = ["-id"]
-    fields = [("source", "start", "end"), ("state", "started_by", "created_at"), "progress", "runs"]
+    fields = [("source", "start", "end"), ("state", "starter", "created_at"), "progress", "runs"]
+    starter = person("started_by", _("started by"))
+    indexed_filters = ["source__code__exact"]
     list_before_template = change_form_before_template = "admin/ordersync/live.html"
     operations = [
         Operation(
@@ -67,7 +71,7 @@ class RunInline(RecordsInline):
 
 
 @admin.register(Part)
-class PartAdmin(RecordsAdmin):
+class PartAdmin(HistoryAdmin):
     list_display = ["__str__", "status", "send_count", "send_finished", "received_count", "attempt", "error"]
     list_filter = ["status", "slice__source"]
     search_fields = ["slice__source__code", "error"]
@@ -82,10 +86,10 @@ class PartAdmin(RecordsAdmin):
 
 
 @admin.register(Run)
-class RunAdmin(RecordsAdmin):
+class RunAdmin(HistoryAdmin):
     list_display = fields = ["part", *RUN_FIELDS]
     list_select_related = ["part"]
-    list_filter = ["part__slice__source", ("error", admin.EmptyFieldListFilter)]
+    list_filter = ["part__slice__source", state_filter("result", _("outcome"), RESULTS)]
     search_fields = ["part__slice__source__code", "error"]
     ordering = ["-id"]
 

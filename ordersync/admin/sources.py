@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.utils import quote, unquote
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -13,12 +14,12 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
 from ordersync.admin.forms import SourceForm, SpanForm
-from ordersync.models import OrderSource
+from ordersync.models import OrderSource, SetAsideOrder
 from ordersync.rules import slicing
 from ordersync.rules.slicing import Outcome, Span
 from ordersync.services import preview, sources, sync
 from wes_site.core import clock
-from wes_site.core.operations import Operation, ServiceAdmin, actor
+from wes_site.core.operations import ConnectionAdmin, Operation, actor
 
 OUTCOMES = {
     Outcome.FIRST_RUN: _("The first slice has started."),
@@ -38,7 +39,7 @@ REPLY = [
 
 
 @admin.register(OrderSource)
-class OrderSourceAdmin(ServiceAdmin):
+class OrderSourceAdmin(ConnectionAdmin):
     form = SourceForm
     list_display = ["code", "is_enabled", "synced", "lag", "related"]
     list_filter = ["enabled", "paging"]
@@ -77,12 +78,28 @@ class OrderSourceAdmin(ServiceAdmin):
         ),
     ]
 
+    def get_queryset(self, request: HttpRequest) -> Any:
+        waiting = (
+            SetAsideOrder.objects.open().filter(source=OuterRef("pk")).values("source").annotate(number=Count("*"))
+        )
+        return super().get_queryset(request).annotate(set_aside_now=Subquery(waiting.values("number")))
+
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         secret = ["new_auth_value"] if not obj or self.has_change_permission(request) else []
         forget = ["no_auth"] if secret and obj and obj.auth_value else []
         return [
             *([(None, {"fields": ["standing", ("lag", "related")]})] if obj else []),
-            (_("Source"), {"fields": [("code", "id_prefix"), "url", ("auth_header", *secret), *forget]}),
+            (
+                _("Source"),
+                {
+                    "fields": [
+                        ("code", "id_prefix"),
+                        self.address_field(request, obj),
+                        ("auth_header", *secret),
+                        *forget,
+                    ]
+                },
+            ),
             (_("Slices"), {"fields": SCHEDULE}),
             (_("Request"), {"fields": REQUEST}),
             (_("Where each field is in the reply (JMESPath)"), {"fields": REPLY}),
@@ -103,13 +120,10 @@ class OrderSourceAdmin(ServiceAdmin):
         """Enabling from the list would skip the page that shows what it releases."""
         return {name: action for name, action in super().get_actions(request).items() if name != "enable"}
 
-    def _operate(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
-        if operation.name != "trigger":
-            return super()._operate(request, operation, row, values)
-        outcome = operation.run(row, actor(request))
-        messages.info(request, f"{row}: {OUTCOMES[Outcome(str(outcome))]}")
-        self.log_change(request, row, f"{operation.label}: {outcome}")
-        return None
+    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
+        outcome = operation.run(row, actor(request), **values)
+        if operation.name == "trigger":
+            messages.info(request, f"{row}: {OUTCOMES[Outcome(str(outcome))]}")
 
     def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
         """Two pages call the source, which must happen outside the write lock that operations run under."""
@@ -118,6 +132,8 @@ class OrderSourceAdmin(ServiceAdmin):
             form = SpanForm(request.POST or None, source)
             span = Span(**form.cleaned_data) if form.is_valid() else None if form.is_bound else Span(**form.initial)
             shown = preview.first_page(source, span) if span else None
+            if shown and self.address_field(request, source) != "url":
+                shown.address = self.address(source)
             return self._page(request, source, "test", _("Test"), form=form, preview=shown)
         if source and name == "enable" and request.method == "GET":
             told = self.standing(source)
@@ -153,9 +169,9 @@ class OrderSourceAdmin(ServiceAdmin):
         return format_html('<span data-live="lag">{}</span>', source.lag(clock.now()))
 
     @admin.display(description=_("see also"))
-    def related(self, source: OrderSource) -> str:
+    def related(self, source: Any) -> str:
         query, link = urlencode({"source__code__exact": source.code}), '<a class="text-primary-600" href="{}?{}">{}</a>'
-        aside = _("Orders set aside: %(count)d") % {"count": source.set_aside.open().count()}
+        aside = _("Orders set aside: %(count)d") % {"count": source.set_aside_now or 0}
         return format_html(
             f"{link} · {link}",
             *(reverse("admin:ordersync_slice_changelist"), query, _("Slices")),

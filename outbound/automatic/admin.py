@@ -13,9 +13,8 @@ from unfold.widgets import UnfoldAdminFileFieldWidget
 from outbound.automatic import appsettings
 from outbound.automatic.models import AutomaticOutbound, Shipment
 from outbound.automatic.services import schedule
-from outbound.deliveries.admin.bay import OneRowAdmin
 from wes_site.core.errors import Refusal
-from wes_site.core.operations import RecordsAdmin, link_to
+from wes_site.core.operations import OneRowAdmin, RecordsAdmin, link_to
 
 UPLOAD = _("Load an appsettings.json")
 # The file replaces the exit rules too.
@@ -62,7 +61,7 @@ class AutomaticOutboundAdmin(OneRowAdmin):
     def _load(self, request: HttpRequest, content: bytes) -> None:
         section, ignored = appsettings.read_section(content)
         schedule.load_section(section)
-        self.log_change(request, self.get_object(request, "1"), str(UPLOAD))
+        self.log_change(request, self.get_object(request, "1"), UPLOAD)
         state = _("Automatic outbound is on.") if section["Enable"] else _("Automatic outbound is off.")
         told = {"count": len(section.get("TargetAddresses", ())), "state": state}
         messages.success(request, _("The file is loaded. Exit rules in it: %(count)d. %(state)s") % told)

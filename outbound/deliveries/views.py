@@ -5,9 +5,11 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.admin.views.decorators import staff_member_required
+from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -18,6 +20,9 @@ from wes_site.core.errors import Refusal
 from wes_site.core.files import parse_json
 from wes_site.core.http.problems import OUTAGES, answer_exception, problem
 from wes_site.core.operations import actor
+from wes_site.core.people import log
+from wes_site.core.people.changes import Change
+from wes_site.core.people.groups import SEE_THE_FLOOR
 from wes_site.core.serializers import Input, validated
 
 RUN, WITHDRAW = "outbound.run_delivery", "outbound.change_plannedline"
@@ -27,17 +32,25 @@ Act = Callable[[dict[str, Any], str], object]
 
 @never_cache
 @staff_member_required
+@permission_required(SEE_THE_FLOOR, raise_exception=True)
 def page(request: HttpRequest) -> HttpResponse:
     return render(request, "deliveries/board.html", board.read())
 
 
 @never_cache
 @staff_member_required
+@permission_required(SEE_THE_FLOOR, raise_exception=True)
 def state(request: HttpRequest) -> HttpResponse:
     return render(request, "deliveries/state.html", board.read())
 
 
-def button(permission: str, shape: type[Input]) -> Callable[[Act], Callable[[HttpRequest], Any]]:
+def _asked_for(body: dict[str, Any]) -> list[Change]:
+    if "lineType" in body:
+        return [{"label": gettext_noop("line type"), "new": body["lineType"]}]
+    return [{"label": gettext_noop("line"), "new": ", ".join(info["lineNo"] for info in body.get("lineInfos", [body]))}]
+
+
+def button(permission: str, shape: type[Input], label: Any) -> Callable[[Act], Callable[[HttpRequest], Any]]:
     """Takes the API's body and gives its refusals, but for a person who is logged in."""
 
     def as_view(act: Act) -> Callable[[HttpRequest], Any]:
@@ -47,7 +60,9 @@ def button(permission: str, shape: type[Input]) -> Callable[[Act], Callable[[Htt
             try:
                 if not (request.user.is_staff and request.user.has_perm(permission)):
                     return problem(403, "permission_denied", _("Log in as somebody who may do this."))
-                act(validated(shape(), parse_json(request.body)), actor(request))
+                body = validated(shape(), parse_json(request.body))
+                with log.action(actor(request), label, changes=_asked_for(body)):
+                    act(body, actor(request))
             except (Refusal, *OUTAGES) as error:
                 return answer_exception(error, None)
             return HttpResponse(status=204)
@@ -57,21 +72,21 @@ def button(permission: str, shape: type[Input]) -> Callable[[Act], Callable[[Htt
     return as_view
 
 
-@button(RUN, StartInput)
+@button(RUN, StartInput, gettext_noop("Start the delivery"))
 def start(body: dict[str, Any], by: str) -> None:
     calls.start(body["lineType"], by)
 
 
-@button(RUN, CallInput)
+@button(RUN, CallInput, gettext_noop("Call lines"))
 def call(body: dict[str, Any], by: str) -> None:
     calls.call([info["lineNo"] for info in body["lineInfos"]], by)
 
 
-@button(RUN, HandoverInput)
+@button(RUN, HandoverInput, gettext_noop("Hand over"))
 def hand_over(body: dict[str, Any], by: str) -> None:
     endings.hand_over(body["lineNo"], by, body["handCartNo"])
 
 
-@button(WITHDRAW, LineNoInput)
+@button(WITHDRAW, LineNoInput, gettext_noop("Withdraw"))
 def withdraw(body: dict[str, Any], by: str) -> None:
     endings.withdraw_line(body["lineNo"], by)

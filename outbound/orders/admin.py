@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
@@ -10,10 +11,19 @@ from unfold.decorators import display
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.serializers import OrderInput
 from outbound.orders.services import orders
-from wes_site.core.operations import CreatingAdmin, EntryInline, Operation, RecordsAdmin, RecordsInline, link_to
+from wes_site.core.operations import (
+    CreatingAdmin,
+    EntryInline,
+    HistoryAdmin,
+    Operation,
+    RecordsInline,
+    link_to,
+    state_filter,
+)
 from wes_site.core.serializers import validated
 
 LINE_FIELDS = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty"]
+ALLOCATION_STATES = {"open": (_("Reserved"), Q(picked_qty=None)), "picked": (_("Picked"), Q(picked_qty__isnull=False))}
 
 
 class LineInline(RecordsInline):
@@ -29,12 +39,14 @@ class NewLineInline(EntryInline):
 
 
 @admin.register(Order)
-class OrderAdmin(CreatingAdmin):
+class OrderAdmin(HistoryAdmin, CreatingAdmin):
     list_display = ["order_id", "state", "progress", "priority", "destination", "created_at", "finished_at"]
     list_select_related = ["destination"]
     list_filter = ["status", "created_at"]
+    indexed_filters = ["status__exact"]
+    indexed_search = ["order_id"]
     search_fields = ["order_id", "=lines__sku"]
-    ordering = ["-id"]
+    search_help_text = _("Order or SKU")
     fields = [("status", "progress", "priority"), ("destination", "created_at", "finished_at"), "related"]
     inlines = [LineInline]
     add_fields = ["order_id", "priority", "end_point"]
@@ -49,6 +61,9 @@ class OrderAdmin(CreatingAdmin):
             hint=_("What is not yet picked is freed for other orders."),
         )
     ]
+
+    def timeline(self, row: Order) -> str:
+        return f"/orders/{row.order_id}"
 
     def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> int:
         orders.submit([body := validated(OrderInput(), values | {"lines": rows})])
@@ -69,16 +84,21 @@ class OrderAdmin(CreatingAdmin):
 
 
 @admin.register(OrderLine)
-class OrderLineAdmin(RecordsAdmin):
+class OrderLineAdmin(HistoryAdmin):
     list_display = fields = ["order", *LINE_FIELDS]
     list_filter = ["order__status"]
     search_fields = ["order__order_id", "sku", "batch"]
+    indexed_search = ["order__order_id"]
+    search_help_text = _("Order, SKU or batch")
 
 
 @admin.register(Allocation)
-class AllocationAdmin(RecordsAdmin):
+class AllocationAdmin(HistoryAdmin):
     list_display = fields = ["order", "sku", "batch", "qty", "picked_qty", "in_container", "by_task"]
-    list_filter = [("picked_qty", admin.EmptyFieldListFilter)]
+    list_filter = [state_filter("state", _("status"), ALLOCATION_STATES)]
+    list_select_related = ["order"]
+    indexed_search = ["order__order_id"]
+    search_help_text = _("Order, SKU, batch or container")
     search_fields = ["order__order_id", "sku", "batch", "container__code"]
 
     @admin.display(description=_("container"))

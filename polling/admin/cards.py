@@ -3,7 +3,7 @@ from itertools import islice
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import path, re_path
@@ -18,21 +18,29 @@ from polling.rules.checks import Check
 from polling.rules.stops import ONLINE, STOPPED, Party
 from polling.services import cards
 from polling.services.setup import current_configs
-from wes_site.core.operations import Operation, RecordsAdmin, ServiceAdmin, actor, link_to
+from wes_site.core.operations import HistoryAdmin, Operation, ServiceAdmin, actor, link_to, state_filter
 from wes_site.core.phrases import spoken
 
 SETTINGS = ["carrier", "device", "polling_enabled", "data_limit_mb", "package_expires_at"]
 FINDINGS = [("used_mb", "last_month_used_mb"), ("total_used_mb", "realname_verified"), ("config", "protected_until")]
 LAST_CHECKS = [check.last_check_field for check in Check]
 LATEST_HISTORY = 15
+FITTED = {"yes": (_("In a device"), Q(device__isnull=False)), "no": (_("In no device"), Q(device=None))}
 
 
 @admin.register(IotCard)
 class IotCardAdmin(ServiceAdmin):
     list_before_template = "admin/polling/card_files.html"
     list_display = ["iccid", "state", "situation", "carrier", "its_device", "usage", "last_card_status_check_at"]
-    list_filter = ["network_status", "stopped_by", "carrier", "polling_enabled", ("device", admin.EmptyFieldListFilter)]
+    list_filter = [
+        "network_status",
+        "stopped_by",
+        "carrier",
+        "polling_enabled",
+        state_filter("fitted", _("device"), FITTED),
+    ]
     search_fields = ["iccid", "device__code"]
+    search_help_text = _("ICCID or device")
     ordering = ["iccid"]
     autocomplete_fields = ["device"]
     operations = [
@@ -124,11 +132,10 @@ class IotCardAdmin(ServiceAdmin):
 
 
 @admin.register(CardHistory)
-class CardHistoryAdmin(RecordsAdmin):
+class CardHistoryAdmin(HistoryAdmin):
     list_display = fields = ["at", "card", "kind", "text"]
     list_filter = ["kind", "at"]
-    search_fields = ["iccid"]
-    ordering = ["-id"]
+    indexed_search = search_fields = ["iccid"]
 
     @admin.display(description=_("card"))
     def card(self, entry: CardHistory) -> str:

@@ -3,16 +3,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanSwitchWidget
 
 from polling.models import PollingConfig, PollingSettings
 from polling.rules.checks import Check
 from polling.services import setup
-from wes_site.core.locks import writing
-from wes_site.core.operations import ServiceAdmin
+from wes_site.core.operations import ConnectionAdmin, OneRowAdmin, ServiceAdmin
 
 INTERVALS = [check.interval_field for check in Check]
 
@@ -52,30 +50,20 @@ class SettingsForm(forms.ModelForm):
 
 
 @admin.register(PollingSettings)
-class PollingSettingsAdmin(ServiceAdmin):
+class PollingSettingsAdmin(OneRowAdmin, ConnectionAdmin):
+    address_name = "gateway_url"
     form = SettingsForm
     readonly_fields = ["has_credentials"]
     tuning = ["timeout_s", "max_concurrency", "detail_logging"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         secrets = ["new_token", "forget_credentials"] if self.has_change_permission(request) else []
-        return ["gateway_url", "has_credentials", *secrets, *self.tuning]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        with writing():
-            PollingSettings.objects.get_or_create(id=1)
-        return redirect("admin:polling_pollingsettings_change", 1)
+        return [self.address_field(request, obj), "has_credentials", *secrets, *self.tuning]
 
     def save_model(self, request: HttpRequest, obj: PollingSettings, form: Any, change: bool) -> None:
         typed = form.cleaned_data
         token = typed["new_token"] or ("" if typed["forget_credentials"] else None)
-        setup.change_settings(typed["gateway_url"], token, **{name: typed[name] for name in self.tuning})
+        setup.change_settings(typed.get("gateway_url"), token, **{name: typed[name] for name in self.tuning})
 
     @admin.display(description=_("credentials"))
     def has_credentials(self, settings: PollingSettings) -> str:

@@ -1,59 +1,33 @@
 from typing import Any
 
-from axes import admin as axes_admin
-from axes.models import AccessAttempt, AccessFailureLog, AccessLog
 from django.apps import apps
 from django.contrib import admin
-from django.contrib.auth import admin as auth_admin
-from django.contrib.auth.models import Group, User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.utils.translation import gettext as _
-from unfold import forms
-from unfold.admin import ModelAdmin
+from django.utils.translation import gettext_lazy as _
 
-from wes_site.core.locks import writing
 from wes_site.core.models import Pulse, Site, Token
-from wes_site.core.operations import RecordsAdmin, ServiceAdmin
+from wes_site.core.operations import OneRowAdmin, RecordsAdmin, ServiceAdmin
+from wes_site.core.people import admin as people_admin  # noqa: F401  # Registers its pages.
 from wes_site.core.services import change_site, issue_token
 
 # django-q2's screens let a user schedule any Python function.
 admin.site.unregister(
     [model for model in apps.get_app_config("django_q").get_models() if admin.site.is_registered(model)]
 )
-admin.site.unregister([User, Group, AccessAttempt, AccessFailureLog, AccessLog])
 
-
-@admin.register(User)
-class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
-    form = forms.UserChangeForm
-    add_form = forms.UserCreationForm
-    change_password_form = forms.AdminPasswordChangeForm
-
-
-@admin.register(Group)
-class GroupAdmin(auth_admin.GroupAdmin, ModelAdmin):
-    pass
-
-
-@admin.register(AccessAttempt)
-class FailedLoginAdmin(axes_admin.AccessAttemptAdmin, ModelAdmin):
-    """Deleting a row lifts that lockout."""
+SITE_SECTIONS = {
+    _("Devices"): ["offline_after_s", "min_battery"],
+    _("Commands and steps"): ["ack_timeout_ms", "ack_retries", "step_timeout_s", "sweep_interval_s", "retry_limit"],
+}
 
 
 @admin.register(Site)
-class SiteAdmin(ServiceAdmin):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        with writing():
-            Site.objects.get_or_create(id=1)
-        return redirect("admin:core_site_change", 1)
+class SiteAdmin(OneRowAdmin):
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        placed = {name for names in SITE_SECTIONS.values() for name in names}
+        general = [name for name in self.get_fields(request, obj) if name not in placed]
+        return [(title, {"fields": names}) for title, names in [(None, general), *SITE_SECTIONS.items()]]
 
     def save_model(self, request: HttpRequest, obj: Site, form: Any, change: bool) -> None:
         change_site(**form.cleaned_data)

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -11,6 +11,7 @@ from wes_site.core import limits
 from wes_site.core.operations import (
     CreatingAdmin,
     EntryInline,
+    HistoryAdmin,
     Operation,
     OperationForm,
     RecordsAdmin,
@@ -18,6 +19,8 @@ from wes_site.core.operations import (
     ServiceAdmin,
     actor,
     link_to,
+    person,
+    state_filter,
 )
 from wes_site.core.serializers import validated
 from wes_site.warehouse.models import Adjustment, Block, Claim, Container, Location, Path, Stock
@@ -42,6 +45,7 @@ class LocationAdmin(LayoutAdmin):
     list_display = ["code", "kind", "level", "x", "y", "capacity", "zone", "roadway", "enabled"]
     list_filter = ["kind", "enabled", "level", "zone"]
     search_fields = ["code", "zone", "roadway"]
+    search_help_text = _("Code, zone or roadway")
     fields = LocationInput.Meta.fields
     autocomplete_fields = ["behind"]
     ordering = ["code"]
@@ -85,13 +89,22 @@ class HoldForm(OperationForm):
     reason = forms.CharField(label=_("Reason"), max_length=limits.TEXT_LENGTH, required=False)
 
 
+WHEREABOUTS = {
+    "standing": (_("At a location"), Q(location__isnull=False)),
+    "carried": (_("On a device"), Q(device_code__gt="")),
+    "lost": (_("Not known"), Q(location=None, device_code="", left_at=None)),
+    "left": (_("Has left"), Q(left_at__isnull=False)),
+}
+
+
 class ContainerAdmin(CreatingAdmin):
     """Dispatch adds its own operations, and registers the result."""
 
-    list_display = ["code", "place", "held", "hold_reason"]
-    list_filter = ["held", "location__kind", ("left_at", admin.EmptyFieldListFilter)]
+    list_display = ["code", "place", "hold"]
+    list_filter = ["held", "location__kind", state_filter("where", _("where"), WHEREABOUTS)]
     search_fields = ["code", "location__code", "device_code", "=stock__sku"]
-    fields = ["code", "place", "held", "hold_reason", "left_at"]
+    search_help_text = _("Container, location, device or SKU")
+    fields = [("code", "place"), ("hold", "left_at")]
     ordering = ["code"]
     inlines = [StockInline]
     add_fields = ["code", "location"]
@@ -121,6 +134,9 @@ class ContainerAdmin(CreatingAdmin):
         ),
     ]
 
+    def timeline(self, row: Container) -> str:
+        return f"/containers/{row.code}"
+
     def get_form(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         """A container that has left may come again under its code."""
         return type(
@@ -130,6 +146,10 @@ class ContainerAdmin(CreatingAdmin):
     def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> str:
         containers.arrive([body := validated(ContainerInput(), values | {"stock": rows})])
         return str(body["code"])
+
+    @admin.display(description=_("on hold"), ordering="held")
+    def hold(self, container: Container) -> Any:
+        return (container.hold_reason or _("Yes")) if container.held else "–"
 
     @admin.display(description=_("where"))
     def place(self, container: Container) -> Any:
@@ -143,6 +163,7 @@ class StockAdmin(RecordsAdmin):
     list_display = fields = [*STOCK_FIELDS[:2], "in_container", *STOCK_FIELDS[2:]]
     list_filter = ["container__held"]
     search_fields = ["sku", "batch", "container__code"]
+    search_help_text = _("SKU, batch or container")
     ordering = ["sku", "received_at"]
 
     @admin.display(description=_("container"), ordering="container")
@@ -151,15 +172,19 @@ class StockAdmin(RecordsAdmin):
 
 
 @admin.register(Adjustment)
-class AdjustmentAdmin(RecordsAdmin):
-    list_display = ["at", "container", "sku", "batch", "delta", "reason", "by"]
+class AdjustmentAdmin(HistoryAdmin):
+    list_display = ["at", "container", "sku", "batch", "delta", "reason", "who"]
+    fields = [("at", "who", "ref"), ("container", "sku", "batch"), ("delta", "reason")]
+    indexed_search = ["ref", "container"]
+    who = person("by", _("by"))
     list_filter = ["at"]
     search_fields = ["ref", "sku", "container__code"]
 
 
 @admin.register(Block)
 class BlockAdmin(CreatingAdmin):
-    list_display = fields = ["__str__", "reason", "awaits_check", "by", "at"]
+    list_display = fields = ["__str__", "reason", "awaits_check", "who", "at"]
+    who = person("by", _("by"))
     readonly_fields = ["__str__"]
     list_filter = ["awaits_check"]
     search_fields = ["location", "zone", "path_from", "path_to", "reason"]

@@ -1,12 +1,18 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from outbound.deliveries.models import Handcart, Line
 from outbound.deliveries.services import lines
-from wes_site.core.operations import ServiceAdmin, link_to
+from wes_site.core.operations import ServiceAdmin, link_to, state_filter
+
+WHEREABOUTS = {
+    "here": (_("On the site"), Q(container__left_at=None)),
+    "left": (_("Has left"), Q(container__left_at__isnull=False)),
+}
 
 
 @admin.register(Line)
@@ -26,7 +32,7 @@ class LineAdmin(ServiceAdmin):
 class HandcartAdmin(ServiceAdmin):
     list_display = ["container", "line", "place", "note"]
     list_select_related = ["container", "line"]
-    list_filter = ["line__line_type", "container__location__kind", ("container__left_at", admin.EmptyFieldListFilter)]
+    list_filter = ["line__line_type", "container__location__kind", state_filter("where", _("where"), WHEREABOUTS)]
     search_fields = ["container__code", "line__code", "note"]
     fields = ["container", "note"]
     autocomplete_fields = ["container"]

@@ -11,13 +11,23 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 from outbound.deliveries.models import Line, Pace, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.services import calls, endings, plans
 from wes_site.core.errors import Conflict
-from wes_site.core.operations import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to
+from wes_site.core.operations import (
+    CreatingAdmin,
+    Operation,
+    OperationForm,
+    RecordsAdmin,
+    RecordsInline,
+    link_to,
+    person,
+)
 
 DELIVERY_NO = re.compile(r"CK(\d{4})(\d\d)(\d\d)", re.IGNORECASE)
-PROGRESS_FIELDS = ["state", "handcart", "berth", "called_at", "finished_at", "finished_by"]
+PROGRESS_FIELDS = ["state", "handcart", "berth", "called_at", "finished_at", "ended_by"]
 
 
 class ShowsState:
+    ended_by = person("finished_by", _("handed over or withdrawn by"))
+
     @admin.display(description=_("progress"), ordering="pace")
     def state(self, row: PlannedLine) -> Any:
         return _("Withdrawn") if row.withdrawn else row.get_trouble_display() or row.get_pace_display()
@@ -50,7 +60,7 @@ def _start(plan: Plan, by: str) -> None:
 class LineInline(ShowsState, RecordsInline):
     model = PlannedLine
     fields = ["page", *PROGRESS_FIELDS]
-    readonly_fields = ["page", "state"]
+    readonly_fields = ["page", "state", "ended_by"]
     ordering = ["line"]
     per_page = 100
 
@@ -65,7 +75,8 @@ class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
     list_filter = ["line_type", "status", "edited", "date"]
     search_fields = ["date", "started_by"]
     ordering = ["-date", "line_type"]
-    fields = [("number", "line_type", "status", "holds"), ("started_at", "started_by", "completed_at")]
+    fields = [("number", "line_type", "status", "holds"), ("started_at", "starter", "completed_at")]
+    starter = person("started_by", _("started by"))
     inlines = [LineInline]
     add_fields = ["date", "line_type"]
     operations = [
@@ -116,9 +127,10 @@ class PlannedLineAdmin(ShowsState, FindsDeliveryNo, RecordsAdmin):
     fields = [
         ("line", "plan", "handcart", "state"),
         ("place", "task", "berth"),
-        ("called_at", "called_by", "arrived_at"),
-        ("finished_at", "finished_by"),
+        ("called_at", "caller", "arrived_at"),
+        ("finished_at", "ended_by"),
     ]
+    caller = person("called_by", _("called by"))
     operations = [
         Operation(
             "withdraw",

@@ -83,7 +83,7 @@ def test_the_settings_are_edited_in_the_admin(open_vault, admin_client):
 def test_the_boards_buttons_need_permissions(open_vault, client, permissions, statuses):
     open_vault()
     user = User.objects.create_user("crew", is_staff=True)
-    user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+    user.user_permissions.set(Permission.objects.filter(codename__in=["view_task", *permissions]))
     client.force_login(user)
     assert ("Call the ticked lines" in client.get("/deliveries").text) == bool(permissions)
     posts = [("/deliveries/call", lines_out(101)), ("/deliveries/withdraw", {"lineNo": "101"})]

@@ -15,6 +15,7 @@ from django.http.request import split_domain_port, validate_host
 
 from wes_site.core.http.access import UPSTREAM
 from wes_site.core.http.problems import OUTAGES
+from wes_site.core.people.groups import SEE_THE_FLOOR
 from wes_site.core.services import token_for
 
 logger = logging.getLogger(__name__)
@@ -39,7 +40,8 @@ def may_listen(headers: dict[str, str]) -> bool:
     request = HttpRequest()
     session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
-    return get_user(request).is_staff
+    user = get_user(request)
+    return user.is_staff and user.has_perm(SEE_THE_FLOOR)
 
 
 class GuardedStream(AsyncWebsocketConsumer):

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -9,7 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from wes_site.core.operations import Operation, RecordsAdmin, ServiceAdmin
+from wes_site.core.operations import ConnectionAdmin, HistoryAdmin, Operation, RecordsAdmin
+from wes_site.core.people.words import EVENT_TYPES, in_words
 from wes_site.events.webhooks.credentials import secret_form_field
 from wes_site.events.webhooks.models import (
     DeliveryStatus,
@@ -56,7 +58,7 @@ class SubscriptionForm(forms.ModelForm):
 
 
 @admin.register(Subscription)
-class SubscriptionAdmin(ServiceAdmin):
+class SubscriptionAdmin(ConnectionAdmin):
     form = SubscriptionForm
     list_display = ["__str__", "wanted", "enabled", "pending", "failed"]
     list_filter = ["enabled"]
@@ -78,10 +80,18 @@ class SubscriptionAdmin(ServiceAdmin):
         ),
     ]
 
+    def get_queryset(self, request: HttpRequest) -> Any:
+        def number(status: DeliveryStatus) -> Subquery:
+            rows = WebhookDelivery.objects.filter(subscription=OuterRef("pk"), status=status)
+            return Subquery(rows.values("subscription").annotate(number=Count("*")).values("number"))
+
+        counts = {status.lower(): number(status) for status in (DeliveryStatus.PENDING, DeliveryStatus.FAILED)}
+        return super().get_queryset(request).annotate(**counts)
+
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         if obj and not self.has_change_permission(request):
-            return ["url", "wanted", "enabled"]
-        return ["url", "new_secret", "types", "enabled"]
+            return [self.address_field(request, obj), "wanted", "enabled"]
+        return [self.address_field(request, obj), "new_secret", "types", "enabled"]
 
     def save_model(self, request: HttpRequest, obj: Subscription, form: Any, change: bool) -> None:
         obj.secret = form.cleaned_data["new_secret"]
@@ -113,21 +123,18 @@ class SubscriptionAdmin(ServiceAdmin):
 
 
 def _counted(subscription: Subscription, status: DeliveryStatus) -> str:
-    page, count = (
-        reverse("admin:events_webhookdelivery_changelist"),
-        subscription.deliveries.filter(status=status).count(),
-    )
+    page, count = reverse("admin:events_webhookdelivery_changelist"), getattr(subscription, status.lower()) or 0
     link = '<a class="text-primary-600" href="{}?subscription__id__exact={}&amp;status__exact={}">{}</a>'
     return format_html(link, page, subscription.pk, status.value, count)
 
 
 @admin.register(WebhookDelivery)
-class WebhookDeliveryAdmin(RecordsAdmin):
-    list_display = ["__str__", "subscription", "state", "attempts", "error", "next_at", "created_at"]
+class WebhookDeliveryAdmin(HistoryAdmin):
+    list_display = ["event", "subscription", "state", "attempts", "error", "next_at", "created_at"]
     list_select_related = ["subscription"]
     list_filter = ["status", "subscription"]
     search_fields = ["body", "=message_id"]
-    ordering = ["-id"]
+    indexed_filters = ["status__exact", "subscription__id__exact"]
     fields = [
         ("subscription", "message_id"),
         ("status", "attempts", "error"),
@@ -149,6 +156,10 @@ class WebhookDeliveryAdmin(RecordsAdmin):
             hint=_("The receiver will not get this event."),
         ),
     ]
+
+    @admin.display(description=_("event"))
+    def event(self, delivery: WebhookDelivery) -> str:
+        return f"{delivery.seq} {in_words(EVENT_TYPES, delivery.type)}"
 
     @display(description=_("status"), ordering="status", label={DeliveryStatus.FAILED: "danger"})
     def state(self, delivery: WebhookDelivery) -> tuple[str, str]:

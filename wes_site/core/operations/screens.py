@@ -1,11 +1,11 @@
-"""Admin screens that change things only through services."""
+"""The base of every admin screen."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.contrib.admin import ShowFacets
 from django.contrib.admin.utils import quote, unquote
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -13,64 +13,39 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
-from django.utils.html import format_html
+from django.utils.encoding import escape_uri_path
 from django.utils.translation import gettext as _
-from unfold import widgets
-from unfold.admin import ModelAdmin, TabularInline
+from unfold.admin import ModelAdmin
 
 from wes_site.core import limits
 from wes_site.core.errors import Refusal
 from wes_site.core.locks import writing
-
-WIDGETS: dict[Any, Any] = {
-    forms.TextInput: widgets.UnfoldAdminTextInputWidget,
-    forms.NumberInput: widgets.UnfoldAdminIntegerFieldWidget,
-    forms.CheckboxInput: widgets.UnfoldBooleanWidget,
-    forms.Select: widgets.UnfoldAdminSelectWidget,
-}
-
-
-def actor(request: HttpRequest) -> str:
-    """The name that the event log records."""
-    return f"user:{request.user.get_username()}"
+from wes_site.core.operations.buttons import Operation, OperationForm
+from wes_site.core.operations.logged import LoggedAdmin
+from wes_site.core.people import log
+from wes_site.core.people.changes import entered_in
+from wes_site.core.people.groups import SEE_THE_FLOOR
+from wes_site.core.people.names import actor
+from wes_site.core.people.secrecy import UNSEARCHABLE
 
 
-def link_to(model: str, key: Any, text: Any = None) -> str:
-    """`model` is a name such as "dispatch_task", since a lower app cannot import a higher one's."""
-    if not key:
-        return "–"
-    page = reverse(f"admin:{model}_change", args=[quote(key)])
-    return format_html('<a class="text-primary-600" href="{}">{}</a>', page, text or key)
-
-
-class OperationForm(forms.Form):
-    def __init__(self, data: Any, row: Any) -> None:
-        super().__init__(data)
-        self.row = row
-        for field in self.fields.values():
-            if styled := WIDGETS.get(type(field.widget)):
-                choices = {"choices": field.choices} if isinstance(field, forms.ChoiceField) else {}
-                field.widget = styled(attrs=field.widget.attrs, **choices)
-
-
-@dataclass(frozen=True)
-class Operation:
-    """A button on a record's page. One without a form of its own is an action on the list as well."""
-
-    name: str
-    label: Any
-    run: Callable[..., object]  # Gets the record, who asks, and the form's values by name.
-    applies: Callable[[Any], object] = lambda row: True
-    hint: Any = ""
-    form: type[OperationForm] = OperationForm
-
-
-class ServiceAdmin(ModelAdmin):
+class ServiceAdmin(LoggedAdmin):
     """A refusal by a service undoes the whole save, and is shown on the form."""
 
     operations: Sequence[Operation] = ()
     change_form_outer_before_template = "admin/operations.html"
     show_full_result_count = False
+    show_facets = ShowFacets.NEVER
+    list_per_page = 50
+    empty_value_display = "–"
+
+    def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
+        """Django filters by any column that an address names, which would spell out a secret letter by letter."""
+        return UNSEARCHABLE.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, value, request)
+
+    def timeline(self, row: Any) -> str | None:
+        """The path of the record's page on the dashboard."""
+        return None
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.method == "POST":
@@ -105,6 +80,8 @@ class ServiceAdmin(ModelAdmin):
                 for operation in self.operations
                 if operation.applies(row)
             ]
+        if row and (timeline := self.timeline(row)) and request.user.has_perm(SEE_THE_FLOOR):
+            context["timeline"] = escape_uri_path(timeline)
         return super().render_change_form(request, context, **kwargs)
 
     @property
@@ -126,7 +103,7 @@ class ServiceAdmin(ModelAdmin):
         form = operation.form(request.POST if request.method == "POST" else None, row)
         if form.is_valid():
             try:
-                self._operate(request, operation, row, form.cleaned_data)
+                self._operate(request, operation, row, form)
             except Refusal as refusal:
                 form.add_error(None, refusal.detail)
             else:
@@ -137,10 +114,13 @@ class ServiceAdmin(ModelAdmin):
         context = self.admin_site.each_context(request) | page | {"form": form, "back": back}
         return TemplateResponse(request, "admin/operation.html", context)
 
-    def _operate(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
-        with writing():
-            operation.run(row, actor(request), **values)
-            self.log_change(request, row, str(operation.label))
+    def _operate(self, request: HttpRequest, operation: Operation, row: Any, form: OperationForm | None = None) -> None:
+        values, changes = (form.cleaned_data, entered_in(form)) if form else ({}, [])
+        with log.action(actor(request), operation.label, row, changes):
+            self.run_operation(request, operation, row, values)
+
+    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
+        operation.run(row, actor(request), **values)
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)
@@ -157,7 +137,7 @@ class ServiceAdmin(ModelAdmin):
             refusals = []
             for row in chosen:
                 try:
-                    self._operate(request, operation, row, {})
+                    self._operate(request, operation, row)
                 except Refusal as refusal:
                     refusals.append(refusal.detail)
             told = {"operation": operation.label, "done": len(chosen) - len(refusals), "count": len(chosen)}
@@ -167,79 +147,3 @@ class ServiceAdmin(ModelAdmin):
             )
 
         return run
-
-
-class ReadOnly:
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-
-class RecordsAdmin(ReadOnly, ServiceAdmin):
-    """For state, which no form may edit."""
-
-    compressed_fields = False
-
-
-class RecordsInline(ReadOnly, TabularInline):
-    """Part of a record's page, for whoever may see that page."""
-
-    hide_title = True
-
-    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-
-class EntryInline(TabularInline):
-    """The rows that are typed in with a new record."""
-
-    extra = 3
-    can_delete = False
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-    has_view_permission = has_add_permission
-
-
-class CreatingAdmin(RecordsAdmin):
-    """State that a person may create, through the same service as the API, but never edit."""
-
-    add_fields: Sequence[str] = ()
-    add_inlines: Sequence[type[EntryInline]] = ()
-
-    def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> Any:
-        """Returns the new record's key."""
-        raise NotImplementedError
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return bool(ModelAdmin.has_add_permission(self, request))
-
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> Sequence[Any]:
-        return super().get_fields(request, obj) if obj else self.add_fields
-
-    def get_inlines(self, request: HttpRequest, obj: Any) -> Sequence[Any]:
-        return self.inlines if obj else self.add_inlines
-
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        """Nothing yet: the service needs the rows too."""
-
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        def plain(typed: Any, names: Sequence[str]) -> dict[str, Any]:
-            return {name: getattr(typed.cleaned_data[name], "pk", typed.cleaned_data[name]) for name in names}
-
-        rows = [
-            plain(row, inline.fields)
-            for inline, formset in zip(self.add_inlines, formsets, strict=True)
-            for row in formset.forms
-            if row.has_changed()
-        ]
-        form.instance.pk = self.create(plain(form, self.add_fields), rows)
-
-    def construct_change_message(self, *args: Any) -> list[dict[str, Any]]:
-        return [{"added": {}}]

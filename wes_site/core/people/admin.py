@@ -1,0 +1,155 @@
+from typing import Any
+
+from axes import admin as axes_admin
+from axes.models import AccessAttempt, AccessFailureLog, AccessLog
+from django.apps import apps
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group, Permission, User
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
+from django.utils.text import capfirst
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold import forms
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from wes_site.core.operations import HistoryAdmin, RecordsAdmin, ServiceAdmin, facts, person, state_filter
+from wes_site.core.operations.logged import LoggedAdmin
+from wes_site.core.people.changes import spoken_value
+from wes_site.core.people.groups import DESCRIPTIONS, lowest_group
+from wes_site.core.people.models import AuditEntry, ReadyGroup
+from wes_site.core.people.services import refuse_lockout
+
+admin.site.unregister([User, Group, AccessAttempt, AccessFailureLog, AccessLog])
+
+
+class AccessAdmin(ServiceAdmin):
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if change:
+            refuse_lockout(request.user, f"auth.change_{self.opts.model_name}")
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.related_model is Group:
+            field = db_field.formfield(
+                widget=UnfoldAdminCheckboxSelectMultipleWidget, queryset=Group.objects.order_by("id")
+            )
+            field.label_from_instance = lambda group: DESCRIPTIONS.get(group.name, group.name)
+            field.help_text = _("One group is enough to log in.")
+            return field
+        names = Permission.objects.values_list("id", "content_type__app_label", "content_type__model", "codename")
+        meaningful = Permission.objects.filter(id__in=[key for key, *name in names if lowest_group(*name)])
+        return super().formfield_for_manytomany(db_field, request, queryset=meaningful, **kwargs)
+
+
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin, AccessAdmin):
+    form = forms.UserChangeForm
+    add_form = forms.UserCreationForm
+    change_password_form = forms.AdminPasswordChangeForm
+    list_display = ["username", "first_name", "last_name", "member_of", "is_active", "last_login"]
+    list_filter = ["groups", "is_active"]
+    filter_horizontal = ["user_permissions"]
+    readonly_fields = ["last_login"]
+    add_fieldsets = ((None, {"fields": ["username", "password1", "password2", "groups"]}),)
+    fieldsets = [
+        (None, {"fields": ["username", "password", "groups", "is_active", "last_login"]}),
+        (_("Personal info"), {"fields": ["first_name", "last_name", "email"]}),
+        (_("Beyond the groups"), {"fields": ["is_superuser", "user_permissions"], "classes": ["collapse"]}),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return User.objects.prefetch_related("groups")
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        obj.is_staff = True
+        obj.save()
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj != request.user and super().has_delete_permission(request, obj)
+
+    @admin.display(description=_("groups"))
+    def member_of(self, user: User) -> str:
+        return gettext("Superuser") if user.is_superuser else ", ".join(group.name for group in user.groups.all())
+
+
+@admin.register(Group)
+class GroupAdmin(auth_admin.GroupAdmin, AccessAdmin):
+    list_display = ["name", "purpose", "members"]
+    ordering = ["id"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Group]:
+        return Group.objects.annotate(members=Count("user")).order_by("id")
+
+    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
+        is_own = obj and not request.user.is_superuser and request.user.groups.contains(obj)
+        return not is_own and super().has_delete_permission(request, obj)
+
+    @admin.display(description=_("made for"))
+    def purpose(self, group: Group) -> Any:
+        return DESCRIPTIONS.get(group.name)
+
+    @admin.display(description=_("members"), ordering="members")
+    def members(self, group: Any) -> int:
+        return int(group.members)
+
+
+@admin.register(ReadyGroup)
+class ReadyGroupAdmin(RecordsAdmin):
+    list_display = fields = ["name", "group"]
+    list_select_related = ["group"]
+    search_fields = ["name"]
+
+
+@admin.register(AccessAttempt)
+class FailedLoginAdmin(axes_admin.AccessAttemptAdmin, LoggedAdmin):
+    """Deleting a row lifts that lockout."""
+
+    # Not what was posted: a password typed into the wrong box would be in it.
+    fieldsets = [(None, {"fields": ["username", "ip_address", "attempt_time", "failures_since_start"]})]
+
+
+ACTIONS = {"Added": _("Added"), "Changed": _("Changed"), "Deleted": _("Deleted")}
+
+
+@admin.register(AuditEntry)
+class AuditEntryAdmin(HistoryAdmin):
+    list_display = ["at", "who", "what", "record", "details"]
+    fields = [("at", "who"), ("what", "record"), "details"]
+    list_filter = [
+        state_filter(
+            "kind",
+            _("action"),
+            {word.lower(): (label, Q(action=word)) for word, label in ACTIONS.items()}
+            | {"other": (_("Manual actions"), ~Q(action__in=ACTIONS))},
+        ),
+        "at",
+    ]
+    search_fields = ["by", "name", "action"]
+    search_help_text = _("Person or record")
+    who = person("by", _("who"))
+
+    @admin.display(description=_("action"))
+    def what(self, entry: AuditEntry) -> str:
+        return gettext(entry.action)
+
+    @admin.display(description=_("record"))
+    def record(self, entry: AuditEntry) -> str:
+        try:
+            options = apps.get_model(entry.model)._meta
+        except (LookupError, ValueError):
+            return entry.name
+        kind = str(capfirst(options.verbose_name))
+        is_the_one_row = options.verbose_name == options.verbose_name_plural and entry.key == "1"
+        return kind if is_the_one_row else f"{kind}: {entry.name}"
+
+    @admin.display(description=_("details"))
+    def details(self, entry: AuditEntry) -> str:
+        return facts(
+            (
+                gettext(change["label"]),
+                " → ".join(spoken_value(change[when]) for when in ("old", "new") if when in change),
+            )
+            for change in entry.changes
+        )

@@ -1,0 +1,12 @@
+"""What no page, filter or log may give away."""
+
+import re
+
+SECRET_FIELDS = frozenset({"auth_value", "credentials", "digest", "password", "secret", "token"})
+ADDRESS_FIELDS = frozenset({"gateway_url", "url"})
+UNSEARCHABLE = SECRET_FIELDS | ADDRESS_FIELDS
+
+
+def without_keys(address: str) -> str:
+    """Systems like to have their key in an address's login or query."""
+    return re.sub(r"[?#].*", "?…", re.sub(r"//[^/?#]*@", "//…@", address, count=1))
