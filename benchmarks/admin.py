@@ -1,4 +1,7 @@
-"""How long the admin's lists, filters and searches take with many tasks stored. Set TEST_DATABASE_URL for PostgreSQL."""
+"""How long the admin's lists, filters and searches take with many tasks stored.
+
+It runs on PostgreSQL under .ci/with-servers.
+"""
 
 import argparse
 import os
@@ -128,14 +131,12 @@ def main() -> None:
         times = measure()
     finally:
         connection.creation.destroy_test_db(name, verbosity=0)
-    print(
-        f"{connection.vendor}, {tasks:,} tasks, {len(times)} pages: median {times[len(times) // 2][0]:.2f} s. Slowest:"
-    )
+    median = times[len(times) // 2][0]
+    print(f"{connection.vendor}, {tasks:,} tasks, {len(times)} pages: median {median:.2f} s. Slowest:")
     for seconds, cpu, address in times[:10]:
         print(f"  {seconds:.2f} s ({cpu:.2f} s of this process's CPU)  {address}")
-    print(
-        f"Over {LIMIT_S} s: {sum(seconds > LIMIT_S for seconds, *_rest in times)}. Load average: {os.getloadavg()[0]:.1f}"
-    )
+    slow = sum(seconds > LIMIT_S for seconds, *_rest in times)
+    print(f"Over {LIMIT_S} s: {slow}. Load average: {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":

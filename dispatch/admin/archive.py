@@ -54,4 +54,6 @@ class ArchivedTaskAdmin(HistoryAdmin):
 
     @admin.display(description=_("commands"))
     def sent(self, task: ArchivedTask) -> str:
-        return _lines(task.commands, ["msg_id", "action", "device_code", "sends", "outcome"])
+        return _lines(
+            [one["message"] | one for one in task.commands], ["msg_id", "action", "device_code", "sends", "outcome"]
+        )

@@ -81,7 +81,8 @@ class DeviceAdmin(ServiceAdmin):
     search_fields = ["code", "zone"]
     search_help_text = _("Device or zone")
     ordering = ["code"]
-    fields = ["code", "type", "controller", "home", "zone", "serves", "capacity", "speed", "handling_s"]
+    fields = [("code", "type", "controller"), ("home", "zone", "serves"), ("capacity", "speed", "handling_s")]
+    compressed_fields = False
     readonly_fields = ["condition", "battery", "location"]
     autocomplete_fields = ["home"]
     operations = [
@@ -104,8 +105,8 @@ class DeviceAdmin(ServiceAdmin):
         ),
     ]
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return [self.fields[0], *(self.readonly_fields if obj else []), *self.fields[1:]]
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [tuple(self.readonly_fields), *self.fields] if obj else self.fields
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> list[Any]:
         return [HoldInline] if obj and obj.holds.exists() else []
@@ -120,7 +121,7 @@ class DeviceAdmin(ServiceAdmin):
         return super().render_change_form(request, context, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Device, form: Any, change: bool) -> None:
-        names = [self.opts.get_field(name).attname for name in self.fields]
+        names = [self.opts.get_field(name).attname for row in self.fields for name in row]
         fleet.load_devices([{name: getattr(obj, name) for name in names}])
 
     def delete_model(self, request: HttpRequest, obj: Device) -> None:

@@ -8,12 +8,14 @@ from django.contrib.admin.views.decorators import staff_member_required
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from outbound.deliveries import board
+from outbound.deliveries.models import LineType
 from outbound.deliveries.serializers import CallInput, HandoverInput, LineNoInput, StartInput
 from outbound.deliveries.services import calls, endings
 from wes_site.core.errors import Refusal
@@ -21,7 +23,7 @@ from wes_site.core.files import parse_json
 from wes_site.core.http.problems import OUTAGES, answer_exception, problem
 from wes_site.core.operations import actor
 from wes_site.core.people import log
-from wes_site.core.people.changes import Change
+from wes_site.core.people.changes import Change, stored_value
 from wes_site.core.people.groups import SEE_THE_FLOOR
 from wes_site.core.serializers import Input, validated
 
@@ -44,9 +46,12 @@ def state(request: HttpRequest) -> HttpResponse:
     return render(request, "deliveries/state.html", board.read())
 
 
+@translation.override(None)
 def _asked_for(body: dict[str, Any]) -> list[Change]:
     if "lineType" in body:
-        return [{"label": gettext_noop("line type"), "new": body["lineType"]}]
+        return [
+            {"label": gettext_noop("line type"), "new": stored_value("lineType", body["lineType"], LineType.choices)}
+        ]
     return [{"label": gettext_noop("line"), "new": ", ".join(info["lineNo"] for info in body.get("lineInfos", [body]))}]
 
 

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.apps import apps
 from django.contrib import admin
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -19,15 +20,29 @@ LINKS = {
     "iccid": "polling_iotcard",
     "task_id": "dispatch_task",
 }
+# The fields whose choices name the values in a task's events. This app cannot import them.
+TASK_CHOICES = {
+    "from": ("dispatch.Task", "status"),
+    "to": ("dispatch.Task", "status"),
+    "request": ("dispatch.Task", "request"),
+    "action": ("dispatch.Step", "action"),
+}
+
+
+def _choice(name: str, value: Any) -> Any:
+    model, field = TASK_CHOICES[name]
+    return dict(apps.get_model(model)._meta.get_field(field).flatchoices).get(value, value)
 
 
 def _told(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return ", ".join(str(_told("", one)) for one in value)
     if isinstance(value, dict):
-        return " ".join(str(_told("", one)) for one in value.values() if one not in (None, ""))
+        return " ".join(f"{in_words(FACTS, key)} {one}" for key, one in value.items() if one not in (None, ""))
     if isinstance(value, bool):
         return _("Yes") if value else _("No")
+    if name in TASK_CHOICES:
+        return _choice(name, value)
     if name in LINKS:
         return link_to(LINKS[name], value)
     if name == "kind":

@@ -24,7 +24,7 @@ from wes_site.core.operations import (
 )
 from wes_site.core.serializers import validated
 from wes_site.warehouse.models import Adjustment, Block, Claim, Container, Location, Path, Stock
-from wes_site.warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput, LocationInput
+from wes_site.warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput
 from wes_site.warehouse.services import blocks, containers, floor
 
 
@@ -46,7 +46,8 @@ class LocationAdmin(LayoutAdmin):
     list_filter = ["kind", "enabled", "level", "zone"]
     search_fields = ["code", "zone", "roadway"]
     search_help_text = _("Code, zone or roadway")
-    fields = LocationInput.Meta.fields
+    fields = [("code", "kind", "enabled"), ("x", "y", "level"), ("zone", "roadway", "behind"), ("capacity", "sort_no")]
+    compressed_fields = False
     autocomplete_fields = ["behind"]
     ordering = ["code"]
 

@@ -9,13 +9,15 @@ from django.contrib.auth.models import Group, User
 from django.db import models
 from django.urls import reverse
 
+from dispatch.models import Device
 from wes_site.core.operations import OneRowAdmin
+from wes_site.warehouse.services.floor import layout_changed
 
 _numbers = count(1000)
 SHAPES = {
     "phrase": {"text": "Some words", "values": {}},
     "record": {"steps": [{"action": "MOVE"}]},
-    "commands": [{"action": "MOVE"}],
+    "commands": [{"message": {"action": "MOVE"}}],
     "row": "{}",
 }
 
@@ -65,4 +67,7 @@ def invent(model, **values):
             values[field.name] = _value(field)
     if hasattr(model, "KIND"):
         values["kind"] = model.KIND
-    return model.objects.create(**values)
+    row = model.objects.create(**values)
+    if model is Device:
+        layout_changed()
+    return row

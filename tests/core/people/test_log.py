@@ -30,7 +30,7 @@ def read(client, address=LOG, **options):
     """The list as a person reads it, oldest first, without the times."""
     rows = re.findall(r"<tr class=\"[^\"]*data-row.*?</tr>", client.get(address, follow=True, **options).text, re.S)
     texts = [" ".join(html.unescape(strip_tags(row.replace("</t", " </t"))).split()) for row in reversed(rows)]
-    return [text.split(":00 ", 1)[-1] for text in texts]
+    return [text.split(" ", 2)[2] for text in texts]
 
 
 def edit(client, model, key, **changes):
@@ -116,7 +116,7 @@ def test_an_entry_is_stored_in_english_whatever_its_author_reads(db, admin_clien
     user = invent(User, is_staff=True)
     typed = {"username": user.username, "first_name": "Li"}
     admin_client.post(page_of(User, "change", user.id), typed, headers={"Accept-Language": "zh-hans"})
-    assert read(admin_client)[0].endswith("First name: – → Li Active: Yes → No")
+    assert read(admin_client)[0].endswith("Active: Yes → No First name: – → Li")
     assert "是 → 否" in read(admin_client, headers={"Accept-Language": "zh-hans"})[0]
 
 

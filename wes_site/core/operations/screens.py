@@ -43,6 +43,14 @@ class ServiceAdmin(LoggedAdmin):
         """Django filters by any column that an address names, which would spell out a secret letter by letter."""
         return UNSEARCHABLE.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, value, request)
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        """The heading offers "Show all" wherever these two counts differ."""
+        listing = super().get_changelist_instance(request)
+        is_narrowed = listing.query or listing.get_filters_params()
+        if not is_narrowed or listing.result_count == getattr(listing.paginator, "cap", None):
+            listing.full_result_count = listing.result_count
+        return listing
+
     def timeline(self, row: Any) -> str | None:
         """The path of the record's page on the dashboard."""
         return None

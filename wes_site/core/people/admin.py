@@ -7,7 +7,10 @@ from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, Permission, User
 from django.db.models import Count, Q, QuerySet
+from django.forms import ModelForm
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -39,22 +42,23 @@ class AccessAdmin(ServiceAdmin):
             field.help_text = _("One group is enough to log in.")
             return field
         names = Permission.objects.values_list("id", "content_type__app_label", "content_type__model", "codename")
-        meaningful = Permission.objects.filter(id__in=[key for key, *name in names if lowest_group(*name)])
-        return super().formfield_for_manytomany(db_field, request, queryset=meaningful, **kwargs)
+        field = super().formfield_for_manytomany(db_field, request, **kwargs)
+        field.queryset = field.queryset.filter(id__in=[key for key, *name in names if lowest_group(*name)])
+        return field
 
 
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin, AccessAdmin):
-    form = forms.UserChangeForm
+    form = ModelForm  # Django's own shows part of the password's hash.
     add_form = forms.UserCreationForm
     change_password_form = forms.AdminPasswordChangeForm
     list_display = ["username", "first_name", "last_name", "member_of", "is_active", "last_login"]
     list_filter = ["groups", "is_active"]
     filter_horizontal = ["user_permissions"]
-    readonly_fields = ["last_login"]
+    readonly_fields = ["new_password", "last_login"]
     add_fieldsets = ((None, {"fields": ["username", "password1", "password2", "groups"]}),)
     fieldsets = [
-        (None, {"fields": ["username", "password", "groups", "is_active", "last_login"]}),
+        (None, {"fields": ["username", "new_password", "groups", "is_active", "last_login"]}),
         (_("Personal info"), {"fields": ["first_name", "last_name", "email"]}),
         (_("Beyond the groups"), {"fields": ["is_superuser", "user_permissions"], "classes": ["collapse"]}),
     ]
@@ -68,6 +72,11 @@ class UserAdmin(auth_admin.UserAdmin, AccessAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj != request.user and super().has_delete_permission(request, obj)
+
+    @admin.display(description=_("password"))
+    def new_password(self, user: User) -> str:
+        page = reverse("admin:auth_user_password_change", args=[user.pk])
+        return format_html('<a class="text-primary-600" href="{}">{}</a>', page, _("Set a new password"))
 
     @admin.display(description=_("groups"))
     def member_of(self, user: User) -> str:

@@ -75,7 +75,9 @@ def entered_in(form: Any) -> list[Change]:
 
 @translation.override(None)
 def edited_in(form: Any) -> list[Change]:
-    return [change for name in form.changed_data if (change := _change(form, name, with_old=True))]
+    # Django's password form names a field that it does not have as the changed one.
+    names = form.changed_data if isinstance(form, forms.ModelForm) else form.fields
+    return [change for name in names if (change := _change(form, name, with_old=True))]
 
 
 @translation.override(None)
