@@ -28,7 +28,7 @@ OUTCOMES = {
     Outcome.NEXT_PERIOD: _("The next slice has started."),
     Outcome.UP_TO_DATE: _("It is up to date: the next slice is not due yet."),
 }
-SCHEDULE = [("start_at", "slice_s", "parts"), ("every_s", "lag_s"), ("overlap_s", "alarm_after_s")]
+SCHEDULE = ["start_at", ("slice_s", "parts", "every_s"), ("lag_s", "overlap_s", "alarm_after_s")]
 REQUEST = [("from_param", "to_param"), ("time_format", "timezone"), ("paging", "page_param", "first_page")]
 REPLY = [
     ("orders_path", "next_path", "more_path"),
@@ -41,6 +41,7 @@ REPLY = [
 @admin.register(OrderSource)
 class OrderSourceAdmin(ConnectionAdmin):
     form = SourceForm
+    compressed_fields = False
     list_display = ["code", "is_enabled", "synced", "lag", "related"]
     list_filter = ["enabled", "paging"]
     search_fields = ["code", "url", "id_prefix"]

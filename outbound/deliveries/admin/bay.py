@@ -18,7 +18,7 @@ class PlaceAdmin(LocationAdmin):
     list_display = ["code", "sort_no", "enabled", "standing"]
     list_filter = ["enabled", "level"]
     search_fields = ["code", "zone"]
-    fields = [("code", "sort_no", "enabled"), ("x", "y", "level"), "zone"]
+    fields = [("code", "sort_no", "enabled"), ("x", "y", "level"), ("zone",)]
     autocomplete_fields = []
     ordering = ["sort_no", "code"]
 

@@ -48,7 +48,7 @@ class AccessAdmin(ServiceAdmin):
 
 
 @admin.register(User)
-class UserAdmin(auth_admin.UserAdmin, AccessAdmin):
+class UserAdmin(auth_admin.UserAdmin, AccessAdmin):  # type: ignore[misc]
     form = ModelForm  # Django's own shows part of the password's hash.
     add_form = forms.UserCreationForm
     change_password_form = forms.AdminPasswordChangeForm
@@ -84,7 +84,7 @@ class UserAdmin(auth_admin.UserAdmin, AccessAdmin):
 
 
 @admin.register(Group)
-class GroupAdmin(auth_admin.GroupAdmin, AccessAdmin):
+class GroupAdmin(auth_admin.GroupAdmin, AccessAdmin):  # type: ignore[misc]
     list_display = ["name", "purpose", "members"]
     ordering = ["id"]
 
@@ -112,11 +112,11 @@ class ReadyGroupAdmin(RecordsAdmin):
 
 
 @admin.register(AccessAttempt)
-class FailedLoginAdmin(axes_admin.AccessAttemptAdmin, LoggedAdmin):
+class FailedLoginAdmin(axes_admin.AccessAttemptAdmin, LoggedAdmin):  # type: ignore[misc]
     """Deleting a row lifts that lockout."""
 
     # Not what was posted: a password typed into the wrong box would be in it.
-    fieldsets = [(None, {"fields": ["username", "ip_address", "attempt_time", "failures_since_start"]})]
+    fieldsets: Any = [(None, {"fields": ["username", "ip_address", "attempt_time", "failures_since_start"]})]
 
 
 ACTIONS = {"Added": _("Added"), "Changed": _("Changed"), "Deleted": _("Deleted")}
