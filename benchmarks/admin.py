@@ -97,7 +97,7 @@ def pages(client: Any) -> Iterator[str]:
             yield from (address + query for query in sorted(offered) if not query.startswith(("?p=", "?all=")))
             yield from (f"{address}?q={term}" for term in (FIRST_ID, "C17", "SO-17", "sku17", "V1", "nothing"))
             yield f"{address}?p=3"
-    yield "/admin/dispatch/task/?status=COMPLETED&type__exact=40&o=7"
+    yield "/admin/dispatch/task/?status=COMPLETED&type__exact=40&o=9"
     yield from ("/admin/outbound/allocation/?order=17", "/admin/outbound/order/17/change/")
     yield from (f"/admin/dispatch/task/{FIRST_ID}/change/", "/admin/warehouse/container/C17/change/")
 

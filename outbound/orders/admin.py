@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
@@ -23,6 +23,11 @@ from wes_site.core.operations import (
 from wes_site.core.serializers import validated
 
 LINE_FIELDS = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty"]
+LINE_STATES = {
+    "short": (_("Short of stock"), Q(missing_qty__gt=0)),
+    "open": (_("Not fully picked"), Q(picked_qty__lt=F("qty"))),
+    "picked": (_("Picked"), Q(picked_qty=F("qty"))),
+}
 ALLOCATION_STATES = {"open": (_("Reserved"), Q(picked_qty=None)), "picked": (_("Picked"), Q(picked_qty__isnull=False))}
 
 
@@ -86,7 +91,8 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
 @admin.register(OrderLine)
 class OrderLineAdmin(HistoryAdmin):
     list_display = fields = ["order", *LINE_FIELDS]
-    list_filter = ["order__status"]
+    list_filter = [state_filter("state", _("status"), LINE_STATES)]
+    list_select_related = ["order"]
     search_fields = ["order__order_id", "sku", "batch"]
     indexed_search = ["order__order_id"]
     search_help_text = _("Order, SKU or batch")

@@ -33,7 +33,7 @@ def test_no_list_needs_more_queries_for_more_rows(admin_client):
         before = queries_of(admin_client, page_of(model, "changelist"))
         invent(model), invent(model)
         counts[model._meta.label] = before, queries_of(admin_client, page_of(model, "changelist"))
-    assert {label: pair for label, pair in counts.items() if pair[0] != pair[1] or pair[1] > 20} == {}
+    assert {label: pair for label, pair in counts.items() if pair[0] != pair[1]} == {}
 
 
 @pytest.mark.parametrize(

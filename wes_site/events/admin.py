@@ -58,7 +58,6 @@ class EventAdmin(HistoryAdmin):
     indexed_filters = ["type"]
     search_fields = ["data"]
     search_help_text = _("Order, task, container or device")
-    sortable_by = ()
 
     @admin.display(description=_("event"))
     def what(self, event: Event) -> str:

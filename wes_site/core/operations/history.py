@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.contrib.admin.utils import get_fields_from_path
 from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR
 from django.core.paginator import Paginator
-from django.db.models import CharField, QuerySet
+from django.db.models import CharField, DateField, IntegerField, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
@@ -75,6 +75,11 @@ class HistoryAdmin(RecordsAdmin):
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[HistoryList]:
         return HistoryList
+
+    def get_sortable_by(self, request: HttpRequest) -> list[str]:
+        """To sort by a code, the database would walk that code's index through all the old rows."""
+        fields = [field for field in self.opts.concrete_fields if isinstance(field, DateField | IntegerField)]
+        return [field.name for field in fields if not field.choices]
 
     def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *more: Any) -> CappedPaginator:
         return CappedPaginator(queryset, per_page, ids.parse(request.GET.get(PAGE_VAR, "")) or 1)
