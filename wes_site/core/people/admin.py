@@ -116,7 +116,7 @@ class FailedLoginAdmin(axes_admin.AccessAttemptAdmin, LoggedAdmin):  # type: ign
     """Deleting a row lifts that lockout."""
 
     # Not what was posted: a password typed into the wrong box would be in it.
-    fieldsets: Any = [(None, {"fields": ["username", "ip_address", "attempt_time", "failures_since_start"]})]
+    fieldsets = ((None, {"fields": ["username", "ip_address", "attempt_time"]}),)  # type: ignore[assignment]
 
 
 ACTIONS = {"Added": _("Added"), "Changed": _("Changed"), "Deleted": _("Deleted")}
