@@ -12,6 +12,7 @@ from dispatch.services import errands, fleet
 from dispatch.waiting import device_condition
 from wes_site.core import clock
 from wes_site.core.operations import ConnectionAdmin, Operation, RecordsAdmin, RecordsInline, ServiceAdmin
+from wes_site.core.people.secrecy import is_same_host
 from wes_site.core.services import current_site
 
 
@@ -28,7 +29,7 @@ class ControllerForm(forms.ModelForm):
         super().clean()
         typed, stored = self.cleaned_data, self.instance
         # Or whoever may edit a controller could read its token by having it sent to them.
-        is_moved = typed.get("url", stored.url).split("/")[:3] != stored.url.split("/")[:3]
+        is_moved = not is_same_host(typed.get("url", stored.url), stored.url)
         if is_moved and stored.token and not typed.get("new_token"):
             self.add_error("new_token", _("The address has another host now. Enter the token again."))
 

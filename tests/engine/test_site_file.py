@@ -126,3 +126,11 @@ def test_a_location_cannot_shrink_below_what_stands_there(open_plant):
     open_plant(site)
     with pytest.raises(Refusal, match="OUT holds 1, but 2"):
         load_site({"locations": [place("OUT", "exit", 0)]})
+
+
+def test_a_stored_token_does_not_follow_its_controller_to_another_host(db):
+    load_site({"controllers": [{"code": "wcs", "url": "http://wcs/in", "token": "kept"}]})
+    load_site({"controllers": [{"code": "wcs", "url": "http://wcs/commands"}]})
+    with pytest.raises(Refusal, match="Give its token again"):
+        load_site({"controllers": [{"code": "wcs", "url": "http://elsewhere/commands"}]})
+    assert list(Controller.objects.values_list("url", "token")) == [("http://wcs/commands", "kept")]

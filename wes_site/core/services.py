@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from wes_site.core.errors import BadInput
 from wes_site.core.locks import writing
 from wes_site.core.models import Site, Token
+from wes_site.core.people.secrecy import SECRET_FIELDS, is_same_host
 from wes_site.core.queries import prepared
 from wes_site.core.rows import M, Rows
 from wes_site.core.signals import wake_engine
@@ -46,6 +47,7 @@ def configure(
         if (row := stored.get(entry["code"])) is None:
             pairs.append((None, stored.add(model(**entry))))
             continue
+        _keep_secrets_at_home(row, entry)
         pairs.append((copy(row), row))
         for field in fields:
             if field.attname in entry or field.name not in sticky:
@@ -53,6 +55,15 @@ def configure(
     stored.save()
     wake_engine()
     return pairs
+
+
+def _keep_secrets_at_home(row: Any, entry: dict[str, Any]) -> None:
+    """Or whoever may load a site file could read a stored secret by having it sent to them."""
+    if "url" in entry and not is_same_host(entry["url"], row.url):
+        for name in sorted(SECRET_FIELDS - entry.keys()):
+            if getattr(row, name, ""):
+                message = _("The address of %(code)s has another host now. Give its %(field)s again.")
+                raise BadInput("invalid", message % {"code": entry["code"], "field": name})
 
 
 def refuse_repeats(codes: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from wes_site.core import clock, ids, rows
 from wes_site.core.errors import Gone
 from wes_site.core.locks import writing
+from wes_site.core.people import log
 from wes_site.core.queries import prepared
 from wes_site.core.signals import announce_events, wake_engine
 from wes_site.events.models import Alarm, Event
@@ -57,6 +58,7 @@ class Journal:
         if self._events:
             numbered = enumerate(self._events, ids.last_key(Event) + 1)
             rows.insert([_event(seq, kind, self.now, data) for seq, (kind, data) in numbered])
+            log.note_events(self._events)
             transaction.on_commit(announce_events)
             wake_engine()
 

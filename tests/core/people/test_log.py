@@ -92,6 +92,15 @@ def test_an_event_is_logged_if_a_person_or_token_asked_for_it_and_no_action_cove
     assert read(admin_client) == ["erp (API token) Container put on hold Container: C1 Reason: damp", "admin Hold –"]
 
 
+def test_actions_on_shift_pages_and_through_the_api_are_logged(plant, admin_client):
+    admin_client.post("/dashboard/pause", {"paused": "yes"})
+    plant.post("/containers/C1/hold", {"reason": "damp"})
+    assert read(admin_client) == [
+        "admin Site paused –",
+        "supervisor (API token) Container put on hold Container: C1 Reason: damp",
+    ]
+
+
 def test_no_secret_reaches_the_log(db, admin_client):
     post, address = admin_client.post, f"http://wcs.example/in?key={HUSH}"
     post(page_of(Controller, "add"), {"code": "wcs", "url": address, "protocol": "http", "new_token": HUSH})

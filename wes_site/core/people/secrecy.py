@@ -10,3 +10,7 @@ UNSEARCHABLE = SECRET_FIELDS | ADDRESS_FIELDS
 def without_keys(address: str) -> str:
     """Systems like to have their key in an address's login or query."""
     return re.sub(r"[?#].*", "?…", re.sub(r"//[^/?#]*@", "//…@", address, count=1))
+
+
+def is_same_host(address: str, other: str) -> bool:
+    return address.split("/")[:3] == other.split("/")[:3]

@@ -10,6 +10,8 @@ from django.utils.text import capfirst
 from wes_site.core.errors import Refusal
 from wes_site.core.locks import writing
 from wes_site.core.operations import actor
+from wes_site.core.people import log
+from wes_site.core.people.changes import entered_in
 from wes_site.dashboard.why.fixes.remedies import REMEDIES, Remedy
 from wes_site.dashboard.why.pages import shift_page
 
@@ -35,9 +37,8 @@ def _attempt(request: HttpRequest, remedy: Remedy, data: Any) -> dict[str, Any]:
     form, is_done = operation.form(data, row), False
     if form.is_valid():
         try:
-            with writing():
+            with log.action(actor(request), operation.label, row, entered_in(form)):
                 operation.run(row, actor(request), **form.cleaned_data)
-                remedy.admin.log_change(request, row, str(operation.label))
             is_done = True
         except Refusal as refusal:
             form.add_error(None, refusal.detail)
