@@ -13,7 +13,7 @@ from wes_site.core import limits
 from wes_site.core.errors import BadInput, Refusal
 from wes_site.core.serializers import Code, Priority, Quantity, shorten, validated
 from wes_site.core.tables import cells
-from wes_site.core.tables.sheets import Columns, Row, read_table
+from wes_site.core.tables.sheets import Columns, Row, Table, read_table
 
 REQUIRED = ("order_id", "sku", "qty")
 OPTIONAL = ("batch", "priority", "end_point", "created_at")
@@ -58,7 +58,7 @@ class _RowReader:
     def __init__(self, columns: Columns, dates: cells.Dates) -> None:
         self.titles, code = columns.titles, Code()
         self.readers: dict[str, tuple[Callable[[Any], Any], serializers.Field | None]] = {
-            **dict.fromkeys(["order_id", "sku", "batch", "end_point"], (cells.code, code)),
+            **dict.fromkeys(["order_id", "sku", "batch", "end_point"], (cells.unguarded, code)),
             "qty": (cells.whole_number, Quantity()),
             "priority": (cells.whole_number, Priority()),
             "created_at": (dates.read, None),
@@ -82,10 +82,13 @@ class _RowReader:
 
 
 def read_orders(content: bytes, form: FileFormat, zone: tzinfo) -> OrderFile:
-    """An order with a bad row is refused whole, since a part of an order is a wrong order."""
     columns = _columns(form.columns)
-    table = read_table(content, columns, form.encoding, form.sheet)
-    reader = _RowReader(columns, cells.Dates(table.rows, "created_at", zone, form.date_order))
+    return orders_in(read_table(content, columns, form.encoding, form.sheet), columns, zone, form.date_order)
+
+
+def orders_in(table: Table, columns: Columns, zone: tzinfo, date_order: str) -> OrderFile:
+    """An order with a bad row is refused whole, since a part of an order is a wrong order."""
+    reader = _RowReader(columns, cells.Dates(table.rows, "created_at", zone, date_order))
     file = OrderFile(unused_columns=table.unused_columns)
     rows = defaultdict(list)
     faults: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)

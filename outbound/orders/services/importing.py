@@ -26,6 +26,13 @@ def import_orders(file: OrderFile, bodies: Sequence[dict[str, Any]] | None = Non
     return new, known
 
 
+def new_orders(file: OrderFile) -> list[dict[str, Any]]:
+    """The orders that an import would add now. It stores nothing. Refusals are added to `file`."""
+    sound = _sound(file.orders, file)
+    stored = orders.stored_fingerprints([body["order_id"] for body in sound])
+    return [body for body in sound if body["order_id"] not in stored]
+
+
 def _sound(bodies: Sequence[dict[str, Any]], file: OrderFile) -> list[dict[str, Any]]:
     floor, stored, sound = layout(), orders.stored_fingerprints([body["order_id"] for body in bodies]), []
     for body in bodies:

@@ -1,1 +1,1 @@
-"""Reading CSV and xlsx files as people save them."""
+"""Reading CSV and xlsx files as people save them, and writing ones that read back unchanged."""

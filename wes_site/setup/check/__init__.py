@@ -1,0 +1,1 @@
+"""The site check: what would stop work."""

@@ -1,0 +1,157 @@
+"""Each check says what is wrong, what that stops and how to put it right."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from django.db.models import Model
+from django.utils.translation import gettext as _
+
+from dispatch.models import Controller, Device, DeviceType, ExitRule
+from dispatch.services import fleet
+from outbound.automatic.models import AutomaticOutbound
+from outbound.deliveries.models import Line
+from wes_site.core import clock
+from wes_site.core.models import Role, Site, Token
+from wes_site.core.services import current_site
+from wes_site.setup.check.rules import Reach
+from wes_site.warehouse.models import Block, Kind, Location
+from wes_site.warehouse.services.floor import layout
+
+
+class Finding(NamedTuple):
+    code: str
+    stops_work: bool
+    text: str
+    model: type[Model]  # Whose list it is put right in.
+    names: list[tuple[str, str]]  # Each thing's key and name.
+
+
+def check_site() -> list[Finding]:
+    check = _Check()
+    if not check.floor.places:
+        return [_lack("no_locations", _("The site has no locations. Import them first."), Location)]
+    parts = check.basics(), check.ways(), check.devices(), check.exits(), check.deliveries(), check.state()
+    return sorted((finding for part in parts for finding in part), key=lambda finding: not finding.stops_work)
+
+
+def _lack(code: str, text: str, model: type[Model], stops_work: bool = True) -> Finding:
+    return Finding(code, stops_work, text, model, [])
+
+
+def _these(code: str, text: str, model: type[Model], things: Iterable, stops_work: bool = True) -> Iterator[Finding]:
+    if names := sorted((str(getattr(thing, "pk", thing)), str(thing)) for thing in things):
+        yield Finding(code, stops_work, text, model, names)
+
+
+class _Check:
+    def __init__(self) -> None:
+        self.site = current_site()
+        self.floor = layout(self.site).unblocked  # A block is meant, and passes.
+        self.fleet: defaultdict[str, list[Device]] = defaultdict(list)
+        for device in Device.objects.all():
+            self.fleet[device.type].append(device)
+        self.tracks = self.fleet[DeviceType.LIFT] + self.fleet[DeviceType.CONVEYOR]
+        self.has_movers = bool(self.tracks or self.fleet[DeviceType.AGV])
+
+    def enabled(self, *kinds: str) -> set[str]:
+        return {code for code, place in self.floor.places.items() if place.kind in kinds and place.enabled}
+
+    def stops(self, device: Device) -> list[str]:
+        return [code for code in device.serves if code in self.floor.places]
+
+    def basics(self) -> Iterator[Finding]:
+        if not self.enabled(Kind.STORAGE):
+            yield _lack("no_storage", _("There is no enabled storage slot, so nothing can be put away."), Location)
+        if not self.enabled(Kind.STATION, Kind.EXIT, Kind.BERTH):
+            yield _lack("no_outlet", _("There is no enabled station, exit or berth, so nothing can go out."), Location)
+        if not self.has_movers:
+            yield _lack("no_movers", _("There is no vehicle, lift or conveyor, so nothing can be moved."), Device)
+        if Controller.objects.exists() and not Token.objects.filter(role__in=[Role.DEVICE, Role.SUPERVISOR]).exists():
+            text = _("No API token lets a controller report, so its devices stay offline. Create a device token.")
+            yield _lack("no_device_token", text, Token)
+
+    def ways(self) -> Iterator[Finding]:
+        if not self.has_movers:
+            return
+        lifts, belts = (
+            [self.stops(one) for one in self.fleet[kind]] for kind in (DeviceType.LIFT, DeviceType.CONVEYOR)
+        )
+        reach = Reach(self.floor, {one.location_id for one in self.fleet[DeviceType.AGV]}, lifts, belts)
+        slots, inlets = self.enabled(Kind.STORAGE), self.enabled(Kind.ENTRY, Kind.STATION)
+        outlets = self.enabled(Kind.STATION, Kind.EXIT, Kind.BERTH, Kind.WAITING)
+        cut_off = slots - reach.to_any(outlets) if outlets else set()
+        text = _("No container can be brought out of these slots. Add a path, a lift, or a vehicle that gets there.")
+        yield from _these("unreachable_slot", text, Location, cut_off)
+        if inlets:
+            text = _("No container can be brought into these slots from an entry or a station. Check one-way paths.")
+            yield from _these("unfillable_slot", text, Location, slots - cut_off - reach.from_any(inlets), False)
+        if slots:
+            unreached = outlets - reach.from_any(slots)
+            text = _("No container can be brought here from storage. Add a path, a lift or a conveyor.")
+            yield from _these("unreachable_outlet", text, Location, unreached)
+            text = _("No container can be taken from here to storage. Add a path, a lift or a conveyor.")
+            yield from _these("dead_end", text, Location, inlets - unreached - reach.to_any(slots))
+        rests = self.enabled(Kind.CHARGER, Kind.PARKING) - reach.driven_to
+        text = _("No vehicle can drive to these chargers and parking places. Add a path to each.")
+        yield from _these("unreachable_rest", text, Location, rests, False)
+
+    def devices(self) -> Iterator[Finding]:
+        handhelds, stations = self.fleet[DeviceType.HANDHELD], self.enabled(Kind.STATION)
+        unserved = stations - {code for device in handhelds for code in device.serves}
+        text = _("No handheld serves these stations, so nothing is picked there. Name each under a handheld's serves.")
+        yield from _these("station_without_handheld", text, Location, unserved)
+        idle = (device for device in handhelds if stations.isdisjoint(device.serves))
+        yield from _these(
+            "handheld_without_station", _("These handhelds serve no enabled station."), Device, idle, False
+        )
+        short = (device for device in self.tracks if len(set(self.stops(device))) < 2)
+        text = _("These lifts and conveyors serve fewer than two locations, so they can carry nothing.")
+        yield from _these("track_without_stops", text, Device, short)
+        stale = (device for device in handhelds + self.tracks if self.stops(device) != device.serves)
+        yield from _these("missing_stop", _("These devices serve a location that does not exist."), Device, stale)
+        unplaced = (device for device in self.fleet[DeviceType.AGV] if not device.location_id)
+        text = _("These vehicles start nowhere, so they count as being on level 0. Say where each starts.")
+        yield from _these("vehicle_without_start", text, Device, unplaced, False)
+
+    def exits(self) -> Iterator[Finding]:
+        rules = list(ExitRule.objects.prefetch_related("shares"))
+        named = {rule: {share.exit_id for share in rule.shares.all()} for rule in rules}
+        exits = {code for code, place in self.floor.places.items() if place.kind == Kind.EXIT}
+        text = _("These rules name a location that is not an exit. Choose another, or change its kind.")
+        yield from _these("rule_without_exit", text, ExitRule, (rule for rule in rules if named[rule] - exits))
+        closed = exits - self.enabled(Kind.EXIT)
+        shut = (rule for rule in rules if named[rule] and named[rule] <= closed)
+        text = _("All exits of these rules are disabled, so their tasks wait. Enable one.")
+        yield from _these("rule_exits_disabled", text, ExitRule, shut)
+        roadways = {place.roadway for place in self.floor.places.values()}
+        unused = (rule for rule in rules if not any(rule.key in roadway for roadway in roadways))
+        text = _("No location's roadway contains the key of these rules, so they never apply.")
+        yield from _these("rule_without_roadway", text, ExitRule, unused, False)
+        is_automatic = AutomaticOutbound.objects.filter(enabled=True).exists()
+        keys = [rule.key for rule in rules if named[rule] & exits]
+        if (exits or is_automatic) and self.site.default_exit not in exits and self._has_slots_outside(keys):
+            text = _(
+                "The default exit %(code)s is not an exit, and some slots have no exit rule. "
+                "An outbound task from them is refused unless it names its exit."
+            )
+            yield _lack("no_default_exit", text % {"code": self.site.default_exit}, Site, is_automatic)
+
+    def _has_slots_outside(self, keys: Collection[str]) -> bool:
+        return any(not any(key in roadway for key in keys) for roadway in {one.roadway for one in self.floor.slots})
+
+    def deliveries(self) -> Iterator[Finding]:
+        lines = Line.objects.filter(active=True)
+        text = _("These active delivery lines have no handcart, so they cannot be called.")
+        yield from _these("line_without_handcart", text, Line, lines.filter(handcart=None))
+        if lines.exists() and not self.enabled(Kind.BERTH):
+            yield _lack("no_berth", _("There are delivery lines, but no enabled berth for their carts."), Location)
+
+    def state(self) -> Iterator[Finding]:
+        if self.site.paused:
+            yield _lack("paused", _("The site is paused. Resume it on the live floor."), Site)
+        offline = (state.code for state in fleet.device_states(self.site, clock.now()) if not state.online)
+        text = _("These devices are offline, and get no work until their controller sends a heartbeat.")
+        yield from _these("offline", text, Device, offline, False)
+        text = _("These are blocked now. The other checks take them as open.")
+        yield from _these("blocked", text, Block, Block.objects.all(), False)

@@ -1,0 +1,162 @@
+"""The site as a site file, without its secrets."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from django.db.models import Model
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as lazy
+
+from dispatch.models import Controller, Device, ExitRule, ExitShare
+from ordersync.models import OrderSource
+from outbound.automatic.models import AutomaticOutbound
+from outbound.deliveries.models import DeliverySettings, Line
+from polling.models import IotCard, PollingConfig, PollingSettings
+from wes_site.core.models import Site
+from wes_site.core.services import current_site
+from wes_site.engine.site_file import SECTIONS
+from wes_site.events.webhooks.models import Subscription
+from wes_site.warehouse.models import Claim, Container, Kind, Location, Path, Stock
+from wes_site.warehouse.serializers import StockInput
+from wes_site.warehouse.services.floor import layout
+
+SECRETS = ("token", "gateway_token", "auth_value", "secret")
+SECRET_PARAMETER = re.compile(r"[^=]*(token|secret|pass|pwd|auth|key|sig)[^=]*=", re.IGNORECASE)
+
+
+def _entries(shape: Any, rows: Iterable[Any], without: Collection[str] = ()) -> list[dict[str, Any]]:
+    """Goes by the shape that loads them, so that a field added there is exported too."""
+    fields = [(name, field) for name, field in shape.fields.items() if name not in (*SECRETS, *without)]
+    return [
+        {
+            name: value.isoformat() if isinstance(value, datetime) else value
+            for name, field in fields
+            if (value := getattr(row, field.source)) is not None or field.allow_null
+        }
+        for row in rows
+    ]
+
+
+def _shape(section: str) -> Any:
+    shape = SECTIONS[section].shape
+    return getattr(shape, "child", shape)
+
+
+def _one(model: type[Model]) -> Any:
+    return model._default_manager.first() or model()
+
+
+class Export:
+    def __init__(self) -> None:
+        self.sections: dict[str, Any] = {}
+        self.notes: list[str] = []  # Where the file differs from the site.
+
+    def listed(self, section: str) -> list[dict[str, Any]]:
+        entries = _entries(_shape(section), PARTS[section].models[0]._default_manager.order_by("pk").iterator())
+        return [entry | {"url": self._without_login(entry["url"])} if "url" in entry else entry for entry in entries]
+
+    def single(self, section: str) -> dict[str, Any]:
+        return _entries(_shape(section), [_one(PARTS[section].models[0])])[0]
+
+    def _without_login(self, address: str) -> str:
+        url = urlsplit(address)
+        query = "&".join(part for part in url.query.split("&") if not SECRET_PARAMETER.match(part))
+        if "@" not in url.netloc and query == url.query:
+            return address
+        bare = url._replace(netloc=url.netloc.rpartition("@")[2], query=query).geturl()
+        message = _("%(url)s is written without its login or key. Put that back before you load the file anywhere.")
+        self.notes.append(message % {"url": bare})
+        return bare
+
+    def devices(self, section: str) -> list[dict[str, Any]]:
+        places = layout().places
+        return [one | {"serves": [code for code in one["serves"] if code in places]} for one in self.listed(section)]
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        """Where each container is written. A site file has no way to say that one is on a vehicle, or away."""
+        inside = dict(Container.objects.filter(left_at=None).values_list("code", "location"))
+        claims = list(Claim.objects.order_by("is_home", "id").values_list("container", "location"))
+        kept = dict(claims)
+        places = {code: place for code in inside if (place := inside[code] or kept.get(code))}
+        taken = Counter([*places.values(), *(place for _code, place in claims)])
+        free = (slot.code for slot in layout().unblocked.slots if not taken[slot.code])
+        carts = set(Line.objects.exclude(handcart=None).values_list("handcart", flat=True))
+        for code in sorted(carts - places.keys()):
+            if slot := next(free, None):
+                places[code] = slot
+                message = _("The handcart %(code)s is away. It is written into the free slot %(slot)s.")
+                self.notes.append(message % {"code": code, "slot": slot})
+        for code in sorted({*inside, *carts} - places.keys()):
+            self.notes.append(_("%(code)s is left out: it is at no location.") % {"code": code})
+        return places
+
+    def containers(self, section: str) -> list[dict[str, Any]]:
+        lots, stock = list(Stock.objects.order_by("id")), defaultdict(list)
+        for lot, entry in zip(lots, _entries(StockInput(), lots), strict=True):
+            stock[lot.container_id].append(entry)
+        return [{"code": code, "location": place, "stock": stock[code]} for code, place in sorted(self.places.items())]
+
+    def automatic_outbound(self, section: str) -> dict[str, Any]:
+        keys = ExitRule.objects.order_by("position", "id").values_list("key", flat=True)
+        targets: dict[str, dict[str, int]] = {key: {} for key in keys}
+        shares = ExitShare.objects.filter(exit__kind=Kind.EXIT).order_by("id")
+        for key, code, weight in shares.values_list("rule__key", "exit", "weight"):
+            targets[key][code] = weight
+        row = _one(AutomaticOutbound)
+        return {"Enable": row.enabled, "CheckIntervalSeconds": row.interval_s, "TargetAddresses": targets}
+
+    def lines(self, section: str) -> list[dict[str, Any]]:
+        entries = self.listed(section)
+        return [one if one.get("handcart") in self.places else one | {"handcart": None} for one in entries]
+
+    def polling(self, section: str) -> dict[str, Any]:
+        shape = _shape(section)
+        configs = _entries(shape.fields["configs"].child, PollingConfig.objects.order_by("id"))
+        return _entries(shape, [_one(PollingSettings)], without=["configs"])[0] | {"configs": configs}
+
+    def webhooks(self, section: str) -> list[dict[str, Any]]:
+        for subscription in Subscription.objects.order_by("id"):
+            message = _("The webhook %(url)s is left out: it cannot be loaded without its secret.")
+            self.notes.append(message % {"url": subscription})
+        return []
+
+
+class Part(NamedTuple):
+    title: Any
+    models: list[type[Model]]  # Whose permissions the section needs.
+    export: Callable[[Export, str], Any] = Export.listed
+    key: tuple[str, ...] = ("code",)
+
+
+PARTS = {
+    "timezone": Part(lazy("Time zone"), [Site], lambda export, section: current_site().timezone),
+    "settings": Part(lazy("Site settings"), [Site], Export.single),
+    "locations": Part(lazy("Locations"), [Location]),
+    "paths": Part(lazy("Paths"), [Path], key=("from", "to")),
+    "controllers": Part(lazy("Controllers"), [Controller]),
+    "devices": Part(lazy("Devices"), [Device], Export.devices),
+    "containers": Part(lazy("Containers"), [Container], Export.containers),
+    "AutoOutboundTask": Part(
+        lazy("Automatic outbound and exit rules"), [AutomaticOutbound, ExitRule], Export.automatic_outbound
+    ),
+    "delivery": Part(lazy("Delivery settings"), [DeliverySettings], Export.single),
+    "lines": Part(lazy("Delivery lines"), [Line], Export.lines, ("line_no",)),
+    "order_sources": Part(lazy("Order sources"), [OrderSource]),
+    "polling": Part(lazy("Polling settings"), [PollingSettings, PollingConfig], Export.polling),
+    "cards": Part(lazy("SIM cards"), [IotCard], key=("iccid",)),
+    "webhooks": Part(lazy("Webhooks"), [Subscription], Export.webhooks, ("url",)),
+}
+
+
+def export_site(wanted: Collection[str] = tuple(PARTS)) -> Export:
+    """Call under the write lock, so that all sections show the same moment."""
+    export = Export()
+    for name in filter(wanted.__contains__, PARTS):
+        export.sections[name] = PARTS[name].export(export, name)
+    return export

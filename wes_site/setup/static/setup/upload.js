@@ -1,0 +1,53 @@
+// Sends the form whenever it changes and shows the answer in place, so the chosen file never has to be stored.
+const form = document.getElementById("upload");
+const file = form.elements.file;
+const preview = document.getElementById("preview");
+const trouble = document.getElementById("trouble");
+let latest = 0;
+
+function complain(text) {
+  trouble.textContent = text;
+  trouble.hidden = !text;
+}
+
+async function send(submitter) {
+  const turn = ++latest;
+  const body = new FormData(form, submitter);
+  const focused = document.activeElement?.id;
+  complain(file.files[0]?.size > Number(form.dataset.mostBytes) ? form.dataset.tooLarge : "");
+  form.ariaBusy = String(file.files.length > 0 && trouble.hidden);
+  if (form.ariaBusy === "false") return;
+  for (const button of preview.querySelectorAll("button")) button.disabled = true;
+  try {
+    const answer = await fetch(location.pathname, { method: "POST", body });
+    const text = await answer.text();
+    if (turn !== latest) return;
+    if (answer.redirected) return location.reload(); // The login has ended.
+    if (!answer.ok) throw new Error(answer.statusText);
+    if (answer.headers.get("Content-Type").includes("json")) return location.assign(JSON.parse(text).next);
+    preview.innerHTML = text;
+    document.getElementById(focused)?.focus({ preventScroll: true });
+  } catch {
+    if (turn !== latest) return;
+    complain(form.dataset.failed);
+  }
+  form.ariaBusy = "false";
+}
+
+// A browser reports no change when the same file is chosen again, after it was corrected.
+file.addEventListener("click", () => {
+  file.value = "";
+  preview.replaceChildren();
+  send();
+});
+
+form.addEventListener("change", ({ target }) => {
+  if (target === file || target.name === "encoding") preview.replaceChildren();
+  if (target.name === "sheet") for (const select of preview.querySelectorAll("[name^=column_]")) select.disabled = true;
+  send();
+});
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  send(event.submitter);
+});

@@ -1,0 +1,1 @@
+"""The lists that import from spreadsheets and export to them."""

@@ -1,0 +1,87 @@
+import json
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from wes_site.core import repeats
+from wes_site.core.errors import BadInput, Refusal
+from wes_site.core.files import parse_json
+from wes_site.core.locks import writing
+from wes_site.core.operations import actor
+from wes_site.engine.site_file import read_site
+from wes_site.setup import services
+from wes_site.setup.access import WRITE, may, may_view, require
+from wes_site.setup.site.export import PARTS, export_site
+from wes_site.setup.views.exports import dated
+from wes_site.setup.views.pages import admin_page, uploaded
+from wes_site.warehouse.models import Location
+
+# These have one row, which nobody adds. A section that replaces a list also deletes from it.
+ONLY_CHANGED = ("site", "automaticoutbound", "deliverysettings", "pollingsettings")
+REPLACED = ("path", "exitrule")
+WITH_NOTES = ("controllers", "lines", "order_sources", "webhooks")
+
+
+def _visible(user: Any) -> list[str]:
+    return [name for name, part in PARTS.items() if may_view(user, *part.models)]
+
+
+def _may_load(user: Any, section: str) -> bool:
+    needs = dict.fromkeys(ONLY_CHANGED, ("change",)) | dict.fromkeys(REPLACED, (*WRITE, "delete"))
+    return all(may(user, needs.get(str(one._meta.model_name), WRITE), one) for one in PARTS[section].models)
+
+
+def site_file(request: HttpRequest) -> HttpResponse:
+    require(may_view(request.user, Location))
+    may_load = any(_may_load(request.user, section) for section in PARTS)
+    if request.method == "POST":
+        require(may_load)
+        return _load(request)
+    visible = _visible(request.user)
+    notes = export_site([name for name in WITH_NOTES if name in visible]).notes
+    hidden = [part.title for name, part in PARTS.items() if name not in visible]
+    return admin_page(request, "site_file", _("Site file"), may_load=may_load, notes=notes, hidden=hidden)
+
+
+def _load(request: HttpRequest) -> HttpResponse:
+    try:
+        name, content = uploaded(request)
+        sections = list(read_site(document := parse_json(content)))
+        if denied := [section for section in sections if not _may_load(request.user, section)]:
+            message = _("You may not change these sections: %(names)s. Take them out, or ask an administrator.")
+            raise BadInput("forbidden", message % {"names": ", ".join(denied)})
+        document = {section: document[section] for section in sections}
+        digest = repeats.fingerprint(content.hex())
+        if request.POST.get("digest") == digest:
+            services.import_site(document, name, actor(request))
+            messages.success(request, _("The site file is loaded."))
+            return JsonResponse({"next": reverse("setup-check")})
+        context: dict[str, Any] = {"differences": services.preview_site(document), "digest": digest}
+    except Refusal as refusal:
+        context = {"refusal": refusal}
+    return render(request, "setup/site_preview.html", context)
+
+
+def download(request: HttpRequest) -> HttpResponse:
+    """The sections that this person may see."""
+    require(may_view(request.user, Location))
+    visible = _visible(request.user)
+    with writing():
+        sections = export_site(visible).sections
+    headers = {"Content-Disposition": f'attachment; filename="{dated("site")}.json"'}
+    return HttpResponse(_a_line_per_entry(sections), "application/json; charset=utf-8", headers=headers)
+
+
+def _a_line_per_entry(sections: dict[str, Any]) -> str:
+    """Small enough to upload again, and easy to compare with an older one."""
+
+    def written(content: Any) -> str:
+        if not (isinstance(content, list) and content):
+            return json.dumps(content, ensure_ascii=False)
+        return "[\n" + ",\n".join(f"    {json.dumps(entry, ensure_ascii=False)}" for entry in content) + "\n  ]"
+
+    return "{\n" + ",\n".join(f'  "{name}": {written(content)}' for name, content in sections.items()) + "\n}\n"
