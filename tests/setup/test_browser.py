@@ -38,8 +38,8 @@ def test_a_small_site_is_set_up_from_spreadsheets(server, page):
     page.locator("[name=column_kind]").select_option(label="All new rows: Storage slot")
     confirm(page, 2)
 
-    page.get_by_role("link", name="Import").click()
-    page.wait_for_load_state()
+    expect(page.locator(".steps .done")).to_contain_text("Locations")
+    begin(page, server, "Locations")
     choose(
         page, workbook(Places=[["code", "kind", "x", "y"], ["ST", "station", 0, 0], ["P", "parking", 0, 5]]), "a.xlsx"
     )

@@ -45,7 +45,7 @@ def is_set_up() -> bool:
 
 
 def steps_for(user: Any) -> list[dict[str, Any]]:
-    shown = []
+    shown: list[dict[str, Any]] = []
     for step in filter(lambda step: may_view(user, step.model), STEPS):
         model, label = step.model, step.model._meta.label_lower
         subject = BY_LIST[label][0] if label in BY_LIST else None
@@ -58,4 +58,6 @@ def steps_for(user: Any) -> list[dict[str, Any]]:
         if subject and is_done:
             links["export"] = reverse("setup-export", args=[label, "xlsx"])
         shown.append(step._asdict() | {"is_done": is_done, "links": links})
+    if needed := [one for one in shown if not (one["is_done"] or one["is_optional"])]:
+        needed[0]["is_next"] = True
     return shown

@@ -80,7 +80,7 @@ class Decimals:
 
     def read(self, cell: Any) -> float:
         if type(cell) in (int, float):
-            return float(cell)
+            return float(str(cell))  # As text, a huge number becomes infinity instead of an error.
         text = _narrow(cell)
         if EITHER_MARK.fullmatch(text) and not self.mark:
             raise ValueError(_("This mark could group thousands or begin decimals. Choose the decimal mark."))

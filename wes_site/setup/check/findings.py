@@ -83,7 +83,8 @@ class _Check:
         cut_off = slots - reach.to_any(outlets) if outlets else set()
         text = _("No container can be brought out of these slots. Add a path, a lift, or a vehicle that gets there.")
         yield from _these("unreachable_slot", text, Location, cut_off)
-        if inlets:
+        dead_ends = inlets - reach.to_any(slots)
+        if inlets - dead_ends:
             text = _("No container can be brought into these slots from an entry or a station. Check one-way paths.")
             yield from _these("unfillable_slot", text, Location, slots - cut_off - reach.from_any(inlets), False)
         if slots:
@@ -91,7 +92,7 @@ class _Check:
             text = _("No container can be brought here from storage. Add a path, a lift or a conveyor.")
             yield from _these("unreachable_outlet", text, Location, unreached)
             text = _("No container can be taken from here to storage. Add a path, a lift or a conveyor.")
-            yield from _these("dead_end", text, Location, inlets - unreached - reach.to_any(slots))
+            yield from _these("dead_end", text, Location, dead_ends - unreached)
         rests = self.enabled(Kind.CHARGER, Kind.PARKING) - reach.driven_to
         text = _("No vehicle can drive to these chargers and parking places. Add a path to each.")
         yield from _these("unreachable_rest", text, Location, rests, False)
@@ -99,7 +100,7 @@ class _Check:
     def devices(self) -> Iterator[Finding]:
         handhelds, stations = self.fleet[DeviceType.HANDHELD], self.enabled(Kind.STATION)
         unserved = stations - {code for device in handhelds for code in device.serves}
-        text = _("No handheld serves these stations, so nothing is picked there. Name each under a handheld's serves.")
+        text = _("No handheld serves these stations, so nothing is picked there. Add each to a handheld's stations.")
         yield from _these("station_without_handheld", text, Location, unserved)
         idle = (device for device in handhelds if stations.isdisjoint(device.serves))
         yield from _these(

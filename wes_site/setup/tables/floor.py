@@ -25,7 +25,7 @@ class Locations(Configuration):
         Column("kind", _("kind"), Holds.CHOICE, "storage", choices=Kind.choices, also=["type"]),
         Column("x", _("x (m)"), Holds.DECIMAL, "12.5"),
         Column("y", _("y (m)"), Holds.DECIMAL, "4"),
-        Column("level", _("level"), Holds.WHOLE, "0", _("The floor. A vehicle stays on its own. 0 unless given.")),
+        Column("level", _("level"), Holds.WHOLE, "0", _("The storey, not a shelf's height. 0 unless given.")),
         Column("capacity", _("capacity"), Holds.WHOLE, "1", _("In containers. 1 unless given.")),
         Column("zone", _("zone"), Holds.TEXT, "cold"),
         Column("roadway", _("roadway"), Holds.TEXT, "SC01", _("Exit rules go by it.")),

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,7 +16,7 @@ from wes_site.core.tables.sheets import read_outline
 from wes_site.setup import services
 from wes_site.setup.access import WRITE, may, require
 from wes_site.setup.forms import CONSTANT, TITLE, ColumnsForm, FormatForm
-from wes_site.setup.steps import list_address
+from wes_site.setup.steps import is_set_up, list_address
 from wes_site.setup.tables.base import Change, Plan, Subject
 from wes_site.setup.tables.columns import Column
 from wes_site.setup.tables.reading import Upload
@@ -44,11 +45,12 @@ def import_table(request: HttpRequest, name: str) -> HttpResponse:
         upload = _upload(request, subject, form, context)
         replacing, by = form.cleaned_data.get("replacing", False), actor(request)
         if digest := request.POST.get("digest"):
+            onward = list_address(subject.model) if is_set_up() else reverse("setup-start")
             if stored := services.import_table(subject, upload, replacing, by, digest):
                 _announce(request, subject, stored)
-                return JsonResponse({"next": list_address(subject.model)})
+                return JsonResponse({"next": onward})
             context["is_stale"] = True
-        context |= _shown(subject, services.preview_table(subject, upload, replacing, by))
+        context |= _shown(subject, upload, services.preview_table(subject, upload, replacing, by))
     except Refusal as refusal:
         context["refusal"] = refusal
     return render(request, "setup/preview.html", context)
@@ -85,10 +87,10 @@ def _announce(request: HttpRequest, subject: Subject, plan: Plan) -> None:
             messages.warning(request, warning % {"count": count})
 
 
-def _shown(subject: Subject, plan: Plan) -> dict[str, Any]:
+def _shown(subject: Subject, upload: Upload, plan: Plan) -> dict[str, Any]:
     # What removes or replaces something comes first, so that it is seen.
     changes = sorted(plan.changes, key=lambda change: (not change.removed, change.before is None))[:SHOWN_ROWS]
-    columns = [column for column in subject.columns if any(column.name in change.values for change in changes)]
+    columns = [column for column in subject.columns if column.name in {*upload.titles, *upload.constants}]
     return {
         "plan": plan,
         "can_store": services.can_store(subject, plan),

@@ -36,7 +36,7 @@ def uploaded(request: HttpRequest) -> tuple[str, bytes]:
 
 
 def start(request: HttpRequest) -> HttpResponse:
-    require(may_view(request.user, Location))
+    """It shows each person only the steps whose lists they may see."""
     return admin_page(request, "start", _("Set up the site"))
 
 

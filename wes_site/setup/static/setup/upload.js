@@ -25,7 +25,9 @@ async function send(submitter) {
     if (answer.redirected) return location.reload(); // The login has ended.
     if (!answer.ok) throw new Error(answer.statusText);
     if (answer.headers.get("Content-Type").includes("json")) return location.assign(JSON.parse(text).next);
+    const isFirst = !preview.hasChildNodes();
     preview.innerHTML = text;
+    if (isFirst) preview.scrollIntoView({ block: "nearest" });
     document.getElementById(focused)?.focus({ preventScroll: true });
   } catch {
     if (turn !== latest) return;
