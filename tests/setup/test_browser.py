@@ -38,7 +38,7 @@ def test_a_small_site_is_set_up_from_spreadsheets(server, page):
     page.locator("[name=column_kind]").select_option(label="All new rows: Storage slot")
     confirm(page, 2)
 
-    expect(page.locator(".steps .done")).to_contain_text("Locations")
+    expect(page.locator(".steps .done").first).to_contain_text("Locations")
     begin(page, server, "Locations")
     choose(
         page, workbook(Places=[["code", "kind", "x", "y"], ["ST", "station", 0, 0], ["P", "parking", 0, 5]]), "a.xlsx"
