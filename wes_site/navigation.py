@@ -37,8 +37,8 @@ SIDEBAR = [
     _group(
         _("Shift"),
         _shift_page(reverse_lazy("dashboard"), _("Live floor"), "map"),
-        _shift_page("/waiting", _("Waiting work"), "hourglass_top"),
-        _shift_page("/alarms", _("Alarms"), "warning"),
+        _shift_page(reverse_lazy("waiting"), _("Waiting work"), "hourglass_top"),
+        _shift_page(reverse_lazy("alarms"), _("Alarms"), "warning"),
         _list_of("outbound.order", _("Orders"), "receipt_long"),
         _list_of("dispatch.task", _("Tasks"), "conveyor_belt"),
         _list_of("warehouse.container", _("Containers"), "pallet"),
@@ -63,6 +63,7 @@ SIDEBAR = [
         _list_of("events.alarm", _("Alarm log"), "notifications"),
         _list_of("warehouse.adjustment", _("Stock adjustments"), "difference"),
         _list_of("dispatch.archivedtask", _("Archived tasks"), "archive"),
+        _list_of("core.auditentry", _("Log of changes"), "history_edu"),
     ),
     _group(
         _("Set-up"),

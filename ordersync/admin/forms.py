@@ -9,6 +9,7 @@ from ordersync.models import OrderSource, SetAsideOrder
 from ordersync.services import preview
 from wes_site.core.errors import Refusal
 from wes_site.core.operations import OperationForm
+from wes_site.core.people.secrecy import is_same_host
 from wes_site.core.serializers import Instant, validated
 from wes_site.events.webhooks.credentials import secret_form_field
 
@@ -35,7 +36,7 @@ class SourceForm(forms.ModelForm):
         typed, source = self.cleaned_data, self.instance
         kept = "" if typed.get("no_auth") or typed.get("new_auth_value") else source.auth_value
         # Or whoever may edit a source could read its secret by having it sent to them.
-        if kept and typed.get("url", source.url).split("/")[:3] != source.url.split("/")[:3]:
+        if kept and not is_same_host(typed.get("url", source.url), source.url):
             self.add_error("new_auth_value", _("The address has another host now. Enter the auth value again."))
         source.auth_value = typed.get("new_auth_value") or kept
 

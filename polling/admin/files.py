@@ -19,9 +19,9 @@ from polling.files import reading, writing
 from polling.services import cards
 from wes_site.core.errors import Refusal
 from wes_site.core.operations import ServiceAdmin, actor
+from wes_site.core.tables.writing import XLSX
 
 LIST = "admin:polling_iotcard_changelist"
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 class ImportForm(forms.Form):

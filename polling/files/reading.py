@@ -20,7 +20,6 @@ FIELDS = CardInput.Meta.fields
 COLUMNS = Columns({name: name for name in FIELDS}, ["iccid"])
 # What an empty cell stands for. In the other columns it leaves the value as it is.
 CLEARED = {"carrier": "", "device_code": None, "data_limit_mb": None, "package_expires_at": None}
-YES, NO = ("1", "true", "yes", "y", "on", "是"), ("0", "false", "no", "n", "off", "否")
 
 
 def _plain(cell: Any) -> str:
@@ -30,17 +29,6 @@ def _plain(cell: Any) -> str:
 def _iccid(cell: Any) -> str:
     """Cards print it in groups, and people put an apostrophe first to keep it text."""
     return re.sub(r"\A'|\s", "", _plain(cell))
-
-
-def _name(cell: Any) -> str:
-    """Undoes the export's guard against formulas."""
-    return re.sub(r"\A'(?=['=+@-])", "", cells.code(cell))
-
-
-def _yes_or_no(cell: Any) -> bool:
-    if (word := _plain(cell).casefold()) not in (*YES, *NO):
-        raise ValueError(_("Write 1 for yes or 0 for no."))
-    return word in YES
 
 
 def _status(cell: Any) -> int:
@@ -63,9 +51,9 @@ class _RowReader:
         self.first_rows: dict[str, int] = {}
         self.readers: dict[str, Callable[[Any], Any]] = {
             "iccid": _iccid,
-            "carrier": _name,
-            "device_code": _name,
-            "polling_enabled": _yes_or_no,
+            "carrier": cells.unguarded,
+            "device_code": cells.unguarded,
+            "polling_enabled": cells.yes_or_no,
             "network_status": _status,
             "data_limit_mb": _megabytes,
             "package_expires_at": dates.read,

@@ -41,7 +41,8 @@ def test_an_export_has_every_section_and_no_secret_and_loads_into_an_empty_site(
 
     assert b"hush" not in content
     assert list(site) == list(SECTIONS)
-    assert [name for name in site if not site[name]] == ["webhooks"]
+    assert all(site.values())
+    assert not Subscription.objects.get().enabled
     assert json.loads(desk.download("site.json")) == site
     assert site["controllers"][0]["url"] == "http://127.0.0.1:9/c?hall=2"
     assert list(site["AutoOutboundTask"]["TargetAddresses"].items()) == [("SC2", {"OUT": 3}), ("SC1", {"OUT": 1})]

@@ -44,7 +44,6 @@ def test_the_api_lists_resends_and_unsubscribes(open_plant, receiver):
         {"secret": "hunter2"},
         {"secret": "whsec_hunter2"},
         {"secret": "whsec_hunter2 is not base64, however long it is"},
-        {"secret": None},
         {"url": "http://me:hunter2@127.0.0.1/"},
         {"url": "ftp://127.0.0.1/"},
         {"url": "http://127.0.0.1:99999/"},

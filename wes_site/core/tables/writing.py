@@ -30,6 +30,8 @@ def _cell(value: Any, zone: tzinfo) -> Any:
 
 def _csv_cell(value: Any, zone: tzinfo) -> Any:
     cell = _cell(value, zone)
+    if isinstance(cell, str) and cell.isdecimal() and len(cell) > cells.EXCEL_DIGITS:
+        return f"'{cell}"  # Or Excel would round it.
     # With three decimals, it could be read as thousands.
     return f"{cell}0" if isinstance(cell, float) and cells.EITHER_MARK.fullmatch(str(cell)) else cell
 

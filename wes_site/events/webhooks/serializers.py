@@ -12,6 +12,12 @@ class SubscriptionInput(Input):
     enabled = serializers.BooleanField(required=False)
 
 
+class SiteSubscriptionInput(SubscriptionInput):
+    """An exported site file has no secrets."""
+
+    secret = Unquoted(Subscription, "secret", required=False)
+
+
 class SubscriptionSerializer(serializers.ModelSerializer):
     webhook_id = serializers.CharField(source="id")
     types = serializers.ListField(child=serializers.CharField())

@@ -52,7 +52,8 @@ def _one(model: type[Model]) -> Any:
 
 
 class Export:
-    def __init__(self) -> None:
+    def __init__(self, with_queries: bool) -> None:
+        self.with_queries = with_queries
         self.sections: dict[str, Any] = {}
         self.notes: list[str] = []  # Where the file differs from the site.
 
@@ -65,7 +66,9 @@ class Export:
 
     def _without_login(self, address: str) -> str:
         url = urlsplit(address)
-        query = "&".join(part for part in url.query.split("&") if not SECRET_PARAMETER.match(part))
+        query = "&".join(
+            part for part in url.query.split("&") if self.with_queries and not SECRET_PARAMETER.match(part)
+        )
         if "@" not in url.netloc and query == url.query:
             return address
         bare = url._replace(netloc=url.netloc.rpartition("@")[2], query=query).geturl()
@@ -121,10 +124,8 @@ class Export:
         return _entries(shape, [_one(PollingSettings)], without=["configs"])[0] | {"configs": configs}
 
     def webhooks(self, section: str) -> list[dict[str, Any]]:
-        for subscription in Subscription.objects.order_by("id"):
-            message = _("The webhook %(url)s is left out: it cannot be loaded without its secret.")
-            self.notes.append(message % {"url": subscription})
-        return []
+        """Without `enabled`, so that loading never turns on a webhook whose secret has not been entered yet."""
+        return [{name: one[name] for name in one if name != "enabled"} for one in self.listed(section)]
 
 
 class Part(NamedTuple):
@@ -154,9 +155,12 @@ PARTS = {
 }
 
 
-def export_site(wanted: Collection[str] = tuple(PARTS)) -> Export:
-    """Call under the write lock, so that all sections show the same moment."""
-    export = Export()
+def export_site(wanted: Collection[str] = tuple(PARTS), with_queries: bool = True) -> Export:
+    """Call under the write lock, so that all sections show the same moment.
+
+    Any parameter of an address may be a key, so only administrators get the file `with_queries`.
+    """
+    export = Export(with_queries)
     for name in filter(wanted.__contains__, PARTS):
         export.sections[name] = PARTS[name].export(export, name)
     return export

@@ -42,7 +42,7 @@ def site_file(request: HttpRequest) -> HttpResponse:
         require(may_load)
         return _load(request)
     visible = _visible(request.user)
-    notes = export_site([name for name in WITH_NOTES if name in visible]).notes
+    notes = export_site([name for name in WITH_NOTES if name in visible], _is_administrator(request)).notes
     hidden = [part.title for name, part in PARTS.items() if name not in visible]
     return admin_page(request, "site_file", _("Site file"), may_load=may_load, notes=notes, hidden=hidden)
 
@@ -71,7 +71,7 @@ def download(request: HttpRequest) -> HttpResponse:
     require(may_view(request.user, Location))
     visible = _visible(request.user)
     with writing():
-        sections = export_site(visible).sections
+        sections = export_site(visible, _is_administrator(request)).sections
     headers = {"Content-Disposition": f'attachment; filename="{dated("site")}.json"'}
     return HttpResponse(_a_line_per_entry(sections), "application/json; charset=utf-8", headers=headers)
 
@@ -85,3 +85,7 @@ def _a_line_per_entry(sections: dict[str, Any]) -> str:
         return "[\n" + ",\n".join(f"    {json.dumps(entry, ensure_ascii=False)}" for entry in content) + "\n  ]"
 
     return "{\n" + ",\n".join(f'  "{name}": {written(content)}' for name, content in sections.items()) + "\n}\n"
+
+
+def _is_administrator(request: Any) -> bool:
+    return bool(request.user.has_perm("core.add_token"))

@@ -1,6 +1,8 @@
 """Who gets which events, and turning the event log into their deliveries."""
 
 import json
+import secrets
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -44,6 +46,8 @@ def load(entries: Sequence[dict[str, Any]]) -> None:
         subscription = Subscription.objects.filter(url=entry["url"]).first() or Subscription()
         for name, value in entry.items():
             setattr(subscription, name, value)
+        if not subscription.secret:  # It stays off until someone enters the secret that its receiver checks.
+            subscription.secret, subscription.enabled = f"whsec_{b64encode(secrets.token_bytes(32)).decode()}", False
         save(subscription)
 
 
