@@ -100,7 +100,7 @@ def test_exports_follow_the_filter_and_keep_text_as_text(open_cards, admin_clien
     sheet = load_workbook(io.BytesIO(admin_client.get(f"{CARDS}export.xlsx?network_status__exact=1").content)).active
     assert (sheet.max_row, sheet["A2"].value, sheet["A2"].number_format, sheet["C2"].data_type) == (2, A, "@", "s")
     lines = admin_client.get(f"{CARDS}export.csv?q={A}").getvalue().decode().splitlines()
-    assert len(lines) == 2 and lines[1].startswith(f'"=""{A}""",,\'=1+1,')
+    assert len(lines) == 2 and lines[1].startswith(f"'{A},,'=1+1,")
     monkeypatch.setattr(writing, "WORKBOOK_ROWS", 1)
     assert "holds 1 cards at most" in admin_client.get(f"{CARDS}export.xlsx", follow=True).text
 

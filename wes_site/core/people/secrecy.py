@@ -1,6 +1,7 @@
 """What no page, filter or log may give away."""
 
 import re
+from urllib.parse import urlsplit
 
 SECRET_FIELDS = frozenset({"auth_value", "credentials", "digest", "password", "secret", "token"})
 ADDRESS_FIELDS = frozenset({"gateway_url", "url"})
@@ -13,4 +14,5 @@ def without_keys(address: str) -> str:
 
 
 def is_same_host(address: str, other: str) -> bool:
-    return address.split("/")[:3] == other.split("/")[:3]
+    first, second = ((url.scheme, url.netloc.rpartition("@")[2]) for url in map(urlsplit, (address, other)))
+    return first == second
