@@ -2,7 +2,9 @@
 
 import os
 import sys
+from importlib import import_module
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 SCRATCH_COMMANDS = ("demo", "prove", "simulate")
@@ -13,4 +15,8 @@ def main() -> None:
     if len(sys.argv) > 1 and sys.argv[1] in SCRATCH_COMMANDS:
         os.environ["DJANGO_SETTINGS_MODULE"] = "wes_site.simulator.settings"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wes_site.settings")
+    try:
+        import_module(os.environ["DJANGO_SETTINGS_MODULE"])  # Django would hide the cause behind "Unknown command".
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
     execute_from_command_line(sys.argv)

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import socket
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,6 +18,25 @@ SQLITE_OPTIONS = {
     "timeout": 20,
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",  # NORMAL can lose commits in a power cut.
 }
+# A server that vanishes without closing its connections is given up after about ten seconds.
+POSTGRES_OPTIONS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 10_000,
+}
+# Names this process in the lease, the log and PostgreSQL's list of sessions, which keeps 63 characters.
+_command = "".join(sys.argv[1:2])[:16]
+PROCESS_NAME = f"wes {_command} {os.getpid()}@{socket.gethostname()[:24]} {secrets.token_hex(3)}"
+
+
+def choice(name: str, *allowed: str) -> str:
+    """The variable's value, or "" when it is not set."""
+    value = os.environ.get(name, "").strip().lower()
+    if value and value not in allowed:
+        raise ImproperlyConfigured(f"{name} must be {' or '.join(allowed)}, not {value}")
+    return value
 
 
 def data_dir() -> Path:
@@ -25,6 +46,8 @@ def data_dir() -> Path:
 
 
 def secret_key(folder: Path) -> str:
+    if shared := os.environ.get("WES_SECRET_KEY"):
+        return shared
     path = folder / "secret_key"
     with FileLock(folder / "secret_key.lock"):
         if not path.exists() or not path.stat().st_size:
@@ -39,7 +62,7 @@ def database(folder: Path) -> dict[str, Any]:
     if not url:
         config |= {"ENGINE": "django.db.backends.sqlite3", "OPTIONS": SQLITE_OPTIONS}
     elif config.get("ENGINE") == "django.db.backends.postgresql":
-        config["OPTIONS"] = {"connect_timeout": 5} | config.get("OPTIONS", {})
+        config["OPTIONS"] = POSTGRES_OPTIONS | config.get("OPTIONS", {}) | {"application_name": PROCESS_NAME}
     else:
         raise ImproperlyConfigured("DATABASE_URL must start with postgres://. Leave it unset to use SQLite.")
     # Requests run on a fixed pool of threads, so lasting connections stay few.

@@ -15,6 +15,13 @@ from wes_site.core.signals import engine_wanted
 logger = logging.getLogger(__name__)
 
 
+def _log_each(level: int, what: str, address: Address, messages: list[dict[str, Any]]) -> None:
+    if logger.isEnabledFor(level):
+        for message in messages:
+            ids = {name: message.get(name) for name in ("task_id", "msg_id", "device_code", "container_code")}
+            logger.log(level, "%s: %s", what, message["action"], extra=ids | {"controller": address.controller})
+
+
 class HttpCourier:
     """Each post is a task of its own, and each controller has its own connections: a dead one delays no other."""
 
@@ -33,14 +40,15 @@ class HttpCourier:
         return [self._acknowledged.popleft() for _ in range(len(self._acknowledged))]
 
     async def _deliver(self, address: Address, messages: list[dict[str, Any]], timeout_s: float) -> None:
+        _log_each(logging.INFO, "Command sent", address, messages)
         try:
             async with asyncio.timeout(timeout_s):
                 await self._post(address, messages)
         except Exception as error:
-            if address.controller not in self._failing:
-                # The error's own text may hold the address, and with it a password.
-                cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
-                logger.warning("Controller %s does not acknowledge commands: %s", address.controller, cause)
+            # The error's own text may hold the address, and with it a password.
+            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
+            level = logging.INFO if address.controller in self._failing else logging.WARNING
+            _log_each(level, f"Controller does not acknowledge ({cause})", address, messages)
             self._failing.add(address.controller)
         else:
             self._failing.discard(address.controller)
@@ -55,5 +63,6 @@ class HttpCourier:
             answer.raise_for_status()
             self._acknowledged.extend(int(message["msg_id"]) for message in messages)
             engine_wanted.set()
+            _log_each(logging.INFO, "Command acknowledged", address, messages)
             async for _chunk in answer.aiter_raw():
                 pass  # Read to the end, so that the connection can be used again.

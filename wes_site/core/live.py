@@ -61,6 +61,13 @@ def redis_client() -> redis.Redis | None:
     )
 
 
+def forget_all() -> None:
+    """Empties this site's share of Redis, which is then rebuilt from the database and the devices."""
+    if client := redis_client():
+        for key in client.scan_iter(redis_key("*")):
+            client.unlink(key)
+
+
 @cache
 def state() -> LiveState:
     client = redis_client()

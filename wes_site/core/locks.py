@@ -11,6 +11,8 @@ from contextlib import contextmanager, nullcontext
 from django.db import connection, transaction
 
 ADVISORY_KEY = 0x42455254
+# PostgreSQL ends a session that holds the lock and says nothing for so long: its process is frozen or cut off.
+LOCK = "SELECT set_config('idle_in_transaction_session_timeout', '30s', true), pg_advisory_xact_lock(%s)"
 
 # SQLite waits for its lock by sleeping, so this process's threads queue here instead.
 _turn = threading.Lock()
@@ -28,7 +30,7 @@ def writing() -> Iterator[None]:
     with nullcontext() if connection.in_atomic_block else _turn, transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [ADVISORY_KEY])
+                cursor.execute(LOCK, [ADVISORY_KEY])
         _thread.writing = True
         try:
             yield

@@ -1,29 +1,31 @@
 """Whether each part of a running site is up."""
 
 import math
-import time
+import shutil
 from collections.abc import Callable
 
+from django.conf import settings
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
 
 from wes_site.core import clock, live
-from wes_site.core.http.problems import OUTAGES, problem
+from wes_site.core.http.problems import OUTAGES, disk_was_just_full, problem
 from wes_site.core.jobs import Queue
 from wes_site.core.models import Pulse
+from wes_site.engine import vitals
 
-ENGINE_SILENT_S = 10
+LEAST_FREE_BYTES = 2**20
 FLOOR_SILENT_S = 15
 # Longer than a job may run, so that workers that are merely busy are left alone.
 STALLED_AFTER_S = 60
 
 
-def engine_is_alive() -> None:
-    live.state().write("pulses", {"engine": [time.time()]})
-
-
-def engine_is_up() -> bool:
-    return time.time() - live.state().read("pulses").get("engine", [0])[0] < ENGINE_SILENT_S
+def disk_has_room() -> bool:
+    """PostgreSQL's disk cannot be seen from here, so it is judged by the writes that it refuses."""
+    if connection.vendor == "sqlite":
+        return shutil.disk_usage(settings.DATA_DIR).free >= LEAST_FREE_BYTES
+    return not disk_was_just_full()
 
 
 def silent_s() -> dict[Queue, float]:
@@ -44,14 +46,20 @@ def _passes(check: Callable[[], object]) -> bool:
         return False
 
 
-def healthz(request: HttpRequest) -> HttpResponse:
+def parts() -> dict[str, bool]:
     checks: dict[str, Callable[[], object]] = {
         "database": lambda: Pulse.objects.count() >= 0,
-        "engine": engine_is_up,
+        "disk": disk_has_room,
+        "engine": lambda: vitals.is_up("engine"),
         "workers": workers_are_up,
     }
     if client := live.redis_client():
         checks["redis"] = client.ping
-    if down := [name for name, check in checks.items() if not _passes(check)]:
+    return {name: _passes(check) for name, check in checks.items()}
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    checks = parts()
+    if down := [name for name, is_up in checks.items() if not is_up]:
         return problem(503, "unavailable", _("Down: %(names)s.") % {"names": ", ".join(down)}, down=down)
     return JsonResponse({"up": ["web", *checks]})

@@ -1,44 +1,78 @@
-"""The engine's thread."""
+"""The engine's thread: it leads when it may, and stands by when it may not."""
 
 import logging
 import threading
 import time
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
 
-from django.db import connection
-
+from dispatch.adapters.base import Courier
 from dispatch.adapters.http import HttpCourier
-from wes_site.core.http.problems import OUTAGES
+from dispatch.alarms import Trouble
+from wes_site.core.http.problems import OUTAGES, note_outage
+from wes_site.core.phases import Moment, Phase
 from wes_site.core.signals import engine_wanted
-from wes_site.engine import health
+from wes_site.engine.leadership import Claim, Leadership
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import job_phases, phases
+from wes_site.engine.trail import EventTrail
+from wes_site.engine.vitals import Vitals
 
 logger = logging.getLogger(__name__)
 
-TICK_S = 0.1  # Deadlines, heartbeats and other processes' writes are seen this soon.
+TICK_S = 0.1  # Deadlines and heartbeats are seen this soon, and so is a write whose nudge was lost.
 BREATH_S = 0.001  # Lets waiting requests have the write lock between passes.
 BACK_OFF_S = 1
 
 
 def run_engine(stopping: threading.Event) -> None:
-    engine, is_failing = Engine([*phases(HttpCourier()), *job_phases()]), False
+    leadership = Leadership()
+    threading.Thread(target=leadership.keep_renewing, args=[stopping], name="lease", daemon=True).start()
+    courier, vitals, is_failing = HttpCourier(), Vitals(), False
+    engine, trail = new_engine(courier), EventTrail()
     while not stopping.is_set():
         engine_wanted.clear()
         try:
-            has_more = engine.run_pass()
-            health.engine_is_alive()
+            if not (claim := leadership.claim()):
+                vitals.note_standing_by()
+                stopping.wait(TICK_S)
+                continue
+            if claim == Claim.NEW:
+                # What it remembers may be stale, and a new engine gives devices time to be heard.
+                engine, trail = new_engine(courier), EventTrail()
+            began = time.monotonic()
+            with trail.following():
+                has_more = engine.run_pass()
+            vitals.note_pass(time.monotonic() - began)
         except Exception as error:
             if not is_failing:
                 logger.error("The engine waits and tries again: %s", error, exc_info=not isinstance(error, OUTAGES))
             is_failing = True
-            connection.close()
+            note_outage(error)
+            leadership.resign()
             stopping.wait(BACK_OFF_S)
-            engine.note_break()
             continue
-        if is_failing:
-            logger.warning("The engine is at work again.")
+        if is_failing or claim == Claim.NEW:
+            logger.log(logging.WARNING if is_failing else logging.INFO, "This engine is at work.")
         is_failing = False
         if not has_more:
             engine_wanted.wait(TICK_S)
         time.sleep(BREATH_S)
-    connection.close()
+    leadership.resign()
+
+
+def new_engine(courier: Courier) -> Engine:
+    floor = [_patient(phase) if phase.name == "watch devices" else phase for phase in phases(courier)]
+    return Engine([*floor, *job_phases()])
+
+
+def _patient(watch: Phase[Any]) -> Phase[Any]:
+    """Heartbeats that went stale during a break say nothing about the devices."""
+
+    def find(moment: Moment) -> list[Any]:
+        is_early = moment.has_yet_to_hear_of(datetime.min.replace(tzinfo=UTC))
+        changes = watch.find(moment)
+        return [one for one in changes if not (is_early and one[1] and one[1].kind == Trouble.DEVICE_OFFLINE)]
+
+    return replace(watch, find=find)

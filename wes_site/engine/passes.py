@@ -1,6 +1,7 @@
 """One pass: every phase, in one transaction. A bad item raises an alarm and does not stop the rest."""
 
 import logging
+import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,6 +15,7 @@ from wes_site.core.locks import writing
 from wes_site.core.phases import Moment, Phase
 from wes_site.core.phrases import phrase
 from wes_site.core.services import current_site
+from wes_site.engine.trail import ids_of, log_reports
 from wes_site.events.models import Alarm
 from wes_site.events.services import Journal, open_alarms_of
 
@@ -25,6 +27,8 @@ FAULT_TEXT = gettext_noop(
     "The log has the details."
 )
 SET_ASIDE_FOR = timedelta(seconds=30)
+# So long between passes, the process was frozen or the write lock was taken, and no report could be stored.
+BREAK_S = 5
 
 
 class Engine:
@@ -32,6 +36,7 @@ class Engine:
         """A `strict` engine lets errors through, for simulations and tests."""
         self.phases, self.strict = phases, strict
         self._awake_since = clock.now()
+        self._passed_at = time.monotonic()
         self._last_run: dict[str, datetime] = {}
         self._set_aside: dict[str, datetime] | None = None
 
@@ -41,7 +46,11 @@ class Engine:
     def run_pass(self) -> bool:
         """Returns whether another pass should follow at once."""
         with writing():
-            moment = Moment(clock.now(), current_site(), self._awake_since)
+            now = clock.now()
+            if not self.strict and time.monotonic() - self._passed_at > BREAK_S:
+                self.note_break()
+            self._passed_at = time.monotonic()
+            moment = Moment(now, current_site(), self._awake_since)
             due_again = self._faults_due_again(moment.now)
             worked = [phase for phase in self.phases if self._is_due(phase, moment) and self._run(phase, moment)]
             self._close_alarms(due_again)
@@ -82,11 +91,12 @@ class Engine:
         try:
             with transaction.atomic():
                 phase.act(items, moment)
+                log_reports(items)
         except OUTAGES:
             raise
         except Exception as error:
             if len(items) == 1:
-                self._set_fault_aside(_subject(phase, items[0]), error, moment)
+                self._set_fault_aside(_subject(phase, items[0]), error, moment, items[0])
             else:
                 self._act(phase, items[: len(items) // 2], moment)
                 self._act(phase, items[len(items) // 2 :], moment)
@@ -97,8 +107,8 @@ class Engine:
             self._set_aside = {alarm.subject: clock.now() - SET_ASIDE_FOR for alarm in open_alarms_of([FAULT])}
         return self._set_aside
 
-    def _set_fault_aside(self, subject: str, error: Exception, moment: Moment) -> None:
-        logger.error("The engine failed at %s", subject, exc_info=error)
+    def _set_fault_aside(self, subject: str, error: Exception, moment: Moment, item: Any = None) -> None:
+        logger.error("The engine failed at %s", subject, exc_info=error, extra=ids_of(item))
         self.set_aside[subject] = moment.now
         journal, words = Journal(), phrase(FAULT_TEXT, subject=subject, error=type(error).__name__)
         journal.raise_alarm(Alarm(kind=FAULT, subject=subject, phrase=words))

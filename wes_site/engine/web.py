@@ -1,5 +1,7 @@
-"""Daphne, as `serve` runs it."""
+"""Daphne, as `serve` and `web` run it."""
 
+import contextlib
+import ipaddress
 from collections.abc import Callable
 from typing import Any
 
@@ -45,15 +47,38 @@ class LimitedRequest(WebRequest):
         self.channel.callLater(LINGER_S, self.channel.transport.loseConnection)
 
 
+class BehindProxy:
+    """Logins are throttled by address, and behind a proxy everybody would have the proxy's.
+
+    Daphne's own option believes the header's first address, which the client chooses. The proxy wrote the last.
+    """
+
+    def __init__(self, application: Any) -> None:
+        self.application = application
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        told = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+        with contextlib.suppress(ValueError):
+            address = ipaddress.ip_address(told.rpartition(b",")[2].partition(b"%")[0].strip().decode())
+            scope = scope | {"client": [str(address), 0]}
+        await self.application(scope, receive, send)
+
+
 class WebServer(Server):
     failure: str | None = None
 
-    def __init__(self, application: Any, host: str, port: int, on_listening: Callable[[], None]) -> None:
+    def __init__(
+        self, application: Any, host: str, port: int, on_listening: Callable[[], None], on_stopping: Callable[[], None]
+    ) -> None:
         endpoints = build_endpoint_description_strings(host=host, port=port)
         super().__init__(
             application, endpoints, request_buffer_size=2**16, websocket_timeout=-1, server_name="Berthline"
         )
-        self.on_listening = on_listening
+        self.on_listening, self.on_stopping = on_listening, on_stopping
+
+    def kill_all_applications(self) -> Any:
+        self.on_stopping()
+        return super().kill_all_applications()
 
     def listen_success(self, port: Any) -> None:
         build = self.http_factory.buildProtocol

@@ -1,7 +1,8 @@
-"""Keeps the django-q2 cluster running beside `serve`."""
+"""Keeps the django-q2 clusters running."""
 
 import contextlib
 import logging
+import math
 import os
 import signal
 import subprocess
@@ -17,9 +18,9 @@ from django_q.models import OrmQ
 
 import wes_site
 from wes_site.core import clock
-from wes_site.core.http.problems import OUTAGES
+from wes_site.core.http.problems import OUTAGES, note_outage
 from wes_site.core.jobs import Queue, enqueue
-from wes_site.engine import health, jobs
+from wes_site.engine import health, jobs, sessions
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +32,14 @@ def spawn(*arguments: object, **options: Any) -> "subprocess.Popen[Any]":
 
 
 def supervise_workers(stopping: threading.Event) -> None:
-    """A killed idle worker can stall the whole cluster, so it is judged by the jobs that it finishes."""
+    """The clusters are started again when they end, and when they finish no jobs."""
+    freed_at = -math.inf
     while not stopping.is_set():
+        # Not at every start, or a job that kills its worker would leave the others no time.
+        if time.monotonic() - freed_at > settings.Q_CLUSTER["retry"] and free_abandoned_jobs():
+            freed_at = time.monotonic()
         environment = os.environ | {"WES_DATA_DIR": str(settings.DATA_DIR)}
-        cluster = spawn("workers", stdin=subprocess.PIPE, process_group=0, env=environment)
+        cluster = spawn("run_queues", stdin=subprocess.PIPE, process_group=0, env=environment)
         try:
             _watch(cluster, stopping)
         finally:
@@ -45,6 +50,17 @@ def supervise_workers(stopping: threading.Event) -> None:
             logger.error("The workers stopped or stalled, and are started again.")
 
 
+def free_abandoned_jobs() -> int:
+    """Jobs that the last workers took with them need not wait out their lock. Beside live workers, they must."""
+    try:
+        now = clock.now()
+        locked = list(OrmQ.objects.filter(lock__gt=now).values_list("pk", flat=True))
+        return 0 if sessions.other_processes("run_queues") else OrmQ.objects.filter(pk__any_of=locked).update(lock=now)
+    except OUTAGES:
+        connection.close()
+        return 0
+
+
 def _watch(cluster: "subprocess.Popen[Any]", stopping: threading.Event) -> None:
     started = time.monotonic()
     while cluster.poll() is None:
@@ -53,7 +69,9 @@ def _watch(cluster: "subprocess.Popen[Any]", stopping: threading.Event) -> None:
                 return
             for queue in set(Queue) - set(OrmQ.objects.filter(lock__lte=clock.now()).values_list("key", flat=True)):
                 enqueue(queue, jobs.probe)
-        except OUTAGES:
+        except OUTAGES as error:
+            note_outage(error)
             connection.close()
+            started = time.monotonic()  # The silence is not the workers' fault.
         if stopping.wait(jobs.PULSE_EVERY_S):
             return

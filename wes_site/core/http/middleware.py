@@ -25,7 +25,7 @@ def show_site_time(view: View) -> View:
     """Pages show the site's time. The API answers in UTC."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if is_api(request) or request.path == "/healthz":
+        if is_api(request) or request.path in ("/healthz", "/metrics"):
             return view(request)
         with timezone.override(current_site().timezone):
             return view(request)

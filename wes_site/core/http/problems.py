@@ -1,6 +1,9 @@
 """Errors as RFC 9457 problem JSON."""
 
+import contextlib
 import logging
+import sys
+import time
 from http import HTTPStatus
 from typing import Any
 
@@ -9,15 +12,30 @@ from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
 from django.views import defaults
+from psycopg2.errors import DiskFull
 from rest_framework import exceptions
 
-from wes_site.core import limits
+from wes_site.core import limits, live
 from wes_site.core.errors import Refusal
 from wes_site.core.serializers import faults
 
 logger = logging.getLogger(__name__)
 
 OUTAGES = (OperationalError, InterfaceError, redis.RedisError)
+DISK_FULL_FOR_S = 10
+
+
+def note_outage(error: BaseException) -> None:
+    """A database with a full disk still answers questions, so /healthz has to be told."""
+    if isinstance(error.__cause__, DiskFull):
+        with contextlib.suppress(redis.RedisError):
+            live.state().write("outages", {"disk": [time.time()]})
+
+
+def disk_was_just_full() -> bool:
+    with contextlib.suppress(redis.RedisError):
+        return time.time() - live.state().read("outages").get("disk", [0])[0] < DISK_FULL_FOR_S
+    return False
 
 
 def problem(status: int, code: str, detail: str, **more: Any) -> JsonResponse:
@@ -42,11 +60,16 @@ def answer_exception(error: Exception, context: Any) -> HttpResponse | None:
             answer["WWW-Authenticate"] = "Bearer"
         return answer
     if isinstance(error, OUTAGES):
-        logger.warning("A request failed on an outage: %s", error)
-        answer = problem(503, "unavailable", _("The database or Redis did not answer. Send the same request again."))
-        answer["Retry-After"] = "1"
-        return answer
+        return unavailable(error)
     return None
+
+
+def unavailable(error: BaseException) -> HttpResponse:
+    logger.warning("A request failed on an outage: %s", error)
+    note_outage(error)
+    answer = problem(503, "unavailable", _("The database or Redis did not answer. Send the same request again."))
+    answer["Retry-After"] = "1"
+    return answer
 
 
 def is_api(request: HttpRequest) -> bool:
@@ -64,6 +87,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(error := sys.exception(), OUTAGES):
+        answer = unavailable(error)
+        if not is_api(request) and "text/html" in request.headers.get("Accept", ""):
+            answer.content = _("Berthline cannot use its database or Redis just now. Reload this page in a moment.")
+            answer["Content-Type"], answer["Content-Length"] = "text/plain; charset=utf-8", len(answer.content)
+        return answer
     if is_api(request):
         return problem(500, "server_error", _("Berthline failed. The cause is in its log."))
     return defaults.server_error(request)

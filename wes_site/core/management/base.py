@@ -1,5 +1,6 @@
 from typing import Any
 
+import redis
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
@@ -32,5 +33,7 @@ class SiteCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(refusal.detail) from None
+        except redis.RedisError as error:
+            raise CommandError(_("Redis cannot be used: %(cause)s") % {"cause": error}) from None
         except OperationalError as error:
             raise CommandError(_("The database cannot be used: %(cause)s") % {"cause": error}) from None

@@ -3,7 +3,7 @@ import os
 import secrets
 import signal
 import threading
-from subprocess import Popen
+from subprocess import Popen, TimeoutExpired
 from typing import Any
 
 import httpx
@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from wes_site.core.management.base import SiteCommand, port_number
 from wes_site.core.models import Role, Token
 from wes_site.core.services import issue_token
+from wes_site.engine.processes import STOP_WITHIN_S
 from wes_site.engine.workers import spawn
 from wes_site.simulator.controller import Controller
 from wes_site.simulator.sample import sample_site
@@ -62,7 +63,7 @@ class Command(SiteCommand):
             headers = {"Authorization": f"Bearer {tokens[role]}"}
             return httpx.Client(base_url=f"{address}/api/v1", headers=headers, trust_env=False)
 
-        environment = os.environ | {"DJANGO_SETTINGS_MODULE": "wes_site.settings"}
+        environment = {"WES_LOG_LEVEL": "warning"} | os.environ | {"DJANGO_SETTINGS_MODULE": "wes_site.settings"}
         server = spawn("serve", "--port", port, "--verbosity", 0, env=environment)
         try:
             if self._comes_up(server, client(Role.UPSTREAM), address, stopping):
@@ -79,6 +80,9 @@ class Command(SiteCommand):
                     raise CommandError(_("The server stopped. If its port is taken, try: make demo PORT=8001"))
         finally:
             server.terminate()
+            with contextlib.suppress(TimeoutExpired):
+                server.wait(STOP_WITHIN_S)
+            server.kill()
             server.wait()
 
     def _comes_up(self, server: "Popen[Any]", api: httpx.Client, address: str, stopping: threading.Event) -> bool:

@@ -1,0 +1,62 @@
+"""django-q2, made to sit out an outage and to give up at once when one of its processes is killed."""
+
+import os
+import signal
+import time
+import uuid
+from collections.abc import Callable
+from multiprocessing import get_context
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from django.db import connection
+from django_q.brokers.orm import ORM
+from django_q.cluster import Sentinel
+from django_q.conf import Conf
+from django_q.signals import post_execute
+
+from wes_site.core.http.problems import OUTAGES, note_outage
+from wes_site.core.jobs import WORKERS, Queue
+from wes_site.engine.jobs import PulseKeeper
+
+
+def _patiently(action: Callable[..., Any], *arguments: Any) -> Any:
+    while True:
+        try:
+            return action(*arguments)
+        except OUTAGES as error:
+            note_outage(error)
+            connection.close()
+            time.sleep(1)
+
+
+class PatientBroker(ORM):
+    def dequeue(self) -> Any:
+        return _patiently(super().dequeue)
+
+    def delete(self, task_id: int) -> None:
+        _patiently(super().delete, task_id)
+
+
+class WarySentinel(Sentinel):
+    def reincarnate(self, process: BaseProcess) -> None:
+        """A killed process may take a lock of the cluster's queues with it, and a new one would wait for that."""
+        if (process.exitcode or 0) < 0:
+            end_all()
+        super().reincarnate(process)
+
+
+def start_cluster(queue: Queue) -> BaseProcess:
+    """It is forked with the settings and receivers of this moment."""
+    context, pulse = get_context("fork"), PulseKeeper(queue)
+    Conf.WORKERS = WORKERS[queue]
+    post_execute.connect(pulse)
+    arguments = (context.Event(), context.Event(), uuid.uuid4(), PatientBroker(queue.value))
+    cluster = context.Process(target=WarySentinel, args=arguments)
+    cluster.start()
+    post_execute.disconnect(pulse)
+    return cluster
+
+
+def end_all() -> None:
+    os.killpg(os.getpgrp(), signal.SIGKILL)
