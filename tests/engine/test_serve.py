@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import signal
@@ -5,7 +6,10 @@ import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.server import Installation, Server, descendants, eventually, free_port, is_running
+import httpx
+import pytest
+
+from tests.support.server import PASSWORD, Installation, Server, descendants, eventually, free_port, is_running
 from tests.support.sites import device, empties, hall, lot, place
 from wes_site.core import limits
 
@@ -100,7 +104,6 @@ def test_only_the_public_address_opens_it_to_other_hosts(server):
 
 def test_a_first_start_sets_itself_up_and_explains_how_to_log_in(tmp_path_factory):
     blank = Installation(tmp_path_factory.mktemp("blank"))
-    blank.tokens = {}
     server = Server(tmp_path_factory.mktemp("first"), blank)
     try:
         assert "migrate" in server.manage("create_token", "erp", "--role", "upstream", check=False).stderr
@@ -118,3 +121,40 @@ def test_a_first_start_sets_itself_up_and_explains_how_to_log_in(tmp_path_factor
 def test_healthz_names_what_is_down(db, client):
     answer = client.get("/healthz")
     assert (answer.status_code, answer.json()["down"]) == (503, ["engine", "workers"])
+
+
+def test_a_stop_in_the_midst_of_requests_ends_every_process(server):
+    server.start()
+    family, answered = descendants(server.process.pid), []
+
+    def keep_asking(_number):
+        with contextlib.suppress(httpx.TransportError):
+            while True:
+                answered.append(server.http.get("/admin/login/"))
+
+    with ThreadPoolExecutor(8) as pool:
+        pool.map(keep_asking, range(8))
+        eventually(lambda: len(answered) > 16)
+        server.process.send_signal(signal.SIGINT)
+        server.process.terminate()
+        try:
+            assert server.process.wait(60) == 0
+        finally:
+            server.process.kill()
+    eventually(lambda: not any(map(is_running, family)))
+
+
+@pytest.mark.parametrize(("options", "elsewhere"), [(["--behind-proxy"], 302), ([], 429)])
+def test_logins_are_throttled_by_the_address_that_a_proxy_gives_only_behind_one(server, options, elsewhere):
+    server.start(*options)
+    for n in range(5):  # The first address is the client's own word.
+        server.log_in("admin", "wrong", {"X-Forwarded-For": f"198.51.100.{n}, 192.0.2.1"})
+    assert server.log_in("admin", PASSWORD, {"X-Forwarded-For": "192.0.2.1"}).status_code == 429
+    assert server.log_in("admin", PASSWORD, {"X-Forwarded-For": "192.0.2.2"}).status_code == elsewhere
+
+
+def test_a_wrong_environment_is_named(server):
+    refused = server.manage("engine", check=False, REDIS_URL="")
+    assert (refused.returncode, "REDIS_URL" in refused.stderr) == (1, True)
+    refused = server.manage("serve", check=False, WES_LOG_FORMAT="xml")
+    assert (refused.returncode, refused.stderr) == (1, "WES_LOG_FORMAT must be text or json, not xml\n")

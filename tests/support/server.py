@@ -65,6 +65,8 @@ class Installation:
 
     def __init__(self, folder, like=None):
         self.folder, self.database = folder, f"berthline_{uuid.uuid4().hex}"
+        self.tokens = like.tokens if like else {}
+        self.prefix = []  # What its commands are run through.
         self.env = os.environ | {"WES_DATA_DIR": str(folder), "DJANGO_SETTINGS_MODULE": "wes_site.settings"}
         if POSTGRES:
             on_postgres(f"CREATE DATABASE {self.database} TEMPLATE {like.database if like else 'template0'}")
@@ -73,7 +75,7 @@ class Installation:
             (folder / file.name).write_bytes(file.read_bytes())
 
     def manage(self, *arguments, check=True, **variables):
-        command = [sys.executable, "manage.py", *map(str, arguments)]
+        command = [*self.prefix, sys.executable, "manage.py", *map(str, arguments)]
         done = subprocess.run(
             command, cwd=PROJECT, env=self.env | variables, capture_output=True, text=True, timeout=300
         )
@@ -86,9 +88,9 @@ class Installation:
 
 
 class Server(Installation, Api):
-    def __init__(self, folder, template):
+    def __init__(self, folder, template=None):
         super().__init__(folder, like=template)
-        self.tokens, self.port, self.process = template.tokens, free_port(), None
+        self.port, self.process, self.launched = free_port(), None, []
         self.address = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=60)
         self.stopping = threading.Event()
@@ -112,11 +114,16 @@ class Server(Installation, Api):
         self.manage("load_site", self.folder / "site.json")
 
     def start(self, *options, **variables):
-        command = [sys.executable, "manage.py", "serve", "--port", str(self.port), *options]
-        with (self.folder / "serve.log").open("a") as log:
-            self.process = subprocess.Popen(command, cwd=PROJECT, env=self.env | variables, stdout=log, stderr=log)
+        self.process = self.launch("serve", "--port", self.port, *options, **variables)
         eventually(self.is_healthy)
         return self
+
+    def launch(self, *arguments, **variables):
+        command = [*self.prefix, sys.executable, "manage.py", *map(str, arguments)]
+        with (self.folder / "serve.log").open("a") as log:
+            process = subprocess.Popen(command, cwd=PROJECT, env=self.env | variables, stdout=log, stderr=log)
+        self.launched.append(process)
+        return process
 
     @property
     def log(self):
@@ -129,16 +136,21 @@ class Server(Installation, Api):
         return False
 
     def cut_power(self):
-        for pid in [self.process.pid, *descendants(self.process.pid)]:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        self.process.wait()
+        for process in [process for process in self.launched if process.poll() is None]:
+            for pid in [process.pid, *descendants(process.pid)]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            process.wait()
 
     def remove(self):
         self.stopping.set()
-        if self.process and self.process.poll() is None:
-            self.cut_power()
+        self.cut_power()
         super().remove()
+
+    def log_in(self, name, password, headers=None):
+        with httpx.Client(base_url=self.address, headers=headers, trust_env=False, timeout=60) as browser:
+            form = {"csrfmiddlewaretoken": browser.get("/admin/login/").cookies["csrftoken"]}
+            return browser.post("/admin/login/", data=form | {"username": name, "password": password})
 
     def bearer(self, role="supervisor"):
         return {"Authorization": f"Bearer {self.tokens[role]}"}

@@ -96,7 +96,8 @@ def restore(source: Path, replace: bool) -> str:
 
 @writing()
 def _restore(lines: Iterator[Any], replace: bool) -> str:
-    header, models = next(lines, {}), _models()
+    header: dict[str, Any] = next(lines, {})
+    models = _models()
     if header["format"] != FORMAT or header["schema"] != _schema():
         message = _("Another version of Berthline made this backup. Restore it with that version, and then upgrade.")
         raise BadInput("other_version", message)
