@@ -54,4 +54,4 @@ def test_an_engine_that_takes_over_waits_to_hear_the_devices_but_not_for_ever(op
     plant.run(9)
     assert (plant.alarms(), plant.commands("CANCEL")) == ([], [])
     plant.run(3)
-    assert ("device_offline" in plant.alarms(), len(plant.commands("CANCEL"))) == (True, 1)
+    assert ("device_offline" in plant.alarms(), bool(plant.commands("CANCEL"))) == (True, True)

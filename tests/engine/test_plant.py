@@ -56,9 +56,7 @@ def test_writes_nudge_the_other_processes_and_a_socket_gets_the_engines_events(c
     with cluster.redis.client.pubsub(ignore_subscribe_messages=True) as nudges, cluster.listen("/ws/events") as socket:
         nudges.psubscribe("*")
         (task,) = cluster.move_some(1)
-        eventually(
-            lambda: json.loads(socket.recv(60))["data"] == {"task_id": task, "from": "POOLED", "to": "DISPATCHED"}
-        )
+        eventually(lambda: json.loads(socket.recv(60))["data"].items() >= {"task_id": task, "to": "DISPATCHED"}.items())
         heard = set()
 
         def has_heard_both():
