@@ -6,7 +6,6 @@ import os
 import signal
 import time
 
-import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -141,26 +140,28 @@ def test_postgresql_crashes_and_restarts(cluster):
     cluster.assert_all_is_well()
 
 
-def test_the_job_of_a_killed_worker_is_run_again(cluster):
-    """The job notes its process, and the first time it never ends."""
-    notes = cluster.folder / "notes"
-    job = f"import os, time; print(os.getpid(), file=open({str(notes)!r}, 'a'), flush=True)\n"
-    job += f"if len(open({str(notes)!r}).readlines()) == 1: time.sleep(45)"
-    enqueue = f"from django_q.tasks import async_task; async_task('builtins.exec', {job!r}, {{}}, cluster='sync')"
-    cluster.manage("shell", "-c", enqueue)
-    first = int(eventually(lambda: notes.exists() and notes.read_text()))
+def test_jobs_are_freed_when_a_worker_is_killed_but_not_beside_live_workers(cluster):
+    ask = cluster.postgres.ask
+    ask("INSERT INTO django_q_ormq (key, payload, lock) VALUES ('taken', '', now() + '1 day') RETURNING id")
+
+    def is_taken():
+        return ask("SELECT lock > now() FROM django_q_ormq WHERE key = 'taken'") == [True]
 
     second_set = cluster.launch("workers")
-    eventually(lambda: len(descendants(second_set.pid)) >= len(descendants(cluster.workers.pid)))
-    family = descendants(second_set.pid)
+    family = eventually(lambda: descendants(second_set.pid))
     second_set.terminate()
-    assert second_set.wait(60) == 0
+    assert (second_set.wait(60), is_taken()) == (0, True)
     eventually(lambda: not any(map(is_running, family)))
-    assert notes.read_text().split() == [str(first)]  # Starting beside live workers took no job from them.
 
-    assert cluster.workers.pid in [parent.pid for parent in psutil.Process(first).parents()]
-    os.kill(first, signal.SIGKILL)
-    eventually(lambda: len(notes.read_text().split()) == 2)
+    # The job notes its worker, and hangs the first time.
+    notes = cluster.folder / "notes"
+    job = ["sh", "-c", 'echo $PPID >> "$0"; [ $(wc -l < "$0") -gt 1 ] || sleep 45', str(notes)]
+    enqueue = f"from django_q.tasks import async_task; async_task('subprocess.call', {job!r}, cluster='sync')"
+    cluster.manage("shell", "-c", enqueue)
+    worker = int(eventually(lambda: notes.exists() and notes.read_text()))
+    assert worker in descendants(cluster.workers.pid)
+    os.kill(worker, signal.SIGKILL)
+    eventually(lambda: len(notes.read_text().split()) == 2 and not is_taken())
     cluster.move_some(1)
     cluster.assert_all_is_well()
 
