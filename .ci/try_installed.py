@@ -50,7 +50,8 @@ def check_pages(client: httpx.Client, name: str, password: str) -> None:
     assert client.post("/admin/login/", data=form | {"username": name, "password": password}).is_redirect
     for path in ("/", "/admin/", "/api/v1/docs"):
         page = client.get(path, follow_redirects=True).raise_for_status().text
-        assert (files := re.findall(r'"(/static/[^"]+)"', page)), f"{path} uses no static file."
+        files = re.findall(r'"(/static/[^"]+)"', page)
+        assert files, f"{path} uses no static file."
         for file in files:
             client.get(file).raise_for_status()
     refusal = client.get("/api/v1/nothing", headers={"Accept-Language": "zh-Hans"}).json()["detail"]
