@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: setup setup-dev demo test check bench
+.PHONY: setup setup-dev demo test check bench messages
 
 setup: .venv/.installed
 
@@ -30,9 +30,15 @@ test: setup-dev
 bench: setup-dev
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
-# The checks load the settings, which must not touch a real site's data.
-check: export WES_DATA_DIR := $(CURDIR)/.venv/check-data
-check: export DATABASE_URL :=
+# These load the settings, which must not touch a real site's data.
+check messages: export WES_DATA_DIR := $(CURDIR)/.venv/check-data
+check messages: export DATABASE_URL :=
+
+# Needs GNU gettext. The compiled file is committed, so that running Berthline does not.
+messages: setup
+	$(BIN)/python manage.py makemessages --locale zh_Hans --no-location --no-obsolete --no-wrap --ignore tests --ignore benchmarks
+	$(BIN)/python manage.py compilemessages --locale zh_Hans --ignore .venv
+
 check: setup-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

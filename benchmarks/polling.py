@@ -76,7 +76,7 @@ def shuttle(server: Any, number: int, stopping: threading.Event, took_s: list[fl
 
 
 def measure(server: Any, gateway_url: str, cards: int, seconds: float, concurrency: int) -> None:
-    from tests.support.server import descendants, eventually
+    from tests.support.server import descendants
     from tests.support.sites import empties
     from wes_site.core.live import redis_client
 
@@ -93,7 +93,8 @@ def measure(server: Any, gateway_url: str, cards: int, seconds: float, concurren
 
         began = time.monotonic()
         server.load({"polling": {"gateway_url": gateway_url, "max_concurrency": concurrency, "configs": [config]}})
-        eventually(lambda: time.sleep(0.5) or status_queue(server)["depth"] == cards, 600)
+        while status_queue(server)["depth"] < cards and time.monotonic() - began < 600:
+            time.sleep(0.5)
         print(f"Queued {cards:,} cards in {time.monotonic() - began:.1f} s, with checks and dispatch going on")
         redis: Any = redis_client()
         largest = max(map(peak_mb, descendants(server.process.pid)))

@@ -10,7 +10,6 @@ from typing import Any
 import httpx
 
 from dispatch.adapters.base import Address
-from wes_site.core.signals import engine_wanted
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +61,6 @@ class HttpCourier:
         async with client.stream("POST", address.url, json={"commands": messages}, headers=headers) as answer:
             answer.raise_for_status()
             self._acknowledged.extend(int(message["msg_id"]) for message in messages)
-            engine_wanted.set()
             _log_each(logging.INFO, "Command acknowledged", address, messages)
             async for _chunk in answer.aiter_raw():
                 pass  # Read to the end, so that the connection can be used again.

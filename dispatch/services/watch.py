@@ -42,7 +42,11 @@ class Watch:
         disagreeing = self._lasting(_disagreeing(beats, devices, moment), moment)
         for code, cause in {device.code: device.cut__phrase for device in devices}.items():
             words = standing.pop(subject := alarms.device_subject(code), None)
-            if code in beats or cause:
+            # A heartbeat that went stale while the engine had a break says nothing about its device.
+            is_unheard = (
+                code in beats and beats[code].at < moment.awake_since.timestamp() and moment.is_just_after_a_break
+            )
+            if (code in beats or cause) and not is_unheard:
                 alarm = _alarm_for(code, beats.get(code), cause, code in disagreeing, moment)
                 if (alarm and alarm.phrase) != words:
                     found.append((subject, alarm))

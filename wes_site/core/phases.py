@@ -19,9 +19,13 @@ class Moment:
     # Since when the engine has been running without a break.
     awake_since: datetime
 
+    @property
+    def is_just_after_a_break(self) -> bool:
+        return (self.now - self.awake_since).total_seconds() < self.site.offline_after_s
+
     def has_yet_to_hear_of(self, since: datetime) -> bool:
         """After a break, devices get time to report before anything that they were given is timed out."""
-        return since < self.awake_since and (self.now - self.awake_since).total_seconds() < self.site.offline_after_s
+        return since < self.awake_since and self.is_just_after_a_break
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,15 @@ from wes_site.environment import PROCESS_NAME
 ENGINE, EVENTS = "engine", "events"
 QUIET_S = 1
 
+this_thread = threading.local()
 engine_wanted = threading.Event()
 event_listeners: set[Callable[[], object]] = set()
 
 
 def wake_engine() -> None:
-    transaction.on_commit(lambda: _nudge(ENGINE))
+    """The engine knows by itself whether its own work calls for another pass."""
+    if not getattr(this_thread, "is_engine", False):
+        transaction.on_commit(lambda: _nudge(ENGINE))
 
 
 def announce_events() -> None:

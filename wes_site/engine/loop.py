@@ -3,15 +3,11 @@
 import logging
 import threading
 import time
-from dataclasses import replace
-from datetime import UTC, datetime
-from typing import Any
 
 from dispatch.adapters.base import Courier
 from dispatch.adapters.http import HttpCourier
-from dispatch.alarms import Trouble
+from wes_site.core import signals
 from wes_site.core.http.problems import OUTAGES, note_outage
-from wes_site.core.phases import Moment, Phase
 from wes_site.core.signals import engine_wanted
 from wes_site.engine.leadership import Claim, Leadership
 from wes_site.engine.passes import Engine
@@ -27,6 +23,7 @@ BACK_OFF_S = 1
 
 
 def run_engine(stopping: threading.Event) -> None:
+    signals.this_thread.is_engine = True
     leadership = Leadership()
     threading.Thread(target=leadership.keep_renewing, args=[stopping], name="lease", daemon=True).start()
     courier, vitals, is_failing = HttpCourier(), Vitals(), False
@@ -63,16 +60,4 @@ def run_engine(stopping: threading.Event) -> None:
 
 
 def new_engine(courier: Courier) -> Engine:
-    floor = [_patient(phase) if phase.name == "watch devices" else phase for phase in phases(courier)]
-    return Engine([*floor, *job_phases()])
-
-
-def _patient(watch: Phase[Any]) -> Phase[Any]:
-    """Heartbeats that went stale during a break say nothing about the devices."""
-
-    def find(moment: Moment) -> list[Any]:
-        is_early = moment.has_yet_to_hear_of(datetime.min.replace(tzinfo=UTC))
-        changes = watch.find(moment)
-        return [one for one in changes if not (is_early and one[1] and one[1].kind == Trouble.DEVICE_OFFLINE)]
-
-    return replace(watch, find=find)
+    return Engine([*phases(courier), *job_phases()])

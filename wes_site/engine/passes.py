@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from wes_site.core import clock
+from wes_site.core import clock, limits
 from wes_site.core.http.problems import OUTAGES
 from wes_site.core.locks import writing
 from wes_site.core.phases import Moment, Phase
@@ -45,16 +45,32 @@ class Engine:
 
     def run_pass(self) -> bool:
         """Returns whether another pass should follow at once."""
+        last_run = self._last_run.copy()
+        try:
+            return self._pass(is_careful=bool(self.set_aside))
+        except OUTAGES:
+            raise
+        except Exception:
+            if self.strict:
+                raise
+        self._last_run = last_run
+        return self._pass(is_careful=True)
+
+    def _pass(self, is_careful: bool) -> bool:
+        """Only a careful pass can tell which item failed. Its savepoints double the statements of an idle one."""
         with writing():
             now = clock.now()
             if not self.strict and time.monotonic() - self._passed_at > BREAK_S:
                 self.note_break()
             self._passed_at = time.monotonic()
             moment = Moment(now, current_site(), self._awake_since)
-            due_again = self._faults_due_again(moment.now)
-            worked = [phase for phase in self.phases if self._is_due(phase, moment) and self._run(phase, moment)]
+            due_again, has_more = self._faults_due_again(moment.now), False
+            for phase in self.phases:
+                if self._is_due(phase, moment):
+                    count = self._run_carefully(phase, moment) if is_careful else self._run(phase, moment)
+                    has_more |= count >= (1 if phase.repeats else limits.BATCH)
             self._close_alarms(due_again)
-        return any(phase.repeats for phase in worked)
+        return has_more
 
     def _is_due(self, phase: Phase[Any], moment: Moment) -> bool:
         if not phase.every_s:
@@ -65,13 +81,15 @@ class Engine:
         self._last_run[phase.name] = moment.now
         return True
 
-    def _run(self, phase: Phase[Any], moment: Moment) -> bool:
-        if self.strict:
-            if items := phase.find(moment):
-                phase.act(items, moment)
-            return bool(items)
+    def _run(self, phase: Phase[Any], moment: Moment) -> int:
+        if items := phase.find(moment):
+            phase.act(items, moment)
+            log_reports(items)
+        return len(items)
+
+    def _run_carefully(self, phase: Phase[Any], moment: Moment) -> int:
         if phase.name in self.set_aside:
-            return False
+            return 0
         try:
             with transaction.atomic():
                 items = phase.find(moment)
@@ -79,11 +97,11 @@ class Engine:
             raise
         except Exception as error:
             self._set_fault_aside(phase.name, error, moment)
-            return False
+            return 0
         if self.set_aside:
             items = [item for item in items if _subject(phase, item) not in self.set_aside]
         self._act(phase, items, moment)
-        return bool(items)
+        return len(items)
 
     def _act(self, phase: Phase[Any], items: Sequence[Any], moment: Moment) -> None:
         if not items:

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from dispatch.models import ArchivedTask
 from tests.support.sites import box, bury, empties, hall, lot, tower
 from wes_site.dashboard.why.timelines import history
-from wes_site.engine.health import engine_is_alive
+from wes_site.engine.vitals import Vitals
 
 
 def test_an_orders_timeline_has_its_own_events_and_those_of_a_shared_visit(open_plant, desk):
@@ -103,5 +103,5 @@ def test_seeing_and_fixing_need_their_permissions_and_a_fix_is_logged(open_plant
 def test_a_page_says_when_the_engine_is_not_running(open_plant, desk):
     open_plant(empties(1))
     assert "The engine is not running" in desk.text("/waiting")
-    engine_is_alive()
+    Vitals().note_pass(0)
     assert "The engine is not running" not in desk.text("/waiting")

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
-from wes_site.engine.health import engine_is_up
+from wes_site.engine import vitals
 
 View = Callable[..., HttpResponse]
 
@@ -20,7 +20,7 @@ def shift_page(view: View) -> View:
 
 def live_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
     """Reasons and alarms come from the engine, so without it they are old."""
-    return render(request, template, context | {"engine_is_up": engine_is_up()})
+    return render(request, template, context | {"engine_is_up": vitals.is_up("engine")})
 
 
 def nothing_called(request: HttpRequest, code: str) -> HttpResponse:
