@@ -2,16 +2,22 @@ from typing import Any
 
 from django.urls import path, re_path
 
-from wes_site.dashboard import views
-from wes_site.dashboard.consumers import FloorStream
+from wes_site.dashboard.floor import views
+from wes_site.dashboard.floor.consumers import FloorStream
 from wes_site.dashboard.handheld import urls as handheld
+from wes_site.dashboard.handheld.consumers import HandheldStream
 from wes_site.dashboard.why import urls as why
 
 urlpatterns = [
     path("", views.dashboard, name="dashboard"),
     path("dashboard/layout", views.floor_plan, name="floor-plan"),
+    path("dashboard/details", views.details, name="floor-details"),
+    path("dashboard/search", views.search, name="floor-search"),
     path("dashboard/pause", views.pause, name="pause"),
     *handheld.urlpatterns,
     *why.urlpatterns,
 ]
-websocket_urlpatterns: list[Any] = [re_path(r"^ws/floor$", FloorStream.as_asgi())]  # type: ignore[arg-type]
+websocket_urlpatterns: list[Any] = [
+    re_path(r"^ws/floor$", FloorStream.as_asgi()),  # type: ignore[arg-type]
+    re_path(r"^ws/handheld$", HandheldStream.as_asgi()),  # type: ignore[arg-type]
+]

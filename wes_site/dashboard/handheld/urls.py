@@ -1,3 +1,12 @@
-from typing import Any
+from django.urls import path
 
-urlpatterns: list[Any] = []
+from wes_site.dashboard.handheld import views
+
+urlpatterns = [
+    path("handheld", views.station, name="handheld"),
+    path("handheld/exits", views.exits, name="handheld-exits"),
+    path("handheld/scan", views.scan, name="handheld-scan"),
+    path("handheld/finish", views.finish, name="handheld-finish"),
+    path("handheld/missing", views.missing, name="handheld-missing"),
+    path("handheld/take", views.take, name="handheld-take"),
+]

@@ -1,74 +1,97 @@
-// Every code and message reaches the page as a text node, never as markup.
+// The live floor: it joins the two sockets to the map, the charts and the lists.
 
+import { ZOOM_STEP } from "./camera.js";
+import { Charts } from "./charts.js";
+import { Details } from "./details.js";
+import { byId, element, picker, showRows } from "./elements.js";
+import { Floor, isUnfit } from "./floor.js";
 import { FloorMap } from "./map.js";
+import { language, say, siteClock, start } from "./page.js";
+import { offerSearch } from "./search.js";
 import { keepListening } from "./sockets.js";
 
-const byId = (id) => document.getElementById(id);
-const start = JSON.parse(byId("start").textContent);
-const map = new FloorMap(byId("ground"), byId("traffic"));
-const clock = new Intl.DateTimeFormat(document.documentElement.lang, {
-  timeZone: start.timeZone, timeStyle: "medium", hourCycle: "h23",
+const SHOWN_DEVICES = 50;
+const RETRY_MS = 1000;
+
+const floor = new Floor();
+export const map = new FloorMap(floor, byId("ground"), byId("traffic"), {
+  onPick: (thing) => details.show(thing, { isInView: true }),
+  onLevel: showLevels,
 });
-const say = (name, values) => start.texts[name].replace(/%\((\w+)\)s/g, (_, key) => values[key]);
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
+const details = new Details(byId("details"), map);
+const charts = new Charts(byId("charts"));
+const clock = siteClock("medium");
+const byCode = new Intl.Collator(language, { numeric: true }).compare;
 const timeOf = (at) => element("time", { dateTime: at }, clock.format(new Date(at)));
+let drawnLayout;
 
-// Leaves unchanged rows alone, so that a click on one is not lost to a refresh.
-function showRows(id, rows) {
-  const list = byId(id);
-  rows.forEach((row, position) => {
-    const shown = list.children[position];
-    if (!shown) list.append(row);
-    else if (!shown.isEqualNode(row)) shown.replaceWith(row);
-  });
-  while (list.children.length > rows.length) list.lastChild.remove();
+// A level's button is amber while a device on it gets no work, so that trouble out of view is seen.
+function showLevels() {
+  const troubled = new Set([...floor.positions].filter(([code]) => isUnfit(floor.devices.get(code))).map(([, at]) => at[2]));
+  showRows(byId("levels"), (floor.levels.size < 2 ? [] : [...floor.levels.keys()]).map((level) => element("button", {
+    value: level, ariaPressed: level === map.levelNo, className: troubled.has(level) ? "unfit" : "",
+  }, say("level", { level }))));
 }
 
 const show = {
-  paused(isPaused) {
-    byId("paused").hidden = !isPaused;
+  paused() {
+    byId("paused").hidden = !floor.paused;
     for (const button of document.querySelectorAll("button[name=paused]")) {
-      button.hidden = (button.value === "yes") === isPaused;
+      button.hidden = (button.value === "yes") === floor.paused;
     }
   },
   async layout() {
-    map.setPlan(await (await fetch(byId("map").dataset.plan)).json());
-    byId("no-floor").hidden = map.places.length > 0;
-    byId("level").hidden = map.levels.length < 2;
-    byId("level").replaceChildren(...map.levels.map(
-      (level) => element("option", { value: level, selected: level === map.level }, say("level", { level }))));
+    const wanted = floor.layout, isFirst = !drawnLayout;
+    if (wanted === drawnLayout) return;
+    const plan = await fetch(byId("map").dataset.plan).then((answer) => answer.json()).catch(() => null);
+    if (!plan) return void setTimeout(show.layout, RETRY_MS);
+    if (wanted !== floor.layout) return;
+    drawnLayout = wanted;
+    floor.setPlan(plan);
+    map.showLevel();
+    byId("no-floor").hidden = floor.places.size > 0;
+    if (isFirst) details.showFromAddress();
   },
-  standing: (standing) => map.setStanding(standing),
-  devices(devices) {
-    map.setVehicles(devices.filter((device) => device.drives));
-    showRows("devices", devices.map(({ code, link, unfit, condition }) =>
-      element("li", { className: unfit ? "unfit" : "" }, element("a", { href: link }, code), condition)));
+  devices() {
+    const devices = [...floor.devices].sort(([a, one], [b, other]) => isUnfit(other) - isUnfit(one) || byCode(a, b));
+    const rows = devices.slice(0, SHOWN_DEVICES).map(([code, state]) => element(
+      "li", { className: isUnfit(state) ? "unfit" : "" }, picker("device", code, code),
+      state[1] && !isUnfit(state) ? say("carrying", { code: state[1] }) : say(state[0])));
+    const count = devices.length - rows.length;
+    showRows(byId("devices"), count ? [...rows, element("li", {}, say("moreDevices", { count }))] : rows);
+    showLevels();
   },
-  counts(counts) {
+  counts() {
     for (const tile of document.querySelectorAll("[data-count]")) {
-      const count = tile.dataset.count.split(" ").reduce((sum, name) => sum + (counts[name] ?? 0), 0);
+      const count = tile.dataset.count.split(" ").reduce((sum, name) => sum + (floor.counts.get(name) ?? 0), 0);
       tile.querySelector("b").textContent = count.toLocaleString();
       tile.classList.toggle("raised", count > 0 && tile.matches(".alarm, .caution"));
     }
   },
-  alarms: (alarms) => showRows("alarms", alarms.map(({ at, link, message }) =>
-    element("li", {}, timeOf(at), element("a", { href: link }, message)))),
-  waits: (waits) => showRows("waits", waits.map(({ count, detail }) =>
-    element("li", {}, element("b", {}, count), detail))),
+  history() {
+    const completed = charts.show(floor.history, Number(byId("hours").value), floor.positions.size);
+    byId("done").querySelector("b").textContent = completed.toLocaleString();
+  },
+  alarms: () => showRows(byId("alarms"), floor.alarms.map(({ at, message }) =>
+    element("li", {}, timeOf(at), element("a", { href: "/alarms" }, message[language])))),
+  waits: () => showRows(byId("waits"), floor.waits.map(({ count, detail }) =>
+    element("li", {}, element("b", {}, count), element("a", { href: "/waiting" }, detail[language])))),
 };
+
+function showChanges(message) {
+  const names = Object.keys(message.parts);
+  floor.apply(message);
+  for (const name of names) show[name]?.();
+  if (names.length) map.redraw({ ground: names.some((name) => ["standing", "closed", "cut"].includes(name)) });
+}
 
 function showEvent({ type, at, data }) {
   // A task without a ref serves an order, which has its own message.
   const name = type === "task.status_changed" && data.to === "COMPLETED" && data.ref ? "task.completed" : type;
   if (!Object.hasOwn(start.texts, name)) return;
+  const href = name === "task.completed" ? `/tasks/${data.task_id}` : `/orders/${encodeURIComponent(data.order_id)}`;
   const messages = byId("messages");
-  messages.prepend(element("li", {}, timeOf(at), say(name, data)));
+  messages.prepend(element("li", {}, timeOf(at), element("a", { href }, say(name, data))));
   while (messages.children.length > start.shownMessages) messages.lastChild.remove();
 }
 
@@ -81,18 +104,23 @@ const connectionOf = (name) => (isOpen) => {
   document.body.classList.toggle("stale", isLost);
 };
 
+byId("levels").onclick = ({ target }) => target.value && map.showLevel(Number(target.value));
+byId("zoom").onclick = ({ target: { dataset: { zoom } } }) => {
+  if (zoom === "fit") map.fit();
+  else if (zoom) map.camera.zoom(zoom === "in" ? ZOOM_STEP : 1 / ZOOM_STEP);
+};
+byId("hours").onchange = show.history;
+offerSearch(byId("search"), byId("found"));
+
 let after = start.after;
 start.recent.forEach(showEvent);
-byId("level").onchange = (event) => map.setLevel(Number(event.target.value));
-keepListening(() => "/ws/floor", {
-  onMessage: (changes) => Object.entries(changes).forEach(([part, value]) => show[part](value)),
-  onChange: connectionOf("floor"),
-  silenceMs: 5000,
-});
+keepListening(() => "/ws/floor", { onMessage: showChanges, onChange: connectionOf("floor"), silenceMs: 5000 });
 keepListening(() => `/ws/events?after=${after}`, {
   onMessage(event) {
     after = event.seq;
     showEvent(event);
   },
   onChange: connectionOf("events"),
+  // It is silent whenever nothing happens, so it learns of a dead line from the other socket.
+  isDead: () => connected.floor === false,
 });

@@ -1,124 +1,92 @@
-// The floor map. Locations are drawn once per change, and vehicles glide between their reported positions.
+// The map: it keeps its two layers drawn, and knows what is under a finger.
 
-const INK = "#22282e", QUIET = "#5d6771", SLOT = "#aab1b8", LANE = "#dfe2e5", PANEL = "#fafbfb", CAUTION = "#d98a00";
-const LABELLED_KINDS = new Set(["station", "exit", "entry", "berth", "charger", "transfer"]);
-const MOST_LABELS = 60;
-const GLIDE_MS = 500;
-const MARGIN = 44;
+import { Camera } from "./camera.js";
+import { drawGround, showsPaths } from "./ground.js";
+import { cleared, fixtureSpot, nearestOn, placeSize, slotSize, vehicleRadius } from "./pens.js";
+import { drawTraffic, vehiclesInView } from "./traffic.js";
+
+const REACH_PX = 8;
+const READABLE_PITCH_PX = 28;
 
 export class FloorMap {
-  constructor(ground, traffic) {
-    Object.assign(this, { ground, traffic, places: [], paths: [], standing: new Map(), level: 0, vehicles: new Map() });
-    new ResizeObserver(() => this.drawGround()).observe(ground);
-    const frame = (time) => {
-      this.drawVehicles(time);
-      requestAnimationFrame(frame);
-    };
-    requestAnimationFrame(frame);
+  constructor(floor, ground, traffic, { onPick, onLevel }) {
+    Object.assign(this, { floor, ground, traffic, onLevel, levelNo: 0, chosen: {} });
+    this.camera = new Camera(traffic, { onMove: () => this.redraw(), onClick: (x, y) => onPick(this.thingAt(x, y)) });
+    new ResizeObserver(() => this.level && this.camera.frame(this.level)).observe(traffic);
   }
 
-  setPlan({ places, paths }) {
-    this.places = places.map(([code, kind, x, y, level, capacity, blocked]) => (
-      { code, kind, x, y, level, capacity, blocked }));
-    const byCode = new Map(this.places.map((place) => [place.code, place]));
-    this.paths = paths.map((ends) => ends.map((code) => byCode.get(code)));
-    this.levels = [...new Set(this.places.map((place) => place.level))].sort((a, b) => a - b);
-    this.setLevel(this.levels.includes(this.level) ? this.level : (this.levels[0] ?? 0));
+  get level() {
+    return this.floor.levels.get(this.levelNo);
   }
 
-  setLevel(level) {
-    this.level = level;
-    this.drawGround();
+  // Without a level, after the plan has changed.
+  showLevel(wanted = this.levelNo) {
+    const levelNo = this.floor.levels.has(wanted) ? wanted : ([...this.floor.levels.keys()][0] ?? 0);
+    this.camera.isFitted ||= levelNo !== this.levelNo;
+    this.levelNo = levelNo;
+    if (this.level) this.camera.frame(this.level);
+    this.redraw();
+    this.onLevel();
   }
 
-  setStanding(standing) {
-    this.standing = new Map(Object.entries(standing));
-    this.drawGround();
+  fit() {
+    this.camera.isFitted = true;
+    this.showLevel();
   }
 
-  setVehicles(vehicles) {
-    const since = performance.now();
-    this.vehicles = new Map(vehicles.map((vehicle) => {
-      const known = this.vehicles.get(vehicle.code);
-      return [vehicle.code, { ...vehicle, since, from: known ? glide(known, since) : vehicle }];
-    }));
+  // Marks a place, a device, or the path from a place to another.
+  mark(chosen) {
+    this.chosen = chosen;
+    this.redraw({ ground: false });
   }
 
-  fit(places) {
-    const span = (axis) => places.reduce(
-      ([low, high], place) => [Math.min(low, place[axis]), Math.max(high, place[axis])], [Infinity, -Infinity]);
-    const [[left, right], [top, bottom]] = [span("x"), span("y")];
-    const { clientWidth: width, clientHeight: height } = this.ground;
-    const scale = Math.min((width - 2 * MARGIN) / (right - left || 1), (height - MARGIN) / (bottom - top || 1), 60);
-    this.size = Math.max(3, Math.min(26, scale * 0.8));
-    this.project = ({ x, y }) => [width / 2 + (x - (left + right) / 2) * scale, height / 2 + (y - (top + bottom) / 2) * scale];
+  // Brings what is marked into view, large enough to see.
+  reveal() {
+    const spot = this.floor.locate(this.chosen, this.levelNo), { camera } = this;
+    if (!spot) return;
+    this.showLevel(spot.level);
+    const scale = Math.max(camera.scale, READABLE_PITCH_PX / camera.pitch);
+    if (scale > camera.scale * 1.5 || !camera.sees(spot, -20)) camera.lookAt(spot, scale);
   }
 
-  drawGround() {
-    const pen = cleared(this.ground);
-    const places = this.places.filter((place) => place.level === this.level);
-    if (!places.length) return;
-    this.fit(places);
-    pen.beginPath();
-    for (const [start, end] of this.paths.filter(([start]) => start.level === this.level)) {
-      pen.moveTo(...this.project(start));
-      pen.lineTo(...this.project(end));
-    }
-    Object.assign(pen, { strokeStyle: LANE, lineWidth: Math.max(1, this.size / 8) }).stroke();
-    const hasLabels = places.filter((place) => LABELLED_KINDS.has(place.kind)).length <= MOST_LABELS;
-    for (const place of places) {
-      if (place.kind !== "waypoint" || place.blocked) this.drawPlace(pen, place, hasLabels);
-    }
+  redraw({ ground = true } = {}) {
+    this.isGroundOld ||= ground;
+    this.request ??= requestAnimationFrame((time) => this.draw(time));
   }
 
-  drawPlace(pen, place, hasLabels) {
-    const [x, y] = this.project(place);
-    const count = this.standing.get(place.code) ?? 0;
-    const isNamed = LABELLED_KINDS.has(place.kind);
-    const size = isNamed ? this.size * 1.3 : this.size;
-    const filled = size * Math.min(1, count / place.capacity);
-    Object.assign(pen, { fillStyle: PANEL }).fillRect(x - size / 2, y - size / 2, size, size);
-    Object.assign(pen, { fillStyle: SLOT }).fillRect(x - size / 2, y + size / 2 - filled, size, filled);
-    pen.setLineDash(place.kind === "parking" ? [3, 3] : []);
-    Object.assign(pen, { strokeStyle: place.blocked ? CAUTION : isNamed ? QUIET : SLOT, lineWidth: isNamed || place.blocked ? 2 : 1 });
-    pen.strokeRect(x - size / 2, y - size / 2, size, size);
-    if (isNamed && hasLabels) label(pen, `${place.code}  ${count}/${place.capacity}`, x, y + size / 2 + 14, QUIET);
+  draw(time) {
+    const { camera, floor, level } = this;
+    this.request = null;
+    if (!level) return [this.ground, this.traffic].forEach((canvas) => cleared(canvas, camera));
+    if (this.isGroundOld) drawGround(this.ground, camera, floor, level);
+    this.isGroundOld = false;
+    drawTraffic(this.traffic, camera, floor, this.levelNo, this.chosen, time);
+    if (time < floor.movingUntil) this.redraw({ ground: false });
   }
 
-  drawVehicles(time) {
-    const pen = cleared(this.traffic);
-    if (!this.project) return;
-    for (const vehicle of this.vehicles.values()) {
-      if (vehicle.level !== this.level) continue;
-      const [x, y] = this.project(glide(vehicle, time));
-      const radius = Math.max(4, this.size * 0.45);
-      const colour = vehicle.unfit ? CAUTION : INK;
-      pen.beginPath();
-      pen.arc(x, y, radius, 0, 2 * Math.PI);
-      Object.assign(pen, { fillStyle: vehicle.holding ? colour : PANEL, strokeStyle: colour, lineWidth: 2.5 });
-      pen.fill();
-      pen.stroke();
-      if (this.vehicles.size <= MOST_LABELS) label(pen, vehicle.code, x, y - radius - 5, INK);
-    }
+  // What is hit comes before what is only near. Of those, devices come first, then places, then lines.
+  thingAt(x, y) {
+    const { camera, floor, level } = this;
+    if (!level) return null;
+    const slot = slotSize(camera), onScreen = (place) => [camera.px(place.x), camera.py(place.y)];
+    const round = (code, spot, radius) => ({ kind: "device", code, gap: Math.hypot(spot.x - x, spot.y - y) - radius });
+    const toLine = ({ start, end }) => nearestOn(onScreen(start), onScreen(end), [x, y]).distance;
+    const toPlace = (place) => Math.max(Math.abs(camera.px(place.x) - x), Math.abs(camera.py(place.y) - y))
+      - (place.kind === "waypoint" && !floor.closed.has(place.code) ? slot / 5 : placeSize(place, slot) / 2);
+    const groups = [
+      vehiclesInView(camera, floor, this.levelNo, performance.now()).map(
+        (vehicle) => round(vehicle.code, vehicle, vehicleRadius(slot) + 2)),
+      level.fixtures.map((fixture) => {
+        const spot = fixtureSpot(fixture, camera);
+        return round(fixture.code, spot, spot.radius);
+      }),
+      level.places.map((place) => ({ kind: "location", code: place.code, gap: toPlace(place) })),
+      level.belts.map((belt) => ({ kind: "device", code: belt.code, gap: toLine(belt) - 3 })),
+      (showsPaths(level, slot) ? level.paths : []).map(
+        (path) => ({ kind: "path", code: path.start.code, to: path.end.code, gap: toLine(path) - 3 })),
+    ];
+    const nearest = groups.map((group) => group.reduce((a, b) => (b.gap < a.gap ? b : a), { gap: Infinity }));
+    const { gap, ...thing } = nearest.find((one) => one.gap <= 0) ?? nearest.find((one) => one.gap <= REACH_PX) ?? {};
+    return thing.kind ? thing : null;
   }
-}
-
-function glide({ from, x, y, since }, time) {
-  const share = Math.max(0, Math.min(1, (time - since) / GLIDE_MS));
-  return { x: from.x + (x - from.x) * share, y: from.y + (y - from.y) * share };
-}
-
-function cleared(canvas) {
-  canvas.width = canvas.clientWidth * devicePixelRatio;
-  canvas.height = canvas.clientHeight * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  return pen;
-}
-
-function label(pen, text, x, y, colour) {
-  Object.assign(pen, { font: "600 11px system-ui", textAlign: "center", lineJoin: "round", lineWidth: 3 });
-  Object.assign(pen, { strokeStyle: PANEL, fillStyle: colour });
-  pen.strokeText(text, x, y);
-  pen.fillText(text, x, y);
 }

@@ -4,15 +4,19 @@ const RETRY_MS = 1000;
 const STALE_PAGE = [4401, 4410]; // The login has ended, or the events that the page missed are pruned.
 
 // `path` is asked anew for each attempt. With `silenceMs`, a socket that says nothing for so long counts as lost.
-export function keepListening(path, { onMessage, onChange, silenceMs }) {
+// So does one for which `isDead` says so.
+export function keepListening(path, options) {
+  const { onMessage, onChange, silenceMs, isDead } = options;
   const socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path()}`);
+  const watch = isDead && setInterval(() => isDead() && lost(), RETRY_MS / 2);
   let silence;
   const lost = () => {
+    clearInterval(watch);
     clearTimeout(silence);
     socket.onopen = socket.onmessage = socket.onclose = null;
     socket.close();
     onChange(false);
-    setTimeout(() => keepListening(path, { onMessage, onChange, silenceMs }), RETRY_MS);
+    setTimeout(() => keepListening(path, options), RETRY_MS);
   };
   const heard = () => {
     clearTimeout(silence);

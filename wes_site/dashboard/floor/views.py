@@ -1,17 +1,22 @@
 from typing import Any
 
-from django.contrib.admin.views.decorators import staff_member_required
 from django.contrib.auth.decorators import permission_required
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.cache import never_cache
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST
 
 from dispatch.services.fleet import set_site_paused
+from dispatch.waiting import CONDITIONS
+from wes_site.core import limits
 from wes_site.core.operations import actor
 from wes_site.core.services import current_site
-from wes_site.dashboard import snapshot
+from wes_site.dashboard.access import shift_page
+from wes_site.dashboard.floor.details import KINDS
+from wes_site.dashboard.floor.plan import plan
+from wes_site.dashboard.floor.rules import BUCKET_S
+from wes_site.dashboard.floor.search import find
 from wes_site.events.models import Event
 from wes_site.events.serializers import EventSerializer
 
@@ -25,11 +30,16 @@ def _texts() -> dict[str, str]:
         "order.canceled": _("Order %(order_id)s was cancelled."),
         "task.completed": _("Task %(ref)s is complete: %(container_code)s."),
         "level": _("Level %(level)s"),
-    }
+        "carrying": _("carrying %(code)s"),
+        "working": _("working"),
+        "idle": _("idle"),
+        "moreDevices": _("Search finds the others: %(count)s."),
+        "noMatch": _("Nothing on the floor has this code."),
+        "gone": _("This is no longer on record."),
+    } | {cause: str(words) for cause, words in CONDITIONS.items()}
 
 
-@never_cache
-@staff_member_required
+@shift_page
 def dashboard(request: HttpRequest) -> HttpResponse:
     last = Event.objects.order_by("-seq").values_list("seq", flat=True).first() or 0
     recent = Event.objects.filter(type="order.completed", seq__lte=last).order_by("-seq")[:SHOWN_MESSAGES]
@@ -38,19 +48,32 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "recent": EventSerializer(recent, many=True).data[::-1],
         "shownMessages": SHOWN_MESSAGES,
         "timeZone": current_site().timezone,
+        "bucketS": BUCKET_S,
         "texts": _texts(),
     }
     return render(request, "dashboard.html", {"start": start})
 
 
-@never_cache
-@staff_member_required
+@shift_page
+@gzip_page
 def floor_plan(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(snapshot.floor_plan())
+    return HttpResponse(plan(current_site()).document, content_type="application/json")
+
+
+@shift_page
+def details(request: HttpRequest) -> HttpResponse:
+    if (kind := request.GET.get("kind", "")) not in KINDS:
+        raise Http404
+    return render(request, f"floor/{kind}.html", KINDS[kind](request, request.GET.get("code", "")))
+
+
+@shift_page
+def search(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"results": find(request.GET.get("q", "")[: limits.TEXT_LENGTH])})
 
 
 @require_POST
-@staff_member_required
+@shift_page
 @permission_required("core.change_site", raise_exception=True)
 def pause(request: HttpRequest) -> HttpResponse:
     set_site_paused(request.POST.get("paused") == "yes", actor(request))

@@ -1,0 +1,14 @@
+"""Who may see the shift pages."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.admin.views.decorators import staff_member_required
+from django.contrib.auth.decorators import permission_required
+from django.views.decorators.cache import never_cache
+
+MAY_WATCH = "dispatch.view_task"
+
+
+def shift_page(view: Callable[..., Any]) -> Callable[..., Any]:
+    return never_cache(staff_member_required(permission_required(MAY_WATCH, raise_exception=True)(view)))

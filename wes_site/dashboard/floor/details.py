@@ -1,0 +1,143 @@
+"""What the panel says of a thing on the map, and what the reader may do with it."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import admin
+from django.contrib.admin.utils import quote
+from django.db.models import Model, Q
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from dispatch.models import Command, Device, Task
+from dispatch.rules.fleet import why_unfit
+from dispatch.services.fleet import device_states, tracks
+from dispatch.waiting import device_condition, waiting_of
+from wes_site.core import clock
+from wes_site.core.services import current_site
+from wes_site.events.models import Alarm
+from wes_site.warehouse.models import Block, Claim, Container, Location, Path
+from wes_site.warehouse.services.floor import layout
+
+MOST_LISTED = 20
+
+Context = dict[str, Any]
+Link = tuple[str, str]
+
+
+def location(request: HttpRequest, code: str) -> Context:
+    place = get_object_or_404(Location, code=code)
+    ends = [code, *filter(None, [place.behind_id])]
+    blocks = Block.objects.filter(Q(location__in=ends) | (Q(zone=place.zone) & ~Q(zone="")))
+    claims = Claim.objects.filter(location=code).exclude(container__location=code)
+    standing = place.containers.order_by("code")
+    count = standing.count()
+    return {
+        "place": place,
+        "count": count,
+        "standing": standing[:MOST_LISTED],
+        # In a slot, the load is what was clicked.
+        "load": _load(request, standing[0]) if count == place.capacity == 1 else None,
+        "coming": claims.order_by("container").values_list("container", flat=True).distinct()[:MOST_LISTED],
+        "served_by": [track.code for track in tracks(current_site()) if code in track.serves],
+        "blocks": [(block, _operations(request, block)) for block in blocks],
+        "actions": [
+            *([] if layout()[code].blocked else _add(request, Block, _("Block this location"), location=code)),
+            *_record(request, place),
+        ],
+    }
+
+
+def path(request: HttpRequest, code: str) -> Context:
+    start, end = code, request.GET.get("to", "")
+    link = get_object_or_404(Path, start=start, end=end)
+    blocks = Block.objects.filter(path_from=min(start, end), path_to=max(start, end))
+    block = [] if blocks else _add(request, Block, _("Block this path"), path_from=start, path_to=end)
+    return {
+        "path": link,
+        "blocks": [(one, _operations(request, one)) for one in blocks],
+        "actions": [*block, *_record(request, link)],
+    }
+
+
+def device(request: HttpRequest, code: str) -> Context:
+    row, site = get_object_or_404(Device, code=code), current_site()
+    state = next(one for one in device_states(site, clock.now(), [row.type]) if one.code == code)
+    unfit = why_unfit(state, site.min_battery)
+    commands = Command.objects.open().filter(device=code, cancels=None).select_related("task").order_by("id")
+    loads = Container.objects.filter(device_code__gt="", device_code=code).order_by("code")
+    alarms = list(Alarm.objects.open().filter(device_code=code).order_by("id")[:MOST_LISTED])
+    tasks = [command.task for command in commands if command.task]
+    # A device that has given up has no command, but its alarm names the task that needs a person.
+    tasks += Task.objects.unfinished().filter(id__in=[alarm.task_id for alarm in alarms if alarm.task_id])
+    return {
+        "device": row,
+        "state": state,
+        "unfit": unfit,
+        "condition": device_condition(state, unfit),
+        "commands": commands[:MOST_LISTED],
+        "loads": loads[:MOST_LISTED],
+        "alarms": alarms,
+        "tasks": [_task(request, task) for task in list(dict.fromkeys(tasks))[:MOST_LISTED]],
+        "actions": [*_operations(request, row), *_record(request, row)],
+    }
+
+
+def container(request: HttpRequest, code: str) -> Context:
+    return {"load": _load(request, get_object_or_404(Container, code=code))}
+
+
+KINDS: dict[str, Callable[[HttpRequest, str], Context]] = {
+    "location": location,
+    "path": path,
+    "device": device,
+    "container": container,
+}
+
+
+def _load(request: HttpRequest, row: Container) -> Context:
+    task = Task.objects.unfinished().filter(container=row).first()
+    send = _add(request, Task, _("Send it somewhere"), container=row.code) if row.location_id and not task else []
+    stock = row.stock.filter(qty__gt=0).order_by("sku", "batch")
+    return {
+        "container": row,
+        "stock": stock[:MOST_LISTED],
+        "more_stock": max(0, stock.count() - MOST_LISTED),
+        "task": task and _task(request, task),
+        "actions": [*send, *_operations(request, row)],
+    }
+
+
+def _task(request: HttpRequest, task: Task) -> Context:
+    steps = list(task.steps.order_by("seq_no"))
+    orders = {task.source_order_no, *(step.order_id for step in steps)} - {""}
+    return {
+        "row": task,
+        "waiting": waiting_of(task, steps, current_site().paused),
+        "orders": sorted(orders)[:MOST_LISTED],
+        "actions": _operations(request, task),
+    }
+
+
+def _page(model: Any, name: str, *args: Any) -> str:
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{name}", args=args)
+
+
+def _operations(request: HttpRequest, row: Model) -> list[Link]:
+    """The admin's own, so that they ask, check and log in one way wherever they are started."""
+    screen: Any = admin.site.get_model_admin(type(row))
+    allowed = screen.operations if screen.may_operate(request) else ()
+    return [(one.label, _page(row, "operate", quote(row.pk), one.name)) for one in allowed if one.applies(row)]
+
+
+def _add(request: HttpRequest, model: type[Model], label: str, **filled_in: str) -> list[Link]:
+    may_add = admin.site.get_model_admin(model).has_add_permission(request)
+    return [(label, f"{_page(model, 'add')}?{urlencode(filled_in)}")] if may_add else []
+
+
+def _record(request: HttpRequest, row: Model) -> list[Link]:
+    may_change = admin.site.get_model_admin(type(row)).has_change_permission(request, row)
+    return [(_("Settings"), _page(row, "change", quote(row.pk)))] if may_change else []

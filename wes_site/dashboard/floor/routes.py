@@ -1,0 +1,52 @@
+"""The way that each vehicle is expected to take to its next stop."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+
+from dispatch.models import Command, DeviceType
+from dispatch.rules.fleet import DeviceState
+from wes_site.core.queries import prepared
+from wes_site.dashboard.floor.rules import Point, corners
+from wes_site.warehouse.layout import Layout
+
+# A search of the paths takes the engine's time, so a burst of new trips is drawn over several refreshes.
+SEARCHES_AT_ONCE = 10
+
+
+@prepared
+def _next_stops() -> QuerySet[Command, Any]:
+    commands = Command.objects.open().filter(cancels=None)
+    return commands.values_list("device", "loaded", "step__start_point", "end_point")
+
+
+class Routes:
+    def __init__(self) -> None:
+        self.floor: Layout | None = None
+        self.known: dict[tuple[str, str], list[Point]] = {}
+        self.searched: set[tuple[str, str]] = set()
+
+    def of(self, devices: Iterable[DeviceState], floor: Layout) -> dict[str, list[Point]]:
+        stops = {code: end if loaded else start or end for code, loaded, start, end in _next_stops()}
+        legs = {
+            one.code: (one.location, stops[one.code])
+            for one in devices
+            if one.type == DeviceType.AGV and one.location and stops.get(one.code) in floor.places
+        }
+        if floor is not self.floor:
+            # Most ways stay as they are after a block, so each is shown until it has been searched again.
+            self.floor, self.searched = floor, set()
+        wanted = set(legs.values())
+        self.known = {leg: way for leg, way in self.known.items() if leg in wanted}
+        self.searched &= wanted
+        for leg in list(wanted - self.searched)[: SEARCHES_AT_ONCE if floor.links else None]:
+            self.known[leg] = _way(floor, *leg)
+            self.searched.add(leg)
+        return {code: way for code, leg in legs.items() if (way := self.known.get(leg))}
+
+
+def _way(floor: Layout, start: str, end: str) -> list[Point]:
+    if start == end or not floor.reaches(start, end):
+        return []
+    return corners([(floor[code].x, floor[code].y) for code in floor.route(start, end)])

@@ -1,0 +1,118 @@
+"""What the live page shows. One reading serves every socket, whatever its language."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, QuerySet
+from django.utils import translation
+
+from dispatch.models import DeviceType, Step, Task
+from dispatch.rules.fleet import DeviceState, why_unfit
+from dispatch.services.fleet import device_states
+from dispatch.states import UNFINISHED, StepStatus
+from dispatch.waiting import tell
+from outbound.orders.models import Order, OrderStatus
+from wes_site.core import clock
+from wes_site.core.models import Site
+from wes_site.core.queries import prepared
+from wes_site.core.services import current_site
+from wes_site.dashboard.floor import history
+from wes_site.dashboard.floor.plan import plan
+from wes_site.dashboard.floor.routes import Routes
+from wes_site.dashboard.floor.rules import State
+from wes_site.events.models import Alarm
+from wes_site.warehouse.models import Container
+from wes_site.warehouse.services.floor import layout
+
+SHOWN_ALARMS = 20
+SHOWN_WAITS = 5
+LISTS_EVERY = timedelta(seconds=2)
+CHARTS_EVERY = timedelta(seconds=5)
+
+
+@prepared
+def _occupied() -> QuerySet[Container, Any]:
+    return Container.objects.filter(location__gt="").values_list("location", flat=True)
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self.routes = Routes()
+        self.history: history.History | None = None
+        self.lists: State = {}
+        self.charts: State = {}
+        self.listed_at: datetime | None = None
+        self.charted_at: datetime | None = None
+
+    def snapshot(self) -> State:
+        site, now = current_site(), clock.now()
+        if _is_due(self.listed_at, LISTS_EVERY, now):
+            self.lists, self.listed_at = _lists(site), now
+        if _is_due(self.charted_at, CHARTS_EVERY, now):
+            self._read_history(now)
+        return self._map(site, now) | self.lists | self.charts
+
+    def _map(self, site: Site, now: datetime) -> State:
+        floor, fixed, devices = layout(site), plan(site), device_states(site, now)
+        vehicles = [one for one in devices if one.type == DeviceType.AGV]
+        return {
+            "paused": site.paused,
+            "layout": fixed.digest,
+            "closed": fixed.closed,
+            "cut": fixed.cut,
+            "standing": dict(Counter(_occupied())),
+            "devices": {one.code: (_condition(one, site), one.holding) for one in devices},
+            "positions": {
+                one.code: (round(one.x, 2), round(one.y, 2), floor[one.location].level if one.location else 0)
+                for one in vehicles
+            },
+            "routes": self.routes.of(vehicles, floor),
+        }
+
+    def _read_history(self, now: datetime) -> None:
+        if not self.history or _is_due(self.history.read_at, history.SHOWN, now):
+            self.history = history.History(now)
+        if (buckets := self.history.read(now)) is not None:
+            self.charts, self.charted_at = {"history": buckets}, now
+
+
+def _is_due(last: datetime | None, every: timedelta, now: datetime) -> bool:
+    return last is None or abs(now - last) >= every
+
+
+def _condition(device: DeviceState, site: Site) -> str:
+    return why_unfit(device, site.min_battery) or ("working" if device.commands else "idle")
+
+
+def _in_each_language(say: Callable[[], str]) -> dict[str, str]:
+    return {language: translation.override(language)(say)() for language, _name in settings.LANGUAGES}
+
+
+def _lists(site: Site) -> State:
+    alarms = Alarm.objects.open().order_by("-id")
+    tasks = Task.objects.filter(status__in=UNFINISHED).values_list("status").annotate(Count("id"))
+    orders = Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT]).values_list("status")
+    return {
+        "counts": dict(tasks) | dict(orders.annotate(Count("id"))) | {"alarms": alarms.count()},
+        "alarms": [
+            {"at": alarm.raised_at.isoformat(), "message": _in_each_language(partial(str, alarm))}
+            for alarm in alarms[:SHOWN_ALARMS]
+        ],
+        "waits": [] if site.paused else _waits(),
+    }
+
+
+def _waits() -> list[dict[str, Any]]:
+    def detail(cause: str, subject: str) -> str:
+        return tell(cause, subject)["detail"]
+
+    due = Step.objects.filter(status=StepStatus.DUE).exclude(waiting_cause="")
+    groups = due.values_list("waiting_cause", "waiting_for").annotate(count=Count("id"))
+    return [
+        {"count": count, "detail": _in_each_language(partial(detail, cause, subject))}
+        for cause, subject, count in groups.order_by("-count", "waiting_for")[:SHOWN_WAITS]
+    ]

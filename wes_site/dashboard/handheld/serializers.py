@@ -1,0 +1,17 @@
+from wes_site.core.serializers import Code, Input, Quantity
+
+
+class JobInput(Input):
+    msg_id = Code()
+
+
+class ScanInput(JobInput):
+    scanned = Code()
+
+
+class FinishInput(ScanInput):
+    qty = Quantity(min_value=0)
+
+
+class TakeInput(Input):
+    scanned = Code()

@@ -1,0 +1,105 @@
+"""A picker's answers. They go in as a controller's reports do, and so each takes effect once."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from dispatch.models import STATION_WORK, Action, Command, Report, ReportType
+from dispatch.services import removal, reports
+from dispatch.states import Outcome
+from wes_site.core import ids
+from wes_site.core.errors import BadInput, Conflict, NotFound
+from wes_site.core.locks import writing
+from wes_site.dashboard.handheld.work import handhelds
+from wes_site.events.services import record
+from wes_site.warehouse.models import Container, Kind
+
+CONTAINER_MISSING = "container_missing"
+
+
+def scan(msg_id: str, scanned: str) -> str:
+    command = _command(msg_id)
+    _require_container(command, scanned)
+    if not command.outcome:
+        _report(command, ReportType.STARTED)
+    return ""
+
+
+@writing()
+def finish(msg_id: str, scanned: str, qty: int, by: str) -> str:
+    """Returns what to tell the picker."""
+    command = _command(msg_id)
+    _require_container(command, scanned)
+    pending = Report.objects.filter(msg_id=command.id, type=ReportType.FINISHED).first()
+    if pending or command.outcome in (Outcome.FINISHED, Outcome.DONE_BY_HAND):
+        recorded = pending.qty if pending else command.step and command.step.reported_qty
+        if recorded not in (None, qty):
+            message = _("This was already answered with %(qty)d. Ask a supervisor to correct the stock.")
+            raise Conflict("already_answered", message % {"qty": recorded})
+        return _("This was already recorded.")
+    _report(command, ReportType.FINISHED, qty=qty)
+    _log(command, by, ReportType.FINISHED, qty=qty)
+    told = {"qty": qty, "sku": command.message["sku"], "asked": command.message.get("qty")}
+    if command.outcome or command.withdrawal:
+        return _("This work had been taken back. Your %(qty)d × %(sku)s is recorded: tell a supervisor.") % told
+    if command.action == Action.COUNT:
+        return _("Counted %(qty)d × %(sku)s.") % told
+    if qty < told["asked"]:
+        return _("Shortage recorded: %(qty)d of %(asked)d × %(sku)s.") % told
+    return _("Picked %(qty)d × %(sku)s.") % told
+
+
+@writing()
+def report_missing(msg_id: str, by: str) -> str:
+    command = _command(msg_id)
+    answers = Report.objects.filter(msg_id=command.id, type__in=[ReportType.FINISHED, ReportType.FAILED])
+    if command.outcome or answers.exists():
+        return _("This work has already ended.")
+    _report(command, ReportType.FAILED, reason=CONTAINER_MISSING)
+    _log(command, by, ReportType.FAILED)
+    return _("A supervisor is told that %(code)s is not here.") % {"code": command.message["container_code"]}
+
+
+@writing()
+def take_from_exit(scanned: str, by: str) -> str:
+    containers = Container.objects.select_related("location")
+    at_exits = containers.filter(location__kind=Kind.EXIT)
+    container = containers.filter(code=scanned).first() or _only(list(at_exits.filter(code__iexact=scanned)[:2]))
+    if not container:
+        raise BadInput("unknown_container", _("There is no container %(code)s.") % {"code": scanned})
+    if container.left_at:
+        return _("%(code)s has already left.") % {"code": container.code}
+    if not container.location or container.location.kind != Kind.EXIT:
+        raise Conflict("not_at_exit", _("%(code)s is not at an exit.") % {"code": container.code})
+    removal.remove(container.code, by)
+    return _("%(code)s was taken from %(exit)s.") % {"code": container.code, "exit": container.location_id}
+
+
+def _only(found: list[Container]) -> Container | None:
+    return found[0] if len(found) == 1 else None
+
+
+def _command(msg_id: str) -> Command:
+    asked = Command.objects.filter(id=ids.parse(msg_id) or 0, action__in=STATION_WORK, device__in=handhelds())
+    if not (command := asked.first()):
+        raise NotFound("unknown_command", _("No handheld that is worked from this page was given this work."))
+    return command
+
+
+def _require_container(command: Command, scanned: str) -> None:
+    """Caps Lock turns a scanner's letters over, so case counts only where it tells two containers apart."""
+    wanted = command.message["container_code"]
+    if scanned != wanted and (scanned.casefold() != wanted.casefold() or Container.objects.filter(code=scanned)):
+        message = _("That is %(scanned)s. Scan %(wanted)s.")
+        raise BadInput("wrong_container", message % {"scanned": scanned, "wanted": wanted})
+
+
+def _report(command: Command, kind: str, **told: Any) -> None:
+    body = {"device_code": command.device_id, "msg_id": str(command.id), "type": kind} | told
+    for rejection in reports.receive([body]):
+        raise BadInput(rejection["code"], rejection["detail"])
+
+
+def _log(command: Command, by: str, answer: str, **more: Any) -> None:
+    about = {name: command.message.get(name) for name in ("device_code", "task_id", "container_code", "order_id")}
+    record("handheld.answered", answer=str(answer), by=by, **about, **more)

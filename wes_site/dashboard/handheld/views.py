@@ -1,0 +1,75 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from wes_site.core.errors import Refusal
+from wes_site.core.files import parse_json
+from wes_site.core.http.problems import OUTAGES, answer_exception, problem
+from wes_site.core.operations import actor
+from wes_site.core.serializers import Input, validated
+from wes_site.dashboard.access import MAY_WATCH, shift_page
+from wes_site.dashboard.handheld import services
+from wes_site.dashboard.handheld.serializers import FinishInput, JobInput, ScanInput, TakeInput
+from wes_site.dashboard.handheld.work import handhelds
+
+MAY_WORK = "dispatch.change_step"
+
+Act = Callable[[dict[str, Any], str], str]
+
+
+@shift_page
+def station(request: HttpRequest) -> HttpResponse:
+    choices, code = list(handhelds()), request.GET.get("device")
+    chosen = [one for one in choices if one.code == code] if code else choices
+    if len(chosen) == 1:
+        return render(request, "handheld/station.html", {"device": chosen[0], "has_others": len(choices) > 1})
+    return render(request, "handheld/choose.html", {"choices": choices, "unknown": code}, status=404 if code else 200)
+
+
+@shift_page
+def exits(request: HttpRequest) -> HttpResponse:
+    return render(request, "handheld/exits.html")
+
+
+def answer(shape: type[Input]) -> Callable[[Act], Callable[[HttpRequest], Any]]:
+    """Takes JSON from a person who is logged in, and gives a sentence for them or a problem."""
+
+    def as_view(act: Act) -> Callable[[HttpRequest], Any]:
+        @require_POST
+        @wraps(act)
+        def view(request: HttpRequest) -> HttpResponse | None:
+            try:
+                if not (request.user.is_staff and request.user.has_perms([MAY_WATCH, MAY_WORK])):
+                    return problem(403, "permission_denied", _("Log in as somebody who may do this."))
+                return JsonResponse({"detail": act(validated(shape(), parse_json(request.body)), actor(request))})
+            except (Refusal, *OUTAGES) as error:
+                return answer_exception(error, None)
+
+        return view
+
+    return as_view
+
+
+@answer(ScanInput)
+def scan(body: dict[str, Any], by: str) -> str:
+    return services.scan(**body)
+
+
+@answer(FinishInput)
+def finish(body: dict[str, Any], by: str) -> str:
+    return services.finish(**body, by=by)
+
+
+@answer(JobInput)
+def missing(body: dict[str, Any], by: str) -> str:
+    return services.report_missing(**body, by=by)
+
+
+@answer(TakeInput)
+def take(body: dict[str, Any], by: str) -> str:
+    return services.take_from_exit(**body, by=by)

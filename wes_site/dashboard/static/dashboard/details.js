@@ -1,0 +1,57 @@
+// The panel beside the map. The server draws it, and the address remembers what it shows.
+
+import { element } from "./elements.js";
+import { say } from "./page.js";
+
+const REFRESH_MS = 2000;
+
+export class Details {
+  constructor(panel, map) {
+    Object.assign(this, { panel, map, body: panel.querySelector(".body"), thing: null });
+    panel.querySelector(".close").onclick = () => this.show(null);
+    addEventListener("keydown", ({ key }) => key === "Escape" && this.show(null));
+    addEventListener("hashchange", () => this.showFromAddress());
+    addEventListener("click", ({ target }) => {
+      const { kind, code } = target.closest("button[data-kind]")?.dataset ?? {};
+      if (kind) this.show({ kind, code });
+    });
+  }
+
+  showFromAddress() {
+    const thing = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+    if (thing.kind) this.show(thing);
+  }
+
+  show(thing, { isInView = false } = {}) {
+    Object.assign(this, { thing, drawn: null, mustReveal: !isInView });
+    history.replaceState(null, "", thing ? `#${new URLSearchParams(thing)}` : location.pathname);
+    if (thing) return this.refresh(thing);
+    this.panel.hidden = true;
+    this.map.mark({});
+  }
+
+  async refresh(thing) {
+    if (thing !== this.thing) return;
+    const markup = document.hidden && this.drawn ? null : await this.fetch(thing).catch(() => null);
+    if (thing !== this.thing) return;
+    if (markup !== null && markup !== this.drawn) this.draw(markup);
+    setTimeout(() => this.refresh(thing), REFRESH_MS);
+  }
+
+  async fetch(thing) {
+    const answer = await fetch(`${this.panel.dataset.address}?${new URLSearchParams(thing)}`, { redirect: "error" });
+    if (answer.status === 404) return element("p", {}, say("gone")).outerHTML;
+    return answer.ok ? answer.text() : null;
+  }
+
+  draw(markup) {
+    this.body.innerHTML = this.drawn = markup;
+    this.panel.hidden = false;
+    this.map.mark({ ...this.body.querySelector("h3")?.dataset, to: this.thing.to });
+    if (this.mustReveal) {
+      this.map.reveal();
+      this.panel.scrollIntoView({ block: "nearest" });
+    }
+    this.mustReveal = false;
+  }
+}
