@@ -1,15 +1,12 @@
 """What the panel says of a thing on the map, and what the reader may do with it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
-from urllib.parse import urlencode
 
-from django.contrib import admin
-from django.contrib.admin.utils import quote
-from django.db.models import Model, Q
+from django.db.models import Q
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from dispatch.models import Command, Device, Task
@@ -18,6 +15,7 @@ from dispatch.services.fleet import device_states, tracks
 from dispatch.waiting import device_condition, waiting_of
 from wes_site.core import clock
 from wes_site.core.services import current_site
+from wes_site.dashboard.floor.actions import adding, editing, operations
 from wes_site.events.models import Alarm
 from wes_site.warehouse.models import Block, Claim, Container, Location, Path
 from wes_site.warehouse.services.floor import layout
@@ -25,7 +23,6 @@ from wes_site.warehouse.services.floor import layout
 MOST_LISTED = 20
 
 Context = dict[str, Any]
-Link = tuple[str, str]
 
 
 def location(request: HttpRequest, code: str) -> Context:
@@ -33,20 +30,19 @@ def location(request: HttpRequest, code: str) -> Context:
     ends = [code, *filter(None, [place.behind_id])]
     blocks = Block.objects.filter(Q(location__in=ends) | (Q(zone=place.zone) & ~Q(zone="")))
     claims = Claim.objects.filter(location=code).exclude(container__location=code)
-    standing = place.containers.order_by("code")
-    count = standing.count()
+    standing, count = list(place.containers.order_by("code")[:MOST_LISTED]), place.containers.count()
+    is_a_load = len(standing) == place.capacity == 1  # Whoever clicks a full slot means what is in it.
     return {
         "place": place,
         "count": count,
-        "standing": standing[:MOST_LISTED],
-        # In a slot, the load is what was clicked.
-        "load": _load(request, standing[0]) if count == place.capacity == 1 else None,
+        "standing": standing,
+        "load": _load(request, standing[0]) if is_a_load else None,
         "coming": claims.order_by("container").values_list("container", flat=True).distinct()[:MOST_LISTED],
         "served_by": [track.code for track in tracks(current_site()) if code in track.serves],
-        "blocks": [(block, _operations(request, block)) for block in blocks],
+        "blocks": [(block, operations(request, block)) for block in blocks],
         "actions": [
-            *([] if layout()[code].blocked else _add(request, Block, _("Block this location"), location=code)),
-            *_record(request, place),
+            *([] if layout()[code].blocked else adding(request, Block, _("Block this location"), location=code)),
+            *editing(request, place),
         ],
     }
 
@@ -55,11 +51,11 @@ def path(request: HttpRequest, code: str) -> Context:
     start, end = code, request.GET.get("to", "")
     link = get_object_or_404(Path, start=start, end=end)
     blocks = Block.objects.filter(path_from=min(start, end), path_to=max(start, end))
-    block = [] if blocks else _add(request, Block, _("Block this path"), path_from=start, path_to=end)
+    block = [] if blocks else adding(request, Block, _("Block this path"), path_from=start, path_to=end)
     return {
         "path": link,
-        "blocks": [(one, _operations(request, one)) for one in blocks],
-        "actions": [*block, *_record(request, link)],
+        "blocks": [(one, operations(request, one)) for one in blocks],
+        "actions": [*block, *editing(request, link)],
     }
 
 
@@ -77,12 +73,12 @@ def device(request: HttpRequest, code: str) -> Context:
         "device": row,
         "state": state,
         "unfit": unfit,
-        "condition": device_condition(state, unfit),
+        "condition": device_condition(replace(state, holding=None), unfit),  # Its loads have a row of their own.
         "commands": commands[:MOST_LISTED],
         "loads": loads[:MOST_LISTED],
         "alarms": alarms,
         "tasks": [_task(request, task) for task in list(dict.fromkeys(tasks))[:MOST_LISTED]],
-        "actions": [*_operations(request, row), *_record(request, row)],
+        "actions": [*operations(request, row), *editing(request, row)],
     }
 
 
@@ -100,14 +96,14 @@ KINDS: dict[str, Callable[[HttpRequest, str], Context]] = {
 
 def _load(request: HttpRequest, row: Container) -> Context:
     task = Task.objects.unfinished().filter(container=row).first()
-    send = _add(request, Task, _("Send it somewhere"), container=row.code) if row.location_id and not task else []
+    send = adding(request, Task, _("Send it somewhere"), container=row.code) if row.location_id and not task else []
     stock = row.stock.filter(qty__gt=0).order_by("sku", "batch")
     return {
         "container": row,
         "stock": stock[:MOST_LISTED],
         "more_stock": max(0, stock.count() - MOST_LISTED),
         "task": task and _task(request, task),
-        "actions": [*send, *_operations(request, row)],
+        "actions": [*send, *operations(request, row)],
     }
 
 
@@ -118,26 +114,5 @@ def _task(request: HttpRequest, task: Task) -> Context:
         "row": task,
         "waiting": waiting_of(task, steps, current_site().paused),
         "orders": sorted(orders)[:MOST_LISTED],
-        "actions": _operations(request, task),
+        "actions": operations(request, task),
     }
-
-
-def _page(model: Any, name: str, *args: Any) -> str:
-    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{name}", args=args)
-
-
-def _operations(request: HttpRequest, row: Model) -> list[Link]:
-    """The admin's own, so that they ask, check and log in one way wherever they are started."""
-    screen: Any = admin.site.get_model_admin(type(row))
-    allowed = screen.operations if screen.may_operate(request) else ()
-    return [(one.label, _page(row, "operate", quote(row.pk), one.name)) for one in allowed if one.applies(row)]
-
-
-def _add(request: HttpRequest, model: type[Model], label: str, **filled_in: str) -> list[Link]:
-    may_add = admin.site.get_model_admin(model).has_add_permission(request)
-    return [(label, f"{_page(model, 'add')}?{urlencode(filled_in)}")] if may_add else []
-
-
-def _record(request: HttpRequest, row: Model) -> list[Link]:
-    may_change = admin.site.get_model_admin(type(row)).has_change_permission(request, row)
-    return [(_("Settings"), _page(row, "change", quote(row.pk)))] if may_change else []

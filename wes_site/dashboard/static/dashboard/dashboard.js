@@ -1,5 +1,6 @@
 // The live floor: it joins the two sockets to the map, the charts and the lists.
 
+import { offerActions } from "./actions.js";
 import { ZOOM_STEP } from "./camera.js";
 import { Charts } from "./charts.js";
 import { Details } from "./details.js";
@@ -110,6 +111,7 @@ byId("zoom").onclick = ({ target: { dataset: { zoom } } }) => {
   else if (zoom) map.camera.zoom(zoom === "in" ? ZOOM_STEP : 1 / ZOOM_STEP);
 };
 byId("hours").onchange = show.history;
+offerActions(byId("details"), byId("confirm"), () => details.refresh());
 offerSearch(byId("search"), byId("found"));
 
 let after = start.after;

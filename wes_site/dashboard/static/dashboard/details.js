@@ -9,7 +9,7 @@ export class Details {
   constructor(panel, map) {
     Object.assign(this, { panel, map, body: panel.querySelector(".body"), thing: null });
     panel.querySelector(".close").onclick = () => this.show(null);
-    addEventListener("keydown", ({ key }) => key === "Escape" && this.show(null));
+    addEventListener("keydown", ({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && this.show(null));
     addEventListener("hashchange", () => this.showFromAddress());
     addEventListener("click", ({ target }) => {
       const { kind, code } = target.closest("button[data-kind]")?.dataset ?? {};
@@ -23,19 +23,21 @@ export class Details {
   }
 
   show(thing, { isInView = false } = {}) {
-    Object.assign(this, { thing, drawn: null, mustReveal: !isInView });
+    Object.assign(this, { thing, isInView, drawn: null });
     history.replaceState(null, "", thing ? `#${new URLSearchParams(thing)}` : location.pathname);
-    if (thing) return this.refresh(thing);
+    if (thing) return this.refresh();
     this.panel.hidden = true;
     this.map.mark({});
   }
 
-  async refresh(thing) {
-    if (thing !== this.thing) return;
+  async refresh() {
+    const { thing } = this;
+    if (!thing) return;
     const markup = document.hidden && this.drawn ? null : await this.fetch(thing).catch(() => null);
     if (thing !== this.thing) return;
     if (markup !== null && markup !== this.drawn) this.draw(markup);
-    setTimeout(() => this.refresh(thing), REFRESH_MS);
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.refresh(), REFRESH_MS);
   }
 
   async fetch(thing) {
@@ -45,13 +47,12 @@ export class Details {
   }
 
   draw(markup) {
+    const isNew = !this.drawn;
     this.body.innerHTML = this.drawn = markup;
     this.panel.hidden = false;
     this.map.mark({ ...this.body.querySelector("h3")?.dataset, to: this.thing.to });
-    if (this.mustReveal) {
-      this.map.reveal();
-      this.panel.scrollIntoView({ block: "nearest" });
-    }
-    this.mustReveal = false;
+    if (!isNew) return;
+    this.map.reveal({ isInView: this.isInView });
+    this.panel.scrollIntoView({ block: "nearest" });
   }
 }

@@ -36,18 +36,17 @@ export class Floor {
   }
 
   apply({ whole, parts }) {
+    if (whole) for (const name of [...TABLES, "glides"]) this[name].clear();
     for (const [name, part] of Object.entries(parts)) {
       if (!TABLES.includes(name)) {
         this[name] = part;
         continue;
       }
-      if (whole) this[name].clear();
       for (const [key, row] of Object.entries(part)) {
         if (row === null) this[name].delete(key);
         else this[name].set(key, row);
       }
     }
-    if (whole) this.glides.clear();
     for (const [code, position] of Object.entries(parts.positions ?? {})) this.glide(code, position);
   }
 

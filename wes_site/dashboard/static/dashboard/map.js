@@ -6,7 +6,7 @@ import { cleared, fixtureSpot, nearestOn, placeSize, slotSize, vehicleRadius } f
 import { drawTraffic, vehiclesInView } from "./traffic.js";
 
 const REACH_PX = 8;
-const READABLE_PITCH_PX = 28;
+const PITCH_PX = { least: 10, comfortable: 24 };
 
 export class FloorMap {
   constructor(floor, ground, traffic, { onPick, onLevel }) {
@@ -40,13 +40,13 @@ export class FloorMap {
     this.redraw({ ground: false });
   }
 
-  // Brings what is marked into view, large enough to see.
-  reveal() {
+  // Brings what is marked into view. What was not just clicked is also made large enough to see.
+  reveal({ isInView }) {
     const spot = this.floor.locate(this.chosen, this.levelNo), { camera } = this;
     if (!spot) return;
     this.showLevel(spot.level);
-    const scale = Math.max(camera.scale, READABLE_PITCH_PX / camera.pitch);
-    if (scale > camera.scale * 1.5 || !camera.sees(spot, -20)) camera.lookAt(spot, scale);
+    if (!isInView && camera.scale * camera.pitch < PITCH_PX.least) camera.lookAt(spot, PITCH_PX.comfortable / camera.pitch);
+    else if (!camera.sees(spot, -10)) camera.lookAt(spot);
   }
 
   redraw({ ground = true } = {}) {
