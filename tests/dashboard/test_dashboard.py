@@ -73,7 +73,7 @@ def test_a_supervisor_pauses_the_site_and_follows_an_alarm_to_its_fix(server, pa
     page.get_by_role("button", name="Resume site").click()
     expect(page.locator("#alarms")).to_contain_text("V1 stopped with C1 on board")
     page.locator("#devices").get_by_role("button", name="V1").click()
-    page.locator("#details").get_by_role("link", name="Retry").click()
+    page.locator("#details").get_by_role("link", name="Retry", exact=True).click()
     page.get_by_role("dialog").get_by_role("button", name="Retry").click()
     eventually(lambda: server.status(task) == "COMPLETED")
     expect(page.locator("#alarms")).to_be_empty()

@@ -19,7 +19,7 @@ export async function send(address, body) {
   let isTaken = false, detail = noAnswer;
   try {
     const answer = await fetch(address, {
-      method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS),
+      method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout?.(PATIENCE_MS),
       headers: { "Content-Type": "application/json", "X-CSRFToken": csrf },
     });
     ({ detail } = await answer.json());
