@@ -39,6 +39,7 @@ SIDEBAR = [
         _shift_page(reverse_lazy("dashboard"), _("Live floor"), "map"),
         _shift_page(reverse_lazy("waiting"), _("Waiting work"), "hourglass_top"),
         _shift_page(reverse_lazy("alarms"), _("Alarms"), "warning"),
+        _shift_page(reverse_lazy("handheld"), _("Handheld"), "barcode_reader"),
         _list_of("outbound.order", _("Orders"), "receipt_long"),
         _list_of("dispatch.task", _("Tasks"), "conveyor_belt"),
         _list_of("warehouse.container", _("Containers"), "pallet"),

@@ -7,8 +7,8 @@ from django.contrib.admin.views.decorators import staff_member_required
 from django.contrib.auth.decorators import permission_required
 from django.views.decorators.cache import never_cache
 
-MAY_WATCH = "dispatch.view_task"
+from wes_site.core.people.groups import SEE_THE_FLOOR
 
 
 def shift_page(view: Callable[..., Any]) -> Callable[..., Any]:
-    return never_cache(staff_member_required(permission_required(MAY_WATCH, raise_exception=True)(view)))
+    return never_cache(staff_member_required(permission_required(SEE_THE_FLOOR, raise_exception=True)(view)))

@@ -1,10 +1,10 @@
-from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dispatch.models import ArchivedTask
 from tests.support.sites import box, bury, empties, hall, lot, tower
+from wes_site.core.people.models import AuditEntry
 from wes_site.dashboard.why.timelines import history
 from wes_site.engine.vitals import Vitals
 
@@ -97,7 +97,7 @@ def test_seeing_and_fixing_need_their_permissions_and_a_fix_is_logged(open_plant
     assert plant.events("device.released") == []
     desk.do(fix)
     assert plant.events("device.released")[0]["by"] == "user:lin"
-    assert LogEntry.objects.get().user == user
+    assert AuditEntry.objects.filter(by=f"user:{user}").count() == 1
 
 
 def test_a_page_says_when_the_engine_is_not_running(open_plant, desk):

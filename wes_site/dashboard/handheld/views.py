@@ -11,8 +11,9 @@ from wes_site.core.errors import Refusal
 from wes_site.core.files import parse_json
 from wes_site.core.http.problems import OUTAGES, answer_exception, problem
 from wes_site.core.operations import actor
+from wes_site.core.people.groups import SEE_THE_FLOOR
 from wes_site.core.serializers import Input, validated
-from wes_site.dashboard.access import MAY_WATCH, shift_page
+from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.handheld import services
 from wes_site.dashboard.handheld.serializers import FinishInput, JobInput, ScanInput, TakeInput
 from wes_site.dashboard.handheld.work import handhelds
@@ -44,7 +45,7 @@ def answer(shape: type[Input]) -> Callable[[Act], Callable[[HttpRequest], Any]]:
         @wraps(act)
         def view(request: HttpRequest) -> HttpResponse | None:
             try:
-                if not (request.user.is_staff and request.user.has_perms([MAY_WATCH, MAY_WORK])):
+                if not (request.user.is_staff and request.user.has_perms([SEE_THE_FLOOR, MAY_WORK])):
                     return problem(403, "permission_denied", _("Log in as somebody who may do this."))
                 return JsonResponse({"detail": act(validated(shape(), parse_json(request.body)), actor(request))})
             except (Refusal, *OUTAGES) as error:
