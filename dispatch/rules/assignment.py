@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dispatch.policies import Job, Policy
+from dispatch.rules.ageing import Ages
 from dispatch.rules.choice import Chooser
 from dispatch.rules.fleet import DeviceState
 from dispatch.rules.journeys import Blocker, DueStep, Journey, Planner
@@ -55,11 +56,11 @@ def time_limit_s(expected_s: float, flat_limit_s: float | None) -> float:
 
 
 class Round:
-    """Give it steps by priority, then age. It remembers what it has handed out between calls."""
+    """Give it steps in the order of their claim. It remembers what it has handed out between calls."""
 
-    def __init__(self, planner: Planner, policy: Policy) -> None:
+    def __init__(self, planner: Planner, policy: Policy, ages: Ages) -> None:
         self.planner, self.room, self.floor, self.policy = planner, planner.room, planner.floor, policy
-        self.chooser = Chooser(planner.network)
+        self.chooser, self.ages = Chooser(planner.network), ages
         self.decisions: dict[int, Decision] = {}
         self.full_buffers: set[str] = set()
         self._blockers: dict[str, Blocker] = {}
@@ -67,7 +68,7 @@ class Round:
         self._ready: dict[int, _Ready] = {}
         self._moving: dict[str, bool] = {}  # The containers that got a journey, each with whether it is an aside.
 
-    def decide(self, steps: Sequence[DueStep]) -> None:
+    def decide(self, steps: Sequence[DueStep], more_wait: bool = False) -> None:
         carries = [step for step in steps if step.action not in STATION_WORK]
         ends = {place for step in carries for place in (step.stands_at, step.goal) if place}
         self.room.look_at([*ends, *self.planner.network.handovers] if ends else ())
@@ -85,7 +86,7 @@ class Round:
                 self.decisions[step.id] = decision
                 self.chooser.leave_queue(step.queued_on)
         self._untangle()
-        self._hand_out()
+        self._hand_out(more_wait)
 
     def _prepare(self, step: DueStep) -> Delay | Needless | None:
         """None: it is ready for the policy."""
@@ -151,7 +152,9 @@ class Round:
         queued_on = next((one for one in candidates if one.code == promised), None) if promised else None
         if not queued_on:
             self.chooser.leave_queue(promised)
-        job = Job(step.priority, self.floor[leg.start], self.floor[journey.goal], candidates, queued_on)
+        start, leg_end, goal = self.floor[leg.start], self.floor[leg.end], self.floor[journey.goal]
+        age = self.ages.of_task(step.task_id), self.ages.is_overdue(step)
+        job = Job(step.priority, start, goal, candidates, queued_on, leg_end, *age)
         self._ready[step.id], self._moving[journey.container] = _Ready(step, job, journey, is_aside, keeps), is_aside
         return None
 
@@ -167,9 +170,11 @@ class Round:
         aside = self.planner.plan_aside(step.container, str(step.stands_at))
         return isinstance(aside, Journey) and not self._set_out(step, aside, is_aside=True)
 
-    def _hand_out(self) -> None:
+    def _hand_out(self, more_wait: bool) -> None:
         ready, self._ready = list(self._ready.values()), {}
-        chosen = self.policy([one.job for one in ready], self.floor)
+        if not ready:
+            return
+        chosen = self.policy.choose([one.job for one in ready], self.floor, more_wait)
         for (step, job, journey, is_aside, keeps), device in zip(ready, chosen, strict=True):
             taker = self.chooser.hand_over(job, device)
             if isinstance(taker, Wait):

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 from dispatch.policies import Job
-from dispatch.rules.fleet import AGV, DeviceState, reaches
+from dispatch.rules.fleet import AGV, DeviceState
 from dispatch.rules.journeys import DueStep
 from dispatch.rules.routes import Leg, Network
 from dispatch.rules.waits import Cause, Wait
@@ -18,6 +19,7 @@ CHARGED = 80
 class Chooser:
     def __init__(self, network: Network) -> None:
         self.network, self.fleet, self.floor = network, network.fleet, network.floor
+        self._shared: dict[object, list[DeviceState] | Wait] = {}
 
     @cached_property
     def _queue_lengths(self) -> dict[str, int]:
@@ -25,12 +27,12 @@ class Chooser:
         return {code: device.queued for code, device in self.fleet.carriers.items()}
 
     def has_idle_vehicle(self) -> bool:
-        return any(not vehicle.busy for vehicle in self.fleet.fit_vehicles)
+        return any(not (vehicle.busy or self.fleet.why_unfit(vehicle)) for vehicle in self.fleet.vehicles)
 
     def has_idle_at(self, place: str) -> bool:
         tracks = (self.fleet.carriers[track.code] for track in self.network.tracks_at.get(place, ()))
-        vehicles = (vehicle for vehicle in self.fleet.fit_vehicles if reaches(vehicle, place, self.floor))
-        return any(not device.busy for device in (*tracks, *vehicles))
+        vehicles = (one for one in self.network.vehicles_reaching(place) if not (one.busy or self.fleet.why_unfit(one)))
+        return any(not device.busy for device in chain(tracks, vehicles))
 
     def picker_for(self, step: DueStep) -> DeviceState | Wait:
         if not (serving := [one for one in self.fleet.handhelds if step.stands_at in one.serves]):
@@ -47,15 +49,22 @@ class Chooser:
             carrier = self.fleet.carriers[step.carried_by]
             cause = self.fleet.why_unfit(carrier, to_set_down=carried)
             return Wait(cause, carrier.code) if cause else [carrier]
+        alike = self.floor.region(leg.start) if leg.device_type == AGV else leg, *(step.failed_on or ())
+        if alike not in self._shared:
+            self._shared[alike] = self._fit_for(step, leg)
+        return self._shared[alike] or self._why_out_of_reach(leg.start)
+
+    def _fit_for(self, step: DueStep, leg: Leg) -> list[DeviceState] | Wait:
         able = self.network.devices_for(leg)
         if fit := [device for device in able if not self.fleet.why_unfit(device)]:
             fit = _untried(fit, step)
             return [device for device in fit if not self._is_charging(device)] or fit
-        if able:
-            return self._first_excuse(able)
-        if any(reaches(vehicle, leg.start, self.floor.unblocked) for vehicle in self.fleet.vehicles):
-            return Wait(Cause.WAY_BLOCKED, leg.start)
-        return Wait(Cause.NO_VEHICLE_REACHES, leg.start) if self.fleet.vehicles else Wait(Cause.NO_VEHICLE)
+        return self._first_excuse(able) if able else []
+
+    def _why_out_of_reach(self, start: str) -> Wait:
+        if self.network.unblocked.vehicles_reaching(start):
+            return Wait(Cause.WAY_BLOCKED, start)
+        return Wait(Cause.NO_VEHICLE_REACHES, start) if self.fleet.vehicles else Wait(Cause.NO_VEHICLE)
 
     def _is_charging(self, device: DeviceState) -> bool:
         is_low = device.type == AGV and device.battery is not None and device.battery < CHARGED

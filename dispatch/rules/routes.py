@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from dispatch.rules.fleet import AGV, CONVEYOR, DeviceState, Fleet, reaches
+from dispatch.rules.fleet import AGV, CONVEYOR, DeviceState, Fleet
 from wes_site.warehouse.layout import Layout
 
 METRES_PER_LEVEL = 4
@@ -61,15 +61,25 @@ class Network:
             for code in dict.fromkeys(track.serves):
                 self.tracks_at[code].append(track)
         self.handovers = [code for code in self.tracks_at if floor[code].kind not in NEVER_A_HANDOVER]
+        self._near: dict[tuple[int, int], list[DeviceState]] = {}
         self._driving = cache(self._driving_from)
 
     @cached_property
     def unblocked(self) -> "Network":
         return self if self.floor.unblocked is self.floor else Network(self.floor.unblocked, self.tracks, self.fleet)
 
+    def vehicles_reaching(self, place: str) -> list[DeviceState]:
+        region = self.floor.region(place)
+        if region not in self._near:
+            leads_there, is_ground = self.floor.reach_of(place), self.floor[place].level == 0
+            self._near[region] = [
+                one for one in self.fleet.vehicles if (leads_there(one.location) if one.location else is_ground)
+            ]
+        return self._near[region]
+
     def devices_for(self, leg: Leg) -> list[DeviceState]:
         if leg.device_type == AGV:
-            return [vehicle for vehicle in self.fleet.vehicles if reaches(vehicle, leg.start, self.floor)]
+            return self.vehicles_reaching(leg.start)
         tracks = (track for track in self.tracks_at[leg.start] if track.type == leg.device_type)
         return [self.fleet.carriers[track.code] for track in tracks if track.links(leg.start, leg.end)]
 
@@ -98,7 +108,7 @@ class Network:
         """The speed and the fixed seconds of a vehicle leg from here. With only vehicles there is nothing to weigh."""
         if not self.tracks:
             return 1, 0
-        near = [vehicle for vehicle in self.fleet.vehicles if reaches(vehicle, start, self.floor)]
+        near = self.vehicles_reaching(start)
         if not near:
             return None
         penalty_s = OUT_OF_ORDER_S if all(map(self.fleet.why_unfit, near)) else 0
@@ -137,7 +147,7 @@ class Search:
 
 def expected_s(device: DeviceState, leg: Leg, floor: Layout) -> float:
     if device.type == AGV:
-        metres = floor.distance(device.location or leg.start, leg.start) + floor.distance(leg.start, leg.end)
+        metres = floor.approach(device.location or leg.start, leg.start) + floor.distance(leg.start, leg.end)
     else:
         track = Track(device.code, device.type, device.serves)
         approach = track.metres(floor, device.location, leg.start) if device.location and device.type != CONVEYOR else 0

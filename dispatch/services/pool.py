@@ -1,59 +1,33 @@
 """Reading the pool for a round of dispatch, and storing what the round decided."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 
 from dispatch.alarms import Trouble
 from dispatch.models import ExitShare, Step
 from dispatch.policies import POLICIES
+from dispatch.rules.ageing import YOUNGER_BY_S, Ages
 from dispatch.rules.assignment import Decision, Delay, Needless, Round, Start
 from dispatch.rules.fleet import Fleet
 from dispatch.rules.journeys import Blocker, DueStep, Planner
 from dispatch.rules.room import Room
 from dispatch.rules.routes import Network
 from dispatch.rules.waits import Cause
-from dispatch.services import progress, steps
+from dispatch.services import line, progress, steps
 from dispatch.services.batch import Work, changing
 from dispatch.services.fleet import device_states, tracks
+from dispatch.services.line import COLUMNS, PAGE
 from dispatch.states import ACTIVE_STEP, Request, StepStatus
-from wes_site.core import limits
+from wes_site.core import ids
 from wes_site.core.phases import Moment
 from wes_site.core.queries import prepared
 from wes_site.core.rows import Rows
 from wes_site.warehouse.models import Container, Kind
 from wes_site.warehouse.services import floor
-
-PAGE = 100
-COLUMNS = (
-    *("id", "task", "priority", "container", "container__location", "container__device_code", "container__held"),
-    *("action", "start_point", "goal", "any_slot", "is_aside", "task__exit_rule_id"),
-    *("device", "failed_on", "waiting_cause", "waiting_for"),
-)
-
-
-def _due(in_line: bool) -> QuerySet[Step]:
-    # `in_line__in` keeps the equality that SQLite needs to use the index.
-    return Step.objects.filter(status=StepStatus.DUE, in_line__in=[in_line]).order_by("-priority", "task_id")
-
-
-@prepared
-def _out_of_line() -> QuerySet[Step, Any]:
-    return _due(False).values_list(*COLUMNS)
-
-
-@prepared
-def _line_after(priority: int, task_id: int, still_full: Collection[str]) -> QuerySet[Step, Any]:
-    later = _due(True).filter(Q(priority__lt=priority) | Q(task__gt=task_id), priority__lte=priority)
-    return later.exclude(waiting_cause=Cause.FULL, waiting_for__any_of=still_full).values_list(*COLUMNS)[:PAGE]
-
-
-@prepared
-def _unexplained() -> QuerySet[Step, Any]:
-    return Step.objects.filter(status=StepStatus.DUE, waiting_cause="").values_list(*COLUMNS)[: limits.BATCH]
 
 
 @prepared
@@ -117,10 +91,12 @@ class _Records:
         return blockers
 
 
-def _ranked(*rows: Sequence[Any]) -> list[DueStep]:
-    return sorted(
-        (DueStep._make(row) for some in rows for row in some), key=lambda step: (-step.priority, step.task_id)
-    )
+def _age_s(now_id: int, task_id: int) -> float:
+    return ((now_id >> ids.COUNTER_BITS) - (task_id >> ids.COUNTER_BITS)) / 1000
+
+
+def _ranked(ages: Ages, *rows: Iterable[Any]) -> list[DueStep]:
+    return sorted((DueStep._make(row) for some in rows for row in some), key=ages.rank)
 
 
 def decide(moment: Moment) -> list[Decision]:
@@ -128,19 +104,24 @@ def decide(moment: Moment) -> list[Decision]:
     site = moment.site
     if site.paused:
         return []
-    page = _line_after(limits.PRIORITY, 0, ())
-    if not (first := _ranked(_out_of_line(), page)):
+    page = line.first_page()
+    if not (rows := [*line.out_of_line(), *page]):
         return []
     layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
+    policy, ages = POLICIES[site.policy], Ages(partial(_age_s, ids.first_at(moment.now)))
+    if policy.ages and (len(page) == PAGE or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S):
+        ages = ages.after(line.last_served())
     room = Room(layout, site.watermark, floor.claims(), floor.standing)
-    dispatch = Round(Planner(room, Network(layout, tracks(site), fleet), _Records()), POLICIES[site.policy])
-    dispatch.decide(first)
+    dispatch = Round(Planner(room, Network(layout, tracks(site), fleet), _Records()), policy, ages)
+    if policy.ages and len(page) == PAGE and dispatch.chooser.has_idle_vehicle():
+        rows += line.overdue_behind(page, ages)
+    dispatch.decide(_ranked(ages, rows), more_wait=len(page) == PAGE)
     # Reads on while a vehicle is idle, so that no number of stuck steps can hide one that could start.
     while len(page) == PAGE and dispatch.chooser.has_idle_vehicle():
-        page = _line_after(page[-1].priority, page[-1].task, dispatch.full_buffers)
-        dispatch.decide(_ranked(page))
+        page = line.next_page(page[-1], dispatch.full_buffers)
+        dispatch.decide(_ranked(ages, page), more_wait=len(page) == PAGE)
     if len(page) == PAGE:
-        dispatch.decide(_ranked(_unexplained()))
+        dispatch.decide(_ranked(ages, line.unexplained()))
     return [one for one in dispatch.decisions.values() if not isinstance(one, Delay) or _is_news(one)]
 
 

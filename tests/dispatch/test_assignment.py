@@ -72,7 +72,7 @@ def test_a_vehicle_is_offline_before_its_first_heartbeat_and_after_its_last(open
 
 
 def test_tasks_go_by_priority_and_then_age(open_plant):
-    plant = open_plant(empties(6))
+    plant = open_plant(empties(6, policy="weighted"))
     for n, priority in enumerate([0, 5, 0, 5, 999], 1):
         plant.move(f"C{n}", f"B{n}", priority=priority)
     plant.settle()
@@ -82,7 +82,7 @@ def test_tasks_go_by_priority_and_then_age(open_plant):
 
 
 def test_a_step_waits_its_turn_on_a_busy_vehicle_that_scores_best(open_plant):
-    site = empties(2, vehicles=(1, 40))
+    site = empties(2, vehicles=(1, 40), policy="weighted")
     find(site, "locations", "B1")["x"] = 200
     plant = open_plant(site)
     plant.move("C1", "B1")
@@ -94,7 +94,7 @@ def test_a_step_waits_its_turn_on_a_busy_vehicle_that_scores_best(open_plant):
 
 
 def test_a_queued_step_moves_on_when_its_vehicle_is_paused(open_plant):
-    plant = open_plant(empties(2, vehicles=(1, 40)))
+    plant = open_plant(empties(2, vehicles=(1, 40), policy="weighted"))
     plant.move("C1", "B1")
     second = plant.move("C2", "B2")
     plant.settle()

@@ -49,10 +49,11 @@ class Site(models.Model):
     """The one row of settings."""
 
     class Policy(models.TextChoices):
+        MATCHING = "matching", _("Matching: the least empty driving for the whole fleet")
         WEIGHTED = "weighted", _("Weighted: near, and not too busy")
 
     timezone = models.CharField(_("time zone"), max_length=64, default="UTC", validators=[validate_timezone])
-    policy = models.CharField(_("dispatch policy"), max_length=30, choices=Policy, default=Policy.WEIGHTED)
+    policy = models.CharField(_("dispatch policy"), max_length=30, choices=Policy, default=Policy.MATCHING)
     ack_timeout_ms = models.PositiveIntegerField(
         _("wait for an acknowledgement (ms)"), default=3000, validators=between(10, 600_000)
     )

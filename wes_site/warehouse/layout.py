@@ -1,15 +1,22 @@
 """The floor as plain data: where the places are, and how far a vehicle drives between them."""
 
 import math
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
 
 STORAGE = "storage"
 STATION = "station"
 EXIT = "exit"
 
 CACHED_DISTANCES = 16_000_000  # 128 MB of floats.
+LEVELS_APART = (1, 1, 1e7)  # Scales x, y and level so that the nearest place is on the same level.
+AT_A_PLACE_M = 1  # A vehicle that reports a position this near to its recorded place is there.
 
 
 class Place(NamedTuple):
@@ -72,14 +79,79 @@ class Layout:
         a, b = self.places[start], self.places[end]
         return abs(a.x - b.x) + abs(a.y - b.y) if a.level == b.level else math.inf
 
+    def approach(self, origin: str, start: str) -> float:
+        """The same as `distance`, but cheaper when many origins share the other end."""
+        if self._paths:
+            return float(self._paths.distances_to(start)[self._paths.index[origin]])
+        return self.distance(origin, start)
+
+    def distances(
+        self, origins: Sequence[str | None], ends: Sequence[Place], positions: tuple[Array, Array] | None = None
+    ) -> Array:
+        """Metres from each origin (a row) to each end (a column), with infinity where there is no way.
+
+        `positions` are the x and y that the vehicles at these origins report. Only with them may an origin be None,
+        which is anywhere on the ground level. They change how far a way is, but not whether there is one.
+        """
+        rows = np.array([self._index.get(code, -1) for code in origins], int)
+        x, y, level = self._points[rows].T
+        if not self._paths:
+            x, y = positions or (x, y)
+            return _across(x, y, level, ends)
+        by_path = [self._paths.distances_to(end.code) for end in ends]
+        metres = np.array([to_end[rows] for to_end in by_path]).T
+        if positions:
+            metres[rows < 0] = _across(*(axis[rows < 0] for axis in (*positions, level)), ends)
+            away = np.flatnonzero((rows < 0) | (np.hypot(positions[0] - x, positions[1] - y) > AT_A_PLACE_M))
+            if len(away):
+                near = self._nearest(np.column_stack([positions[0][away], positions[1][away], level[away]]))
+                from_there = np.array([to_end[near] for to_end in by_path]).T
+                metres[away] = np.where(np.isfinite(from_there + metres[away]), from_there, metres[away])
+        return metres
+
+    @cached_property
+    def _index(self) -> dict[str | None, int]:
+        return {code: position for position, code in enumerate(self.places)}
+
+    @cached_property
+    def _points(self) -> Array:
+        """The last row stands for an unknown place."""
+        return np.array([*((place.x, place.y, place.level) for place in self.places.values()), (0, 0, 0)], float)
+
+    def _nearest(self, points: Array) -> Array:
+        return self._tree.query(points * LEVELS_APART)[1]
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self._points[:-1] * LEVELS_APART)
+
+    def region(self, code: str) -> tuple[int, int]:
+        """Whatever reaches one place of a region reaches them all."""
+        return self.places[code].level, self._paths.island[code] if self._paths else 0
+
     def reaches(self, start: str, end: str) -> bool:
         if self._paths and self._paths.island[start] == self._paths.island[end]:
             return True
         return self.distance(start, end) < math.inf
 
+    def reach_of(self, end: str) -> Callable[[str], bool]:
+        """Tells of any place whether a way leads from it to `end`."""
+        if not (paths := self._paths):
+            level = self.places[end].level
+            return lambda start: self.places[start].level == level
+        island = paths.island[end]
+        return lambda start: paths.island[start] == island or self.approach(start, end) < math.inf
+
     def route(self, start: str, end: str) -> list[str]:
         """The places on the way, both ends included. There must be a way."""
         return self._paths.route(start, end) if self._paths else [start, end]
+
+
+def _across(x: Array, y: Array, level: Array, ends: Sequence[Place]) -> Array:
+    to_x, to_y, to_level = np.array([(end.x, end.y, end.level) for end in ends]).T
+    return np.where(level[:, None] == to_level, abs(x[:, None] - to_x) + abs(y[:, None] - to_y), np.inf)
 
 
 class _Paths:
@@ -102,10 +174,13 @@ class _Paths:
         self.dijkstra: Any = csgraph.dijkstra
         islands = csgraph.connected_components(self.graph, connection="strong")[1]
         self.island = dict(zip(self.codes, islands.tolist(), strict=True))
-        self.distances_from = lru_cache(CACHED_DISTANCES // len(places) + 1)(self._distances_from)
+        self.distances_from = self.distances_to = self._cached_distances(self.graph)
+        if any(lengths.get((end, start)) != length for (start, end), length in lengths.items()):
+            self.distances_to = self._cached_distances(self.graph.T.tocsr())
 
-    def _distances_from(self, start: str) -> Any:
-        return self.dijkstra(self.graph, indices=self.index[start])
+    def _cached_distances(self, graph: Any) -> Callable[[str], Array]:
+        remember = lru_cache(CACHED_DISTANCES // len(self.codes) + 1)
+        return remember(lambda code: self.dijkstra(graph, indices=self.index[code]))
 
     def distance(self, start: str, end: str) -> float:
         return float(self.distances_from(start)[self.index[end]])
