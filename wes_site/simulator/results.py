@@ -1,19 +1,23 @@
 """What a simulation came to."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
+from itertools import accumulate
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count, F, Max, Sum
 
-from dispatch.models import Task
+from dispatch.models import DeviceType, Step, Task
 from dispatch.states import Status
 from outbound.orders.models import Order, OrderStatus
 from wes_site.events.models import Alarm
 from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.run import Simulation
+
+CHART_POINTS = 200
 
 
 def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) -> dict[str, Any]:
@@ -42,3 +46,25 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
         "loaded_travel_m": round(floor.loaded_m, 3),
         "violations": [*floor.violations, *disagreements(floor)],
     }
+
+
+def busy_share(simulation: Simulation, vehicles: int) -> float:
+    """Of the vehicles' time until the last task ends, the part that they spent on steps."""
+    steps = Step.objects.filter(device_type=DeviceType.AGV, started_at__isnull=False, ended_at__isnull=False)
+    busy = steps.aggregate(time=Sum(F("ended_at") - F("started_at")), until=Max("ended_at"))
+    return busy["time"] / (vehicles * (busy["until"] - simulation.began)) if busy["time"] else 0
+
+
+def unfinished_over_time(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) -> list[tuple[float, int]]:
+    """The most tasks that were unfinished in each stretch of time, so that no peak falls between two points."""
+    arrived_at: dict[Any, float] = {} if isinstance(arrivals, OrderArrivals) else arrivals.arrived_at
+    changes: Counter[float] = Counter({0: 0})
+    for ref, created, finished in Task.objects.values_list("ref", "created_at", "finished_at"):
+        changes[arrived_at.get(ref, (created - simulation.began).total_seconds())] += 1
+        if finished:
+            changes[(finished - simulation.began).total_seconds()] -= 1
+    seconds = sorted(changes)
+    levels = list(accumulate(changes[second] for second in seconds))
+    marks = [seconds[-1] * n / CHART_POINTS for n in range(CHART_POINTS + 1)]
+    edges = [*(bisect_right(seconds, mark) for mark in marks), len(seconds)]
+    return [(round(mark, 1), max(levels[edges[n] - 1 : edges[n + 1]])) for n, mark in enumerate(marks)]

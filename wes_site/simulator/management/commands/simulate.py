@@ -1,29 +1,58 @@
 import json
+import math
+from argparse import ArgumentTypeError
+from collections.abc import Sequence
+from copy import deepcopy
+from itertools import product
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 from rich.console import Console
 from rich.progress import Progress
+from rich.table import Column, Table
 
 from dispatch.models import Task
 from dispatch.policies import POLICIES
 from outbound.management.options import add_format_options, read_order_file
+from outbound.orders.files import OrderFile
 from outbound.orders.models import Order
 from wes_site.core import clock
 from wes_site.core.files import parse_json, read_bytes
 from wes_site.core.management.base import SiteCommand
-from wes_site.core.services import change_site
 from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
+from wes_site.simulator.comparing import report
+from wes_site.simulator.comparing.rig import Rig
+from wes_site.simulator.comparing.rules import Run, target_s, vehicles_needed
 from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.network import Wire
-from wes_site.simulator.results import summarise
+from wes_site.simulator.results import busy_share, summarise, unfinished_over_time
 from wes_site.simulator.run import START, Simulation
-from wes_site.simulator.staging import favour_speed, stage
 
 FAULTS_GO_ON_S = 3600  # After the last arrival.
+MOST_VEHICLES = 5000
+
+
+def policies(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not set(names) <= POLICIES.keys():
+        raise ArgumentTypeError(_("The policies are: %(names)s.") % {"names": ", ".join(POLICIES)})
+    return list(dict.fromkeys(names))
+
+
+def fleet_sizes(text: str) -> list[int]:
+    sizes = [size.strip() for size in text.split(",")]
+    if not all(size.isdecimal() and 1 <= int(size) <= MOST_VEHICLES for size in sizes):
+        raise ArgumentTypeError(_("Give numbers from 1 to %(most)d, such as 10,15,20.") % {"most": MOST_VEHICLES})
+    return sorted(set(map(int, sizes)))
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError
+    return float(text)
 
 
 class Command(SiteCommand):
@@ -36,7 +65,10 @@ class Command(SiteCommand):
         work.add_argument("--orders", type=Path, metavar="FILE", help=_("as for import_orders"))
         work.add_argument("--tasks", type=Path, metavar="FILE", help=_("JSON Lines: a task and its arrival, at"))
         add_format_options(parser)
-        parser.add_argument("--policy", choices=list(POLICIES))
+        parser.add_argument("--policy", type=policies, help=_("one, or several to compare: matching,weighted"))
+        parser.add_argument("--vehicles", type=fleet_sizes, help=_("a fleet size, or several to compare: 10,15,20"))
+        parser.add_argument("--target-p99", type=seconds, metavar="SECONDS", help=_("the task time that is enough"))
+        parser.add_argument("--report", type=Path, metavar="FILE", help=_("write an HTML page with charts"))
         parser.add_argument(
             "--faults", action="store_true", help=_("garble messages, stall devices and crash the engine")
         )
@@ -44,31 +76,58 @@ class Command(SiteCommand):
         parser.add_argument("--json", action="store_true", help=_("print the result as one JSON object"))
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["report"]:
+            self._check_report_path(options["report"], [options["site"], options["orders"] or options["tasks"]])
         with clock.virtual(START) as time:
-            floor = stage(parse_json(read_bytes(options["site"])))
-            if options["policy"]:
-                change_site(policy=options["policy"])
-            arrivals = self._arrivals(options)
-            faults_end_at = (arrivals.to_come[-1].at if arrivals.to_come else 0) + FAULTS_GO_ON_S
-            wire = FaultyWire(floor, Random(options["seed"]), faults_end_at) if options["faults"] else Wire(floor)
-            simulation = Simulation(wire, arrivals)
-            favour_speed()
-            finished = (Order if options["orders"] else Task).objects.filter(finished_at__isnull=False)
+            rig = Rig(parse_json(read_bytes(options["site"])))
+            variants = list(product(options["policy"] or [rig.policy], options["vehicles"] or [rig.vehicles]))
+            work = self._read_work(options)
             with Progress(console=Console(stderr=True), disable=not options["verbosity"]) as progress:
-                bar = progress.add_task(_("Orders") if options["orders"] else _("Tasks"), total=len(arrivals.to_come))
-                simulation.run(time, lambda: progress.update(bar, completed=finished.count()))
-        result = summarise(simulation, arrivals)
-        self._show(result, options["json"])
-        if options["faults"] and (result["violations"] or result["tasks_unfinished"]):
+                runs = [self._run(rig, variant, work, time, progress, options) for variant in variants]
+        p99_s = target_s(runs, options["target_p99"])
+        if len(runs) == 1:
+            self._show(runs[0].result, options["json"])
+        else:
+            self._compare(runs, p99_s, options["json"])
+        if options["report"]:
+            self._write_report(runs, p99_s, options)
+        if options["faults"] and not all(run.is_complete for run in runs):
             self.stderr.write(_("This run went wrong. Repeat it with --faults --seed %(seed)d.") % options)
 
-    def _arrivals(self, options: dict[str, Any]) -> OrderArrivals | TaskArrivals:
+    def _check_report_path(self, path: Path, inputs: Sequence[Path]) -> None:
+        """Before the runs, which may take long."""
+        if path.is_dir() or not path.parent.is_dir() or path.resolve() in [one.resolve() for one in inputs]:
+            message = _("The report cannot go to %(path)s. Name a file in a folder that exists, and not an input.")
+            raise CommandError(message % {"path": path})
+
+    def _read_work(self, options: dict[str, Any]) -> OrderFile | bytes:
         if options["tasks"]:
-            return TaskArrivals(read_bytes(options["tasks"]))
+            return read_bytes(options["tasks"])
         file = read_order_file(options["orders"], options)
         for _row, fault in sorted(file.faults):
             self.stderr.write(fault)
-        return OrderArrivals(file)
+        return file
+
+    def _run(
+        self,
+        rig: Rig,
+        variant: tuple[str, int],
+        work: OrderFile | bytes,
+        time: clock.VirtualClock,
+        progress: Progress,
+        options: dict[str, Any],
+    ) -> Run:
+        time.time = START
+        floor = rig.set_up(*variant)
+        arrivals = TaskArrivals(work) if isinstance(work, bytes) else OrderArrivals(deepcopy(work))
+        faults_end_at = (arrivals.to_come[-1].at if arrivals.to_come else 0) + FAULTS_GO_ON_S
+        wire = FaultyWire(floor, Random(options["seed"]), faults_end_at) if options["faults"] else Wire(floor)
+        simulation = Simulation(wire, arrivals)
+        finished = (Order if options["orders"] else Task).objects.filter(finished_at__isnull=False)
+        bar = progress.add_task("{} × {}".format(*variant), total=len(arrivals.to_come))
+        simulation.run(time, lambda: progress.update(bar, completed=finished.count()))
+        result = summarise(simulation, arrivals)
+        return Run(*variant, result, busy_share(simulation, variant[1]), unfinished_over_time(simulation, arrivals))
 
     def _show(self, result: dict[str, Any], as_json: bool) -> None:
         if as_json:
@@ -79,3 +138,26 @@ class Command(SiteCommand):
             self.stdout.write(f"{name:<20}{value:>14,}")
         for violation in violations:
             self.stdout.write(violation)
+
+    def _compare(self, runs: Sequence[Run], p99_s: float, as_json: bool) -> None:
+        if as_json:
+            each = [{"policy": run.policy, "vehicles": run.vehicles} | run.result for run in runs]
+            verdict = {"target_p99_s": p99_s, "vehicles_needed": vehicles_needed(runs, p99_s)}
+            self.stdout.write(json.dumps({"runs": each} | verdict))
+            return
+        heads, rows = report.table(runs)
+        table = Table(*(Column(head, justify="right") for head in heads), box=None)
+        for row in rows:
+            table.add_row(*row)
+        console = Console(width=120)
+        with console.capture() as text:
+            console.print(table)
+        self.stdout.write("\n".join([text.get(), *report.verdicts(runs, p99_s)]))
+
+    def _write_report(self, runs: Sequence[Run], p99_s: float, options: dict[str, Any]) -> None:
+        inputs = {"site": options["site"].name, "work": (options["orders"] or options["tasks"]).name}
+        inputs |= {"faults": options["faults"], "seed": options["seed"], "has_target": bool(options["target_p99"])}
+        try:
+            options["report"].write_text(report.page(runs, p99_s, inputs), encoding="utf-8")
+        except OSError as error:
+            raise CommandError(_("The report cannot be written: %(cause)s") % {"cause": error}) from None

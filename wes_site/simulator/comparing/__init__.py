@@ -1,0 +1,1 @@
+"""The same work under several policies and fleet sizes."""

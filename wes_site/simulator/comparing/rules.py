@@ -1,0 +1,51 @@
+"""Growing or shrinking a fleet, and judging which fleet is enough."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import count, cycle, islice
+from typing import Any, NamedTuple
+
+from dispatch.rules.fleet import AGV
+
+Entry = dict[str, Any]
+
+# Without a target, a fleet is enough when its p99 task time is within this factor of the best of all runs.
+NEARLY_BEST = 1.25
+
+
+class Run(NamedTuple):
+    policy: str
+    vehicles: int
+    result: dict[str, Any]
+    busy_share: float  # Of the vehicles' time until the last task ends.
+    unfinished: list[tuple[float, int]]  # Tasks, by second.
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.result["tasks_unfinished"] or self.result["violations"])
+
+
+def resized(devices: Sequence[Entry], vehicles: int, level_of: Mapping[str, int]) -> list[Entry]:
+    """Vehicles are dropped from the end of the list, or copied from its start. Each level keeps its share."""
+    levels = defaultdict(list)
+    for device in devices:
+        if device["type"] == AGV:
+            levels[level_of.get(device.get("home_id") or "", 0)].append(device)
+    shares = [(n / len(level), device) for level in levels.values() for n, device in enumerate(level)]
+    fleet = [device for _share, device in sorted(shares, key=lambda pair: pair[0])]
+    taken = {device["code"] for device in devices}
+    codes = (code for n in count(1) if (code := f"EXTRA-{n:04}") not in taken)
+    copies = [device | {"code": next(codes)} for device in islice(cycle(fleet), max(0, vehicles - len(fleet)))]
+    dropped = {device["code"] for device in fleet[vehicles:]}
+    return [*(device for device in devices if device["code"] not in dropped), *copies]
+
+
+def target_s(runs: Sequence[Run], asked: float | None) -> float:
+    best = min((run.result["task_time_p99_s"] for run in runs if run.is_complete), default=0)
+    return asked or round(NEARLY_BEST * best, 1)
+
+
+def vehicles_needed(runs: Sequence[Run], p99_s: float) -> dict[str, int | None]:
+    """For each policy, the smallest fleet tried that finishes all the work within the target."""
+    enough = [run for run in runs if run.is_complete and run.result["task_time_p99_s"] <= p99_s]
+    return {run.policy: min((one.vehicles for one in enough if one.policy == run.policy), default=None) for run in runs}
