@@ -5,12 +5,11 @@ while it holds a lift or a transfer point, and tasks cannot wait on each other i
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from dispatch.rules.fleet import DeviceState
 from dispatch.rules.room import Room
-from dispatch.rules.routes import Leg, Network, Search
+from dispatch.rules.routes import Leg, Network, Route, Search
 from dispatch.rules.waits import Cause, Wait
 from wes_site.warehouse.layout import EXIT
 
@@ -44,7 +43,7 @@ class Blocker(NamedTuple):
 class Records(Protocol):
     """What a round looks up only when it needs to."""
 
-    def named_slots(self) -> Collection[str]:
+    def named_slots(self, among: Collection[str]) -> Collection[str]:
         """Those that waiting steps start or end at."""
 
     def exits_of(self, rule: int) -> Sequence[str]: ...
@@ -67,6 +66,8 @@ class Journey(NamedTuple):
 class Planner:
     def __init__(self, room: Room, network: Network, records: Records) -> None:
         self.room, self.floor, self.network, self.records = room, room.floor, network, records
+        self._asked_about: set[str] = set()
+        self._wanted: set[str | None] = set()
 
     def plan(self, step: DueStep) -> Journey | Wait:
         """A rear slot at either end may still have a container in front of it."""
@@ -127,20 +128,37 @@ class Planner:
         closed = (self.room.why_closed(leg.end, step.container) for leg in route.legs[:-1])
         return next(filter(None, closed), Wait(Cause.WAY_BLOCKED, route.legs[-1].end))
 
-    @cached_property
-    def _wanted_by_others(self) -> set[str | None]:
-        named = self.records.named_slots()
-        return {*named, *(self.floor[code].behind for code in named)}
+    def _wanted_by_others(self, slots: Collection[str]) -> set[str | None]:
+        rears = [self.floor.rear_of[code] for code in slots if code in self.floor.rear_of]
+        if unread := {*slots, *rears} - self._asked_about:
+            named = self.records.named_slots(unread)
+            self._asked_about |= unread
+            self._wanted.update(named, (self.floor[code].behind for code in named))
+        return self._wanted
+
+    def _to_a_slot_nearby(
+        self, step: DueStep, search: Search, prefers_rear: bool, avoid: Collection[str | None]
+    ) -> Route | None:
+        """With only vehicles the order of the slots is known beforehand, so the search can stop at the first hit."""
+        for slots in self.floor.best_slots(search.start, prefers_rear):
+            free = [code for code in self.room.free_among(slots, step.container, step.stands_at) if code not in avoid]
+            wanted = self._wanted_by_others(free)
+            if route := next(filter(None, (search.to(code) for code in free if code not in wanted)), None):
+                return route
+        return None
 
     def _to_a_slot(
         self, step: DueStep, search: Search, prefers_rear: bool, avoid: Collection[str | None] = ()
     ) -> Journey | Wait:
         """The nearest, but pairs fill from the rear, and the slots that other tasks need are left for last."""
+        if not self.network.tracks and (nearby := self._to_a_slot_nearby(step, search, prefers_rear, avoid)):
+            return Journey(step.container, step.stands_at, nearby.legs)
         free = [code for code in self.room.free_slots(step.container, step.stands_at) if code not in avoid]
+        wanted = self._wanted_by_others(free)
 
         def drawback(code: str) -> tuple[bool, bool, bool]:
             is_rear = bool(self.floor[code].behind)
-            return code in self._wanted_by_others, code in self.floor.rear_of, prefers_rear and not is_rear
+            return code in wanted, code in self.floor.rear_of, prefers_rear and not is_rear
 
         routes = ((drawback(code), route) for code in free if (route := search.to(code)))
         if best := min(routes, default=None):

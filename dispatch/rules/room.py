@@ -70,8 +70,14 @@ class Room:
             self._spare = [slot.code for slot in self.floor.slots]
             self.look_at(self._spare)
         self._spare = [code for code in self._spare if self._standing[code] < self.floor[code].capacity]
-        for code in self._spare:
-            if code != stands_at and not (
-                self.why_closed(code, container) or self.front_in_the_way(code, container, stands_at)
+        return self.free_among(self._spare, container, stands_at)
+
+    def free_among(self, slots: Collection[str], container: str, stands_at: str | None) -> Iterator[str]:
+        self.look_at(slots)
+        for code in slots:
+            if (
+                code != stands_at
+                and self._standing[code] < self.floor[code].capacity
+                and not (self.why_closed(code, container) or self.front_in_the_way(code, container, stands_at))
             ):
                 yield code

@@ -1,20 +1,22 @@
 """Reading the steps that are due, a page at a time, at a cost that does not grow with their number."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any
 
 from django.db.models import QuerySet
 
-from dispatch.models import Command, Step
+from dispatch.models import Command, Step, Task
 from dispatch.rules.ageing import PASSED_OVER_TIMES, Ages
-from dispatch.rules.journeys import DueStep
 from dispatch.rules.waits import Cause
-from dispatch.states import StepStatus
-from wes_site.core import limits
+from dispatch.states import UNFINISHED, StepStatus
+from wes_site.core import ids, limits
 from wes_site.core.queries import prepared
 
 PAGE = 100
+OLDEST_OF_EACH_PRIORITY = 5
 COLUMNS = (
     *("id", "task", "priority", "container", "container__location", "container__device_code", "container__held"),
     *("action", "start_point", "goal", "any_slot", "is_aside", "task__exit_rule_id"),
@@ -75,8 +77,22 @@ def _next_full_place(after: str) -> QuerySet[Step, str]:
 
 
 @prepared
-def _first_for_a_vehicle(below: int) -> QuerySet[Step, Any]:
-    return _due(in_line=True, waiting_cause=Cause.ALL_BUSY, waiting_for="", priority__lt=below)[:1]
+def _first_for_a_vehicle(priority: int) -> QuerySet[Step, Any]:
+    return _due(in_line=True, waiting_cause=Cause.ALL_BUSY, waiting_for="", priority=priority)[:1]
+
+
+@prepared
+def _first_below(priority: int) -> QuerySet[Step, Any]:
+    return _due(in_line__in=[True], priority__lt=priority)[:OLDEST_OF_EACH_PRIORITY]
+
+
+@prepared
+def _unfinished_up_to(task_id: int) -> QuerySet[Task, int]:
+    return Task.objects.filter(status__in=UNFINISHED, id__lte=task_id).values_list("id", flat=True)[:1]
+
+
+def is_full(page: Sequence[Any]) -> bool:
+    return len(page) == PAGE
 
 
 def first_page() -> list[Any]:
@@ -94,10 +110,16 @@ def next_page(last: Any, still_full: Collection[str]) -> list[Any]:
     return sorted(chain(*pages), key=lambda row: (-row.priority, row.task))[:PAGE]
 
 
-def overdue_behind(page: Sequence[Any], ages: Ages) -> Iterator[Any]:
-    """Of each priority that the page does not reach, the oldest step that waits for a vehicle, if it is overdue."""
+def overdue_behind(page: Sequence[Any], ages: Ages, now: datetime) -> Iterator[Any]:
+    """The oldest overdue steps of each priority that the page does not reach."""
+    if ages.overdue_above_s == math.inf or not _unfinished_up_to(
+        ids.first_at(now - timedelta(seconds=ages.overdue_above_s))
+    ):
+        return
     below = page[-1].priority
-    while below and (heads := _first_for_a_vehicle(below)):
+    while heads := _first_below(below):
         below = heads[0].priority
-        if ages.is_overdue(DueStep._make(heads[0])):
-            yield heads[0]
+        if ages.of_task(heads[0].task) > ages.overdue_above_s:
+            # The very oldest may be stuck for good, so the first that waits only for a vehicle is added.
+            oldest = {row.id: row for row in (*heads, *_first_for_a_vehicle(below)) if row.priority == below}
+            yield from (row for row in oldest.values() if ages.of_task(row.task) > ages.overdue_above_s)

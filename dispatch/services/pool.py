@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from dispatch.alarms import Trouble
-from dispatch.models import ExitShare, Step
+from dispatch.models import ExitShare, Step, Task
 from dispatch.policies import POLICIES
 from dispatch.rules.ageing import YOUNGER_BY_S, Ages
 from dispatch.rules.assignment import Decision, Delay, Needless, Round, Start
@@ -20,7 +20,6 @@ from dispatch.rules.waits import Cause
 from dispatch.services import line, progress, steps
 from dispatch.services.batch import Work, changing
 from dispatch.services.fleet import device_states, tracks
-from dispatch.services.line import COLUMNS, PAGE
 from dispatch.states import ACTIVE_STEP, Request, StepStatus
 from wes_site.core import ids
 from wes_site.core.phases import Moment
@@ -41,10 +40,16 @@ def _being_moved_aside() -> QuerySet[Step, str]:
 
 
 @prepared
-def _named_places() -> QuerySet[Step, Any]:
-    return (
-        Step.objects.filter(status=StepStatus.DUE, any_slot=False).values_list("goal", "container__location").distinct()
-    )
+def _named_as_goal(codes: Collection[str]) -> QuerySet[Step, Any]:
+    named = Step.objects.filter(status=StepStatus.DUE, any_slot=False, goal__any_of=codes)
+    return named.values_list("goal", flat=True).distinct()
+
+
+@prepared
+def _named_as_start(codes: Collection[str]) -> QuerySet[Container, Any]:
+    due = Step.objects.filter(task=OuterRef("id"), status=StepStatus.DUE, any_slot=False)
+    waits = Task.objects.filter(Exists(due), container=OuterRef("code"), finished_at=None)
+    return Container.objects.filter(Exists(waits), location__any_of=codes).values_list("location", flat=True)
 
 
 @prepared
@@ -55,12 +60,12 @@ def _standing_at(codes: Collection[str]) -> QuerySet[Container, Any]:
 @prepared
 def _current_steps(codes: Collection[str]) -> QuerySet[Step, Any]:
     own = Step.objects.filter(task__container__any_of=codes, task__finished_at=None, container=F("task__container"))
-    return own.filter(status__in=[StepStatus.DUE, *ACTIVE_STEP]).values_list("status", *COLUMNS)
+    return own.filter(status__in=[StepStatus.DUE, *ACTIVE_STEP]).values_list("status", *line.COLUMNS)
 
 
 class _Records:
-    def named_slots(self) -> Collection[str]:
-        return {code for ends in _named_places() for code in ends if code}
+    def named_slots(self, among: Collection[str]) -> Collection[str]:
+        return {*_named_as_goal(among), *_named_as_start(among)}
 
     @cached_property
     def _exits(self) -> dict[int, list[str]]:
@@ -109,18 +114,18 @@ def decide(moment: Moment) -> list[Decision]:
         return []
     layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
     policy, ages = POLICIES[site.policy], Ages(partial(_age_s, ids.first_at(moment.now)))
-    if policy.ages and (len(page) == PAGE or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S):
+    if policy.ages and (line.is_full(page) or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S):
         ages = ages.after(line.last_served())
     room = Room(layout, site.watermark, floor.claims(), floor.standing)
     dispatch = Round(Planner(room, Network(layout, tracks(site), fleet), _Records()), policy, ages)
-    if policy.ages and len(page) == PAGE and dispatch.chooser.has_idle_vehicle():
-        rows += line.overdue_behind(page, ages)
-    dispatch.decide(_ranked(ages, rows), more_wait=len(page) == PAGE)
+    if policy.ages and line.is_full(page) and dispatch.chooser.has_idle_vehicle():
+        rows += line.overdue_behind(page, ages, moment.now)
+    dispatch.decide(_ranked(ages, rows), more_wait=line.is_full(page))
     # Reads on while a vehicle is idle, so that no number of stuck steps can hide one that could start.
-    while len(page) == PAGE and dispatch.chooser.has_idle_vehicle():
+    while line.is_full(page) and dispatch.chooser.has_idle_vehicle():
         page = line.next_page(page[-1], dispatch.full_buffers)
-        dispatch.decide(_ranked(ages, page), more_wait=len(page) == PAGE)
-    if len(page) == PAGE:
+        dispatch.decide(_ranked(ages, page), more_wait=line.is_full(page))
+    if line.is_full(page):
         dispatch.decide(_ranked(ages, line.unexplained()))
     return [one for one in dispatch.decisions.values() if not isinstance(one, Delay) or _is_news(one)]
 

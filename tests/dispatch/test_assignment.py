@@ -3,7 +3,7 @@ import pytest
 from dispatch.policies.base import Job
 from dispatch.policies.weighted import score
 from dispatch.rules.fleet import DeviceState
-from dispatch.services.pool import PAGE
+from dispatch.services.line import PAGE
 from tests.support.sites import box, empties, find, place
 from wes_site.warehouse.layout import Place
 

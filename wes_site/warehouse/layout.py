@@ -1,7 +1,7 @@
 """The floor as plain data: where the places are, and how far a vehicle drives between them."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ STATION = "station"
 EXIT = "exit"
 
 CACHED_DISTANCES = 16_000_000  # 128 MB of floats.
+CACHED_SLOT_RANKINGS = 64
 LEVELS_APART = (1, 1, 1e7)  # Scales x, y and level so that the nearest place is on the same level.
 AT_A_PLACE_M = 1  # A vehicle that reports a position this near to its recorded place is there.
 
@@ -57,6 +58,7 @@ class Layout:
         self.rear_of = {place.behind: place.code for place in self.places.values() if place.behind}
         self.links = list(links)
         self._paths = _Paths(self.places, self.links, blocks or Blocks()) if self.links else None
+        self._ranked_slots = lru_cache(CACHED_SLOT_RANKINGS)(self._rank_slots)
 
     def without(self, blocks: Blocks) -> "Layout":
         """The floor as it can be used. A blocked front slot closes its rear too."""
@@ -101,13 +103,38 @@ class Layout:
         by_path = [self._paths.distances_to(end.code) for end in ends]
         metres = np.array([to_end[rows] for to_end in by_path]).T
         if positions:
-            metres[rows < 0] = _across(*(axis[rows < 0] for axis in (*positions, level)), ends)
-            away = np.flatnonzero((rows < 0) | (np.hypot(positions[0] - x, positions[1] - y) > AT_A_PLACE_M))
+            unplaced = rows < 0
+            metres[unplaced] = _across(positions[0][unplaced], positions[1][unplaced], level[unplaced], ends)
+            away = np.flatnonzero(unplaced | (np.hypot(positions[0] - x, positions[1] - y) > AT_A_PLACE_M))
             if len(away):
                 near = self._nearest(np.column_stack([positions[0][away], positions[1][away], level[away]]))
                 from_there = np.array([to_end[near] for to_end in by_path]).T
                 metres[away] = np.where(np.isfinite(from_there + metres[away]), from_there, metres[away])
         return metres
+
+    def best_slots(self, start: str, prefers_rear: bool) -> Iterator[list[str]]:
+        """The slots that a vehicle can reach, in growing batches: nearest first, and fronts of pairs last."""
+        ranked, done, size = self._ranked_slots(start, prefers_rear), 0, 32
+        while done < len(ranked):
+            yield [self._slot_table[0][n] for n in ranked[done : done + size].tolist()]
+            done, size = done + size, 4 * size
+
+    def _rank_slots(self, start: str, prefers_rear: bool) -> Array:
+        _codes, rows, is_front, is_rear = self._slot_table
+        if self._paths:
+            metres = self._paths.distances_from(start)[rows]
+        else:
+            x, y, level = self._points[rows].T
+            metres = _across(x, y, level, [self.places[start]])[:, 0]
+        ranked = np.lexsort((metres, ~is_rear & prefers_rear, is_front))
+        return ranked[np.isfinite(metres[ranked])]
+
+    @cached_property
+    def _slot_table(self) -> tuple[list[str], Array, Array, Array]:
+        codes = sorted(slot.code for slot in self.slots)
+        rows = np.array([self._index[code] for code in codes], int)
+        is_front = np.array([code in self.rear_of for code in codes], bool)
+        return codes, rows, is_front, np.array([bool(self.places[code].behind) for code in codes], bool)
 
     @cached_property
     def _index(self) -> dict[str | None, int]:

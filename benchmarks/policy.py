@@ -1,0 +1,111 @@
+"""`matching` beside `weighted` in `simulate`, on outbound tasks that arrive at random.
+
+    python -m benchmarks.policy FLOOR [--vehicles 20] [--tasks 700] [--loads 0.7 0.9] [--seed 1]
+
+FLOOR is a site file with slots and exits, or a League of Robot Runners map (S a slot, E an exit, . open floor).
+At a load of 1, vehicles that took each task in turn from wherever they stood would be busy all the time.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from wes_site.warehouse.layout import Layout, Link, Place
+
+Site = dict[str, Any]
+
+MANAGE = Path(__file__).parent.parent / "manage.py"
+KINDS = {"S": "storage", "E": "exit", ".": "waypoint"}
+MAP_HEADER_LINES, SAMPLES, ROOMY = 4, 500, 1000
+
+
+def site_from_map(text: str, vehicles: int, random: Random) -> Site:
+    rows = text.splitlines()[MAP_HEADER_LINES:]
+    cells = {(x, y): KINDS[mark] for y, row in enumerate(rows) for x, mark in enumerate(row) if mark in KINDS}
+    homes = random.sample([cell for cell, kind in cells.items() if kind == "waypoint"], vehicles)
+    ways = ((x, y, x + dx, y + dy) for x, y in cells for dx, dy in ((1, 0), (0, 1)) if (x + dx, y + dy) in cells)
+    return {
+        "locations": [{"code": f"{x}-{y}", "kind": kind, "x": x, "y": y} for (x, y), kind in cells.items()],
+        "paths": [{"from": f"{x}-{y}", "to": f"{to_x}-{to_y}"} for x, y, to_x, to_y in ways],
+        "controllers": [{"code": "wcs", "url": "http://simulator"}],
+        "devices": [
+            {"code": f"AGV-{n:03}", "type": "agv", "controller": "wcs", "location": f"{x}-{y}"}
+            for n, (x, y) in enumerate(homes, 1)
+        ],
+    }
+
+
+def codes_of(site: Site, kind: str) -> list[str]:
+    return [place["code"] for place in site["locations"] if place["kind"] == kind]
+
+
+def tasks_per_second(site: Site, random: Random) -> float:
+    """At a load of 1."""
+    places = (Place(one["code"], one["kind"], one["x"], one["y"], one.get("level", 0)) for one in site["locations"])
+    links = (
+        Link(one["from"], one["to"], one.get("one_way", False), one.get("length")) for one in site.get("paths", [])
+    )
+    floor, slots, exits = Layout(places, links), codes_of(site, "storage"), codes_of(site, "exit")
+    trips = ((random.choice(exits), random.choice(slots), random.choice(exits)) for _ in range(SAMPLES))
+    metres = fmean(floor.distance(origin, slot) + floor.approach(slot, end) for origin, slot, end in trips)
+    vehicles = [device for device in site["devices"] if device["type"] == "agv"]
+    return sum(1 / (metres / one.get("speed", 1) + 2 * one.get("handling_s", 0)) for one in vehicles)
+
+
+def compare(site: Site, count: int, rate: float, policies: str, random: Random) -> list[dict[str, Any]]:
+    """Each task has a container of its own, so the slots and exits are made roomy."""
+    slots, exits, at, tasks = codes_of(site, "storage"), codes_of(site, "exit"), 0.0, []
+    site = site | {
+        "locations": [one | {"capacity": ROOMY} if one["kind"] in KINDS.values() else one for one in site["locations"]],
+        "containers": [{"code": f"BENCH-{n}", "location": random.choice(slots)} for n in range(count)],
+    }
+    for container in site["containers"]:
+        at += random.expovariate(rate)
+        body = {"ref": container["code"], "container_code": container["code"], "end_point": random.choice(exits)}
+        tasks.append(body | {"type": "outbound", "at": round(at, 1)})
+    with tempfile.TemporaryDirectory() as folder:
+        site_file, task_file = Path(folder, "site.json"), Path(folder, "tasks.jsonl")
+        site_file.write_text(json.dumps(site))
+        task_file.write_text("\n".join(map(json.dumps, tasks)))
+        command = [sys.executable, MANAGE, "simulate", site_file, "--tasks", task_file, "--policy", policies]
+        result = json.loads(subprocess.check_output([*command, "--json", "--verbosity=0"]))
+    runs: list[dict[str, Any]] = result.get("runs") or [result | {"policy": policies}]
+    if any(run["tasks_completed"] != count or run["violations"] for run in runs):
+        sys.exit(f"A run went wrong: {runs}")
+    return runs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("floor", type=Path)
+    parser.add_argument("--vehicles", type=int, default=20, help="on a map; a site file brings its own")
+    parser.add_argument("--tasks", type=int, default=700)
+    parser.add_argument("--loads", type=float, nargs="+", default=[0.7, 0.9])
+    parser.add_argument("--policy", default="matching,weighted")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    text, random = options.floor.read_text(encoding="utf-8-sig"), Random(options.seed)
+    site = site_from_map(text, options.vehicles, random) if options.floor.suffix == ".map" else json.loads(text)
+    full_rate = tasks_per_second(site, random)
+    print(f"{'Load':<6}{'Policy':<10}{'Empty m':>10}{'Mean s':>9}{'p99 s':>9}{'Empty, against the last':>26}")
+    for load in options.loads:
+        runs = compare(site, options.tasks, load * full_rate, options.policy, Random(options.seed))
+        for run in runs:
+            change = run["empty_travel_m"] / runs[-1]["empty_travel_m"] - 1
+            figures = f"{run['empty_travel_m']:>10,.0f}{run['task_time_mean_s']:>9.1f}{run['task_time_p99_s']:>9.1f}"
+            print(f"{load:<6.0%}{run['policy']:<10}{figures}{change:>+26.1%}", flush=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"Peak memory of simulate: {used.ru_maxrss / 1024:.0f} MB. CPU: {used.ru_utime + used.ru_stime:.0f} s")
+    print(f"Load average: {os.getloadavg()[0]:.1f}")
+
+
+if __name__ == "__main__":
+    main()
