@@ -15,7 +15,8 @@ URGENT_IN_OWN_ZONE = 50
 
 def score(vehicle: DeviceState | Lineup, job: Job, tasks: Any) -> Any:
     """Of one vehicle, or of each in a line-up."""
-    metres: Any = abs(vehicle.x - job.start.x) + abs(vehicle.y - job.start.y)
+    across: tuple[Any, Any] = vehicle.x - job.start.x, vehicle.y - job.start.y
+    metres = abs(across[0]) + abs(across[1])
     at_home = vehicle.zone == job.preferred_zone if job.preferred_zone else False
     return PER_METRE * metres + PER_TASK * tasks + URGENT_IN_OWN_ZONE * at_home
 
