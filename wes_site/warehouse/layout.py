@@ -103,8 +103,8 @@ class Layout:
         by_path = [self._paths.distances_to(end.code) for end in ends]
         metres = np.array([to_end[rows] for to_end in by_path]).T
         if positions:
-            unplaced = rows < 0
-            metres[unplaced] = _across(positions[0][unplaced], positions[1][unplaced], level[unplaced], ends)
+            if (unplaced := rows < 0).any():
+                metres[unplaced] = _across(positions[0][unplaced], positions[1][unplaced], level[unplaced], ends)
             away = np.flatnonzero(unplaced | (np.hypot(positions[0] - x, positions[1] - y) > AT_A_PLACE_M))
             if len(away):
                 near = self._nearest(np.column_stack([positions[0][away], positions[1][away], level[away]]))
