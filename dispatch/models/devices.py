@@ -65,6 +65,7 @@ class Device(models.Model):
     # Both are Unix times, as a heartbeat's is: the whole fleet is read in most passes.
     freed_at = models.FloatField(default=0, editable=False)
     rests_until = models.FloatField(default=0, editable=False)
+    charging = models.BooleanField(default=False, editable=False)  # Its last command was a CHARGE that finished.
 
     class Meta:
         verbose_name = _("device")

@@ -117,7 +117,9 @@ class Round:
             return occupied
         fronts = [self.floor[code].behind for code in (journey.stands_at, journey.goal) if code]
         dig = self.planner.plan_aside(blocker.container, front, avoid=[journey.goal, *fronts])
-        return dig if isinstance(dig, Wait) else self._offer(step, dig, is_aside=True, keeps=journey.goal)
+        # A detour may never be made, and a claim for it would then close the front slot for good.
+        keeps = None if is_aside else journey.goal
+        return dig if isinstance(dig, Wait) else self._offer(step, dig, is_aside=True, keeps=keeps)
 
     def _is_pointless_to_seek_a_slot(self, step: DueStep) -> bool:
         """Each search looks at every free slot, so past the first few it is made only if a device could set out now."""

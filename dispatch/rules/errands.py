@@ -1,7 +1,7 @@
 """Where idle vehicles should go: to a charger when they are low, and out of the way of others."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dispatch.rules.fleet import DeviceState, reaches, why_unfit
@@ -24,7 +24,6 @@ def errands(
     heading_to: Mapping[str, str],
     floor: Layout,
     min_battery: float,
-    was_sent_to_charge: Callable[[str], bool] = lambda code: True,
 ) -> Iterator[Errand]:
     """`needed` counts the devices that are about to use each place, and `heading_to` has the errands under way."""
     taken = Counter(heading_to.get(one.code) or (None if one.busy else one.location) for one in vehicles)
@@ -54,7 +53,7 @@ def errands(
     for vehicle in sorted(low, key=lambda one: one.battery or 0):
         if is_at_charger(vehicle):
             # One that set out from there and gave up before it loaded is still recorded at the charger.
-            if not was_sent_to_charge(vehicle.code):
+            if not vehicle.charging:
                 idle.remove(vehicle)
                 yield Errand(vehicle, "CHARGE", str(vehicle.location))
         elif errand := send(vehicle, "CHARGE", floor.chargers):

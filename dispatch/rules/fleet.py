@@ -40,6 +40,7 @@ class DeviceState:
     battery: float | None = None
     on_hold: bool = False
     resting: bool = False
+    charging: bool = False
     # It owes an answer to a CANCEL, or says that it is doing or holding something that the records do not show.
     unaccounted: bool = False
     holding: str | None = None

@@ -115,6 +115,7 @@ class Commands:
         device = self.device_of(command)
         command.outcome, command.ended_at, command.send_at, command.deadline = outcome, self.now, None, None
         device.freed_at = self.now.timestamp()
+        device.charging = command.action == Action.CHARGE and outcome == Outcome.FINISHED
         if outcome in (Outcome.FINISHED, Outcome.DONE_BY_HAND):
             device.location_id = command.end_point or device.location_id
         if outcome in (Outcome.DONE_BY_HAND, Outcome.FAILED_BY_HAND):

@@ -55,7 +55,7 @@ def _configurations(layout_stamp: str) -> dict[str, tuple[bool, str, tuple[Any, 
 @prepared
 def _devices(types: Collection[str]) -> QuerySet[Device, Any]:
     devices = Device.objects.filter(type__any_of=types).order_by("code")
-    return devices.values_list("code", "location", "freed_at", "rests_until")
+    return devices.values_list("code", "location", "freed_at", "rests_until", "charging")
 
 
 @prepared
@@ -81,13 +81,13 @@ def _queued() -> QuerySet[Step, str]:
 def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
     places, configurations, beats = layout(site).places, _configurations(site.layout_stamp), heartbeats()
     moment, states, recent_beats = now.timestamp(), {}, []
-    for code, location, freed_at, rests_until in _devices(types):
+    for code, location, freed_at, rests_until, charging in _devices(types):
         if code not in configurations:  # Added since `site` was read.
             continue
         has_controller, kind, configuration = configurations[code]
         x, y = places[location][2:4] if location else (0, 0)
         state = states[code] = DeviceState(code, kind, x, y, location, *configuration)
-        state.online, state.resting = not has_controller, rests_until > moment
+        state.online, state.resting, state.charging = not has_controller, rests_until > moment, charging
         if beat := beats.get(code):
             state.online |= moment - beat.at <= site.offline_after_s
             state.fault, state.battery = beat.fault, beat.battery

@@ -147,3 +147,13 @@ def test_a_put_away_fills_a_rear_slot_first_and_buries_nothing_while_it_need_not
         plant.move(f"N{n}", kind="inbound")
     plant.finish()
     assert [plant.where(f"N{n}") for n in (1, 2, 3)] == ["B3", "B2", "B1"]
+
+
+@pytest.mark.parametrize("priorities", [(0, 0, 0), (0, 5, 9), (9, 0, 5), (5, 9, 0)])
+def test_a_circle_that_runs_through_a_pair_is_resolved(open_plant, priorities):
+    plant = open_plant(bury(empties(4), A1="A2"))
+    for (code, end), priority in zip([("C1", "A3"), ("C3", "A2"), ("C4", "A1")], priorities, strict=True):
+        plant.move(code, end, priority=priority)
+    plant.move("C2", "A4")
+    plant.finish()
+    assert len(plant.all("/tasks?status=COMPLETED")) == 4

@@ -82,3 +82,16 @@ def test_a_vehicle_that_ignores_the_cancel_of_its_errand_is_freed_by_a_person(pl
     plant.post("/devices/V1/free")
     plant.run(10)
     assert (plant.alarms(), plant.get("/devices/V1")["unfit"]) == ([], None)
+
+
+def test_a_vehicle_that_left_its_charger_in_vain_is_sent_to_charge_again(plant):
+    plant.post("/devices/V2/pause")
+    plant.beats["V1"] = {"battery": 12}
+    plant.run(10)
+    plant.doom(Fate.FAIL, action="MOVE")
+    plant.beats["V1"] = {"battery": 21}
+    plant.move("C1", "B1")
+    plant.run(1)
+    plant.beats["V1"] = {"battery": 19}
+    plant.run(30)
+    assert errands(plant) == [("CHARGE", "V1", "CH1")] * 2

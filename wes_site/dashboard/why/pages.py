@@ -1,21 +1,11 @@
 """What every page here shares."""
 
-from collections.abc import Callable
 from typing import Any
 
-from django.contrib.admin.views.decorators import staff_member_required
-from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
 
 from wes_site.engine import vitals
-
-View = Callable[..., HttpResponse]
-
-
-def shift_page(view: View) -> View:
-    return never_cache(staff_member_required(permission_required("dispatch.view_task", raise_exception=True)(view)))
 
 
 def live_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:

@@ -8,11 +8,12 @@ from dispatch.models import ArchivedTask, Task
 from outbound.deliveries.models import Line
 from outbound.orders.models import Order
 from wes_site.core import ids
+from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.why.addresses import page_of
 from wes_site.dashboard.why.alarms.board import incidents
 from wes_site.dashboard.why.chains import answers
 from wes_site.dashboard.why.chains.links import KINDS
-from wes_site.dashboard.why.pages import live_page, nothing_called, shift_page
+from wes_site.dashboard.why.pages import live_page, nothing_called
 from wes_site.events.models import Alarm
 from wes_site.warehouse.models import Container
 

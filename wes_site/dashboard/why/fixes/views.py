@@ -12,8 +12,8 @@ from wes_site.core.locks import writing
 from wes_site.core.operations import actor
 from wes_site.core.people import log
 from wes_site.core.people.changes import entered_in
+from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.why.fixes.remedies import REMEDIES, Remedy
-from wes_site.dashboard.why.pages import shift_page
 
 
 @shift_page

@@ -9,9 +9,10 @@ from dispatch.serializers.tasks import TaskSerializer
 from dispatch.states import Status
 from outbound.orders.models import Allocation, Order
 from wes_site.core import clock, ids
+from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.why.chains import answers
 from wes_site.dashboard.why.fixes.offers import Fix
-from wes_site.dashboard.why.pages import live_page, nothing_called, shift_page
+from wes_site.dashboard.why.pages import live_page, nothing_called
 from wes_site.dashboard.why.timelines import history
 from wes_site.dashboard.why.timelines.axis import axis_of, moment
 from wes_site.events.models import Alarm
