@@ -133,7 +133,12 @@ class Step(models.Model):
         ]
         indexes = [
             models.Index(fields=["in_line", "-priority", "task"], condition=Q(status=StepStatus.DUE), name="pool"),
-            models.Index(fields=["waiting_cause"], condition=Q(status=StepStatus.DUE), name="pool_by_cause"),
+            models.Index(
+                fields=["waiting_cause", "waiting_for", "-priority", "task"],
+                condition=Q(status=StepStatus.DUE),
+                name="pool_by_cause",
+            ),
+            models.Index(fields=["goal"], condition=Q(status=StepStatus.DUE), name="pool_by_goal"),
             models.Index(fields=["container"], condition=Q(is_aside=True, ended_at=None), name="being_moved_aside"),
         ]
 

@@ -1,8 +1,10 @@
 """The engine's thread: it leads when it may, and stands by when it may not."""
 
+import gc
 import logging
 import threading
 import time
+from importlib import import_module
 
 from dispatch.adapters.base import Courier
 from dispatch.adapters.http import HttpCourier
@@ -24,6 +26,7 @@ BACK_OFF_S = 1
 
 def run_engine(stopping: threading.Event) -> None:
     signals.this_thread.is_engine = True
+    _warm_up()
     leadership = Leadership()
     threading.Thread(target=leadership.keep_renewing, args=[stopping], name="lease", daemon=True).start()
     courier, vitals, is_failing = HttpCourier(), Vitals(), False
@@ -57,6 +60,13 @@ def run_engine(stopping: threading.Event) -> None:
             engine_wanted.wait(TICK_S)
         time.sleep(BREATH_S)
     leadership.resign()
+
+
+def _warm_up() -> None:
+    """Short commands do without SciPy. Here, importing it would stall the first dispatch for a second."""
+    for part in ("optimize", "sparse.csgraph", "spatial"):
+        import_module(f"scipy.{part}")
+    gc.freeze()
 
 
 def new_engine(courier: Courier) -> Engine:

@@ -19,6 +19,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 logger = logging.getLogger(__name__)
 
 STOP_WITHIN_S = 10
+YOUNG_OBJECTS = 20_000  # More than a pass makes, so that most are freed before a collection looks at them.
+# Each query gives the GIL up. By default the engine would then wait 5 ms for it, dozens of times in a pass.
+SWITCH_S = 0.001
 
 Duty = Callable[[threading.Event], None]
 
@@ -48,6 +51,8 @@ class Duties:
     def start(self) -> None:
         connection.close()
         gc.freeze()  # Or each full collection walks all that start-up made, and stalls dispatch.
+        gc.set_threshold(YOUNG_OBJECTS)
+        sys.setswitchinterval(SWITCH_S)
         for thread in self._threads:
             thread.start()
         threading.Thread(target=self._end_in_time, daemon=True).start()
@@ -65,7 +70,7 @@ class Duties:
         for thread in filter(threading.Thread.is_alive, self._threads):
             thread.join()
         sys.stdout.flush()
-        # An ordinary exit waits for the HTTP threads, and one that was answering waits for ever on the stopped loop.
+        # An ordinary exit would wait for every request that is still queued for an HTTP thread.
         os._exit(self._status)
 
     def _do(self, duty: Duty) -> None:

@@ -28,7 +28,12 @@ def open_alarms_of(kinds: Collection[str]) -> QuerySet[Alarm]:
 def _event(seq: int, kind: str, at: datetime, data: dict[str, Any]) -> Event:
     """With the order, container and task whose timelines show it."""
     container, task_id = data.get("container_code") or data.get("handCartNo"), data.get("task_id")
-    return Event(seq, kind, at, data, data.get("order_id"), container, int(task_id) if task_id else None)
+    about = {
+        "order_id": data.get("order_id"),
+        "container_code": container,
+        "task_id": int(task_id) if task_id else None,
+    }
+    return rows.new(Event, seq=seq, type=kind, at=at, data=data, **about)
 
 
 class Journal:
