@@ -25,6 +25,8 @@ class Arrival(NamedTuple):
 
 
 class OrderArrivals:
+    are_visits = True
+
     def __init__(self, file: OrderFile) -> None:
         self.file = file
         first = min((body["created_at"] for body in file.orders if body["created_at"]), default=None)
@@ -48,6 +50,8 @@ class TimedTaskInput(TaskInput):
 
 class TaskArrivals:
     """Plays the upstream system: a task for a container that is busy is offered again when that is free."""
+
+    are_visits = False
 
     def __init__(self, content: bytes) -> None:
         shape, arrivals = TimedTaskInput(), []

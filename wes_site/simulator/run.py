@@ -18,15 +18,17 @@ from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.machines import Message
 from wes_site.simulator.network import Wire
 from wes_site.simulator.people import ExitCrew, Supervisor
+from wes_site.warehouse.layout import STATION, STORAGE
 
 START = datetime(2026, 1, 1, tzinfo=UTC)  # Fixed, so that ids repeat along with the run.
-TICK_S = 5  # The longest that the engine goes without a pass while there is work.
+TICK_S = 5
 QUIET_S = 30  # With nothing happening for twice this long, whatever is unfinished will stay so.
 PASSES_PER_INSTANT = 100_000
 
 
 class Arrivals(Protocol):
     to_come: deque[Any]  # Each has `at`, its time in seconds.
+    are_visits: bool  # Every trip to a station is a visit.
 
     def submit_due(self, now: float) -> None: ...
 
@@ -50,29 +52,44 @@ class Simulation:
     def run(
         self, time: clock.VirtualClock, on_progress: Callable[[], None] = lambda: None, limit_s: float = math.inf
     ) -> None:
-        now = looked_at = active_at = self.floor.now
+        now = looked_at = active_at = passed_at = self.floor.now
+        # Without faults, only the sweep has a reason to run while the floor is silent.
+        tick_s = TICK_S if self.checker else min(QUIET_S, max(TICK_S, current_site().sweep_interval_s))
+        is_due = True
         while now < limit_s:
             time.time = self.began + timedelta(seconds=now)
-            self._settle(now)
+            self.floor.advance(now)
+            if is_due or self._has_news():
+                self._settle(now)
+                passed_at = now
             if now - looked_at >= QUIET_S:
                 looked_at = now
-                active_at = (
-                    now
-                    if self.supervisor.look() or Command.objects.open().exists() or self._is_charging()
-                    else active_at
-                )
+                is_active = self.supervisor.look() or Command.objects.open().exists() or self._is_charging()
+                active_at = now if is_active else active_at
                 on_progress()
-            arrival = self.arrivals.to_come[0].at if self.arrivals.to_come else math.inf
-            event = min(arrival, self.floor.next_event_at, self.wire.next_event_at)
-            tick = now + TICK_S if self.floor.outbox or now - active_at <= 2 * QUIET_S else math.inf
+            arrival = min(self.arrivals.to_come[0].at if self.arrivals.to_come else math.inf, self.wire.next_event_at)
+            event = min(arrival, self.floor.next_event_at)
+            tick = passed_at + tick_s if self.floor.outbox or now - active_at <= 2 * QUIET_S else math.inf
             now, active_at = (event, event) if event <= tick else (tick, active_at)
+            is_due = now in (arrival, tick)
+
+    def _has_news(self) -> bool:
+        return not all(map(self._can_wait, self.floor.outbox))
+
+    def _can_wait(self, report: Message) -> bool:
+        """A report that frees nothing travels with the next ones. A container on a visit keeps its slot."""
+        if report["type"] != "loaded" or self.checker:
+            return bool(report["type"] == "started")
+        command = self.floor.machines[report["device_code"]].commands.get(report["msg_id"])
+        kinds = command and [self.floor.layout[command[end]].kind for end in ("start_point", "end_point")]
+        return kinds == [STORAGE, STATION] and self.arrivals.are_visits
 
     def _is_charging(self) -> bool:
         charging = (one for one in self.floor.machines.values() if one.charging_since is not None)
         return any(one.battery_at(self.floor.now) not in (None, 100) for one in charging)
 
     def _settle(self, now: float) -> None:
-        """Does all that happens at this instant. A `started` frees nothing, so it travels with the next reports."""
+        """Does all that happens at this instant."""
         for _pass in range(PASSES_PER_INSTANT):
             self.floor.advance(now)
             self.crew.clear_exits()
@@ -83,7 +100,7 @@ class Simulation:
             has_more = self.engine.run_pass() or self.arrivals.has_due() or self.floor.next_event_at <= now
             if self.checker:
                 self.checker.check()
-            if not has_more and all(report["type"] == "started" for report in self.floor.outbox):
+            if not (has_more or self._has_news()):
                 return
         raise RuntimeError(f"The engine does not come to rest at {now} s.")
 

@@ -29,6 +29,8 @@ class Act(NamedTuple):
 class Shift:
     """What upstream and the supervisor ask for. Whatever the site refuses is simply not done."""
 
+    are_visits = False
+
     def __init__(self, random: Random, document: dict[str, Any]) -> None:
         self.random, self.document, self.numbers = random, document, iter(range(10**6))
         weights = {self._task: 8, self._swap: 2, self._order: 6, self._cancel: 3, self._suspend: 1, self._obstruct: 2}
