@@ -56,6 +56,8 @@ def test_every_marked_text_is_in_the_catalogue(tmp_path):
     copy = tmp_path / "source"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests", "benchmarks", "docs"))
     (copy / CATALOGUE).unlink()
+    for module in copy.glob("wes_site/locale/*.py"):  # makemessages skips that folder.
+        module.rename(copy / module.name)
     # Without our settings, so that it cannot find the real catalogue to write to.
     script = (
         "from django.conf import settings; from django.core.management import execute_from_command_line as run;"
@@ -90,7 +92,7 @@ def test_a_waiting_reason_is_chinese_and_keeps_its_codes(stranded):
     plant, task = stranded
     waiting = ask(plant, f"/tasks/{task}")["waiting"]
     assert (waiting["reason"], waiting["cause"]) == ("no_device", "offline")
-    assert waiting["message"].startswith("V1 已离线")
+    assert waiting["detail"].startswith("V1 已离线")
 
 
 def test_a_stored_alarm_comes_in_the_language_of_each_reader(stranded):

@@ -1,4 +1,7 @@
-"""Texts of libraries that ship no Chinese. Nothing imports this: it makes `makemessages` keep them in our catalogue."""
+"""Texts of libraries that ship no Chinese, marked for our catalogue. Nothing imports this.
+
+`makemessages` finds it only outside a folder named `locale`.
+"""
 
 from django.utils.translation import gettext_noop
 
