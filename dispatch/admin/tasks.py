@@ -162,7 +162,9 @@ class TaskAdmin(HistoryAdmin, CreatingAdmin):
         return str(task.id)
 
     @display(
-        description=_("status"), ordering="status", label={Status.EXCEPTION: "danger", Status.SUSPENDED: "warning"}
+        description=_("status"),
+        ordering="status",
+        label=dict.fromkeys(Status) | {Status.EXCEPTION: "danger", Status.SUSPENDED: "warning"},
     )
     def state(self, task: Task) -> tuple[str, str]:
         return task.status, task.get_status_display()

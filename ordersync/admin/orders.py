@@ -45,7 +45,9 @@ class SetAsideOrderAdmin(RecordsAdmin):
         ),
     ]
 
-    @display(description=_("status"), ordering="resolution", label={Resolution.OPEN: "warning"})
+    @display(
+        description=_("status"), ordering="resolution", label=dict.fromkeys(Resolution) | {Resolution.OPEN: "warning"}
+    )
     def state(self, order: SetAsideOrder) -> tuple[str, str]:
         return order.resolution, order.get_resolution_display()
 

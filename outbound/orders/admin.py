@@ -74,7 +74,9 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
         orders.submit([body := validated(OrderInput(), values | {"lines": rows})])
         return Order.objects.get(order_id=body["order_id"]).id
 
-    @display(description=_("status"), ordering="status", label={OrderStatus.SHORT: "warning"})
+    @display(
+        description=_("status"), ordering="status", label=dict.fromkeys(OrderStatus) | {OrderStatus.SHORT: "warning"}
+    )
     def state(self, order: Order) -> tuple[str, str]:
         return order.status, order.get_status_display()
 

@@ -57,7 +57,7 @@ class Order(models.Model):
 
 class OrderLine(models.Model):
     order = models.ForeignKey(Order, models.CASCADE, related_name="lines", db_index=False, verbose_name=_("order"))
-    line_no = models.PositiveIntegerField(_("line"))
+    line_no = models.PositiveIntegerField(_("order line"))
     sku = models.CharField(_("SKU"), max_length=limits.CODE_LENGTH)
     batch = optional_text(_("batch"))
     qty = models.PositiveIntegerField(_("quantity"))
@@ -89,7 +89,7 @@ class Allocation(models.Model):
     """Stock set aside for a line. Once picked, it stays as the record of which batch went where."""
 
     order = models.ForeignKey(Order, models.CASCADE, related_name="allocations", verbose_name=_("order"))
-    line = models.ForeignKey(OrderLine, models.CASCADE, related_name="+", db_index=False, verbose_name=_("line"))
+    line = models.ForeignKey(OrderLine, models.CASCADE, related_name="+", db_index=False, verbose_name=_("order line"))
     container = models.ForeignKey(
         Container, models.PROTECT, related_name="+", db_index=False, verbose_name=_("container")
     )

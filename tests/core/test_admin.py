@@ -187,3 +187,11 @@ def test_logins_are_throttled(admin_user, client):
 
     assert [log_in("wrong") for _ in range(5)] == [200, 200, 200, 200, 429]
     assert log_in("password") == 429
+
+
+def test_a_list_shows_a_status_in_words(plant, admin_client):
+    page = admin_client.get(page_of(Task, "changelist")).text
+    assert (re.search(r">\s*Completed\s*</span>", page) is not None, re.search(r">\s*COMPLETED\s*<", page)) == (
+        True,
+        None,
+    )

@@ -27,7 +27,14 @@ def test_every_admin_page_in_the_sidebar_opens(desk):
 
 def test_the_sidebar_shows_only_what_a_person_may_open(desk_with):
     assert sidebar(desk_with("view_order")) == ["Orders"]
-    assert sidebar(desk_with("view_task")) == ["Live floor", "Waiting work", "Alarms", "Tasks", "Delivery board"]
+    assert sidebar(desk_with("view_task")) == [
+        "Live floor",
+        "Waiting work",
+        "Alarms",
+        "Handheld",
+        "Tasks",
+        "Delivery board",
+    ]
 
 
 def test_the_language_can_be_switched(desk):

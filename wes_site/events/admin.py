@@ -118,7 +118,7 @@ class AlarmAdmin(HistoryAdmin):
     def what(self, alarm: Alarm) -> str:
         return in_words(ALARM_KINDS, alarm.kind)
 
-    @display(description=_("status"), label={"open": "danger"})
+    @display(description=_("status"), label={"open": "danger", "closed": None})
     def state(self, alarm: Alarm) -> Any:
         name = "closed" if alarm.closed_at else "open"
         return name, ALARM_STATES[name][0]

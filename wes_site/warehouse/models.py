@@ -133,8 +133,10 @@ class Container(models.Model):
 class Claim(models.Model):
     """A place that is kept for a container, because it is on its way there or will come back."""
 
-    container = models.ForeignKey(Container, models.PROTECT, related_name="claims", db_index=False)
-    location = models.ForeignKey(Location, models.PROTECT, related_name="claims")
+    container = models.ForeignKey(
+        Container, models.PROTECT, related_name="claims", db_index=False, verbose_name=_("container")
+    )
+    location = models.ForeignKey(Location, models.PROTECT, related_name="claims", verbose_name=_("location"))
     task_id = models.BigIntegerField(_("task"))
     is_home = models.BooleanField(_("kept for its return"), default=False)
 

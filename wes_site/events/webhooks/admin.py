@@ -161,7 +161,11 @@ class WebhookDeliveryAdmin(HistoryAdmin):
     def event(self, delivery: WebhookDelivery) -> str:
         return f"{delivery.seq} {in_words(EVENT_TYPES, delivery.type)}"
 
-    @display(description=_("status"), ordering="status", label={DeliveryStatus.FAILED: "danger"})
+    @display(
+        description=_("status"),
+        ordering="status",
+        label=dict.fromkeys(DeliveryStatus) | {DeliveryStatus.FAILED: "danger"},
+    )
     def state(self, delivery: WebhookDelivery) -> tuple[str, str]:
         return delivery.status, delivery.get_status_display()
 
