@@ -92,7 +92,7 @@ def pages(client: Any) -> Iterator[str]:
 
     for model in admin.site._registry:
         yield (address := f"/admin/{model._meta.app_label}/{model._meta.model_name}/")
-        if model.objects.all()[100:101]:
+        if model._default_manager.all()[100:101]:
             offered = {unescape(query) for query in re.findall(r'href="(\?[^"]+)"', client.get(address).text)}
             yield from (address + query for query in sorted(offered) if not query.startswith(("?p=", "?all=")))
             yield from (f"{address}?q={term}" for term in (FIRST_ID, "C17", "SO-17", "sku17", "V1", "nothing"))

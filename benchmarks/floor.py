@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import count, product
 from pathlib import Path
 from typing import Any
@@ -77,7 +77,9 @@ def store_history(tasks: int) -> None:
     last = clock.now() - timedelta(minutes=2)
     for first in range(0, tasks, 20_000):
         times = [last - STORED_OVER * (n / tasks) for n in range(first, min(tasks, first + 20_000))]
-        spans = [({"id": ids.first_at(at), "created_at": at}, at + timedelta(seconds=60)) for at in times]
+        spans: list[tuple[dict[str, Any], datetime]] = [
+            ({"id": ids.first_at(at), "created_at": at}, at + timedelta(seconds=60)) for at in times
+        ]
         done = {"type": 30, "container_id": "C1", "status": "COMPLETED"}
         trip = {"action": "MOVE", "device_id": "V0", "message": {}, "outcome": "finished"}
         with transaction.atomic():
@@ -119,7 +121,8 @@ def measure_server(site: dict[str, Any], tasks: int) -> None:
             reports.receive(heartbeats(site, 0))
             while plant.engine.run_pass():
                 pass
-            feed, sent, costs, sizes, is_warm = Feed(), {}, [], [], False
+            sent: dict[str, Any] = {}
+            feed, costs, sizes, is_warm = Feed(), [], [], False
             for period in count():
                 virtual.time += timedelta(seconds=REFRESH_S)
                 reports.receive(heartbeats(site, period * REFRESH_S))

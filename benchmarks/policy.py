@@ -75,7 +75,7 @@ def compare(site: Site, count: int, rate: float, policies: str, random: Random) 
         site_file, task_file = Path(folder, "site.json"), Path(folder, "tasks.jsonl")
         site_file.write_text(json.dumps(site))
         task_file.write_text("\n".join(map(json.dumps, tasks)))
-        command = [sys.executable, MANAGE, "simulate", site_file, "--tasks", task_file, "--policy", policies]
+        command: list[Any] = [sys.executable, MANAGE, "simulate", site_file, "--tasks", task_file, "--policy", policies]
         result = json.loads(subprocess.check_output([*command, "--json", "--verbosity=0"]))
     runs: list[dict[str, Any]] = result.get("runs") or [result | {"policy": policies}]
     if any(run["tasks_completed"] != count or run["violations"] for run in runs):

@@ -51,7 +51,7 @@ def grid_site(vehicles: int, has_paths: bool) -> dict[str, Any]:
     }
 
 
-def copy(model: type[Model], key: Any, first: int, count: int, **changes: str) -> None:
+def copy(model: type[Model], key: Any, first: int, count: int, /, **changes: str) -> None:
     """Copies a row for each `n` from `first` on. `changes` are SQL expressions, by column."""
     table, quote = model._meta.db_table, connection.ops.quote_name
     columns = [str(field.column) for field in model._meta.concrete_fields]
