@@ -84,7 +84,6 @@ def repeat_a_finished_count(monkeypatch):
 
 def never_time_out(monkeypatch):
     monkeypatch.setattr(recovery, "overdue", lambda work, command: setattr(command, "deadline", None))
-    monkeypatch.setattr(verdict, "TIME_TO_FINISH_S", 400)
 
 
 @pytest.mark.parametrize(
@@ -100,4 +99,5 @@ def never_time_out(monkeypatch):
 )
 def test_a_rule_broken_on_purpose_is_caught(play, monkeypatch, sabotage, caught_as):
     sabotage(monkeypatch)
+    monkeypatch.setattr(verdict, "TIME_TO_FINISH_S", 400)  # A broken shift may never come to rest.
     assert any(caught_as in promise for seed in range(1, 10) for promise in play(seed)[0])

@@ -195,7 +195,7 @@ def test_a_backlog_that_dispatch_calls_busy_still_leads_to_the_stopped_vehicle(o
 
 
 def test_a_task_that_a_vehicle_gave_up_empty_handed_is_not_blamed_for_its_queue(open_plant):
-    plant = open_plant(empties(3))
+    plant = open_plant(empties(3, policy="weighted"))
     plant.doom(Fate.FAIL, container_code="C1")
     failed = plant.move("C1", "B1")
     plant.run_until(lambda: plant.alarms() == ["retry_limit"])

@@ -69,7 +69,7 @@ def test_a_cart_that_is_withdrawn_on_a_vehicle_is_set_down_in_storage(open_vault
 
 
 def fail_moves_of(vault, cart, fate):
-    vault.plant.floor.fate_of = lambda command: fate if command["container_code"] == cart else Fate.RUN
+    vault.plant.floor.fate_of = lambda command: fate if command.get("container_code") == cart else Fate.RUN
 
 
 def test_a_failed_move_raises_an_alarm_and_nobody_passes_the_cart(open_vault):

@@ -14,5 +14,8 @@ def without_keys(address: str) -> str:
 
 
 def is_same_host(address: str, other: str) -> bool:
-    first, second = ((url.scheme, url.netloc.rpartition("@")[2]) for url in map(urlsplit, (address, other)))
+    try:
+        first, second = ((url.scheme, url.netloc.rpartition("@")[2]) for url in map(urlsplit, (address, other)))
+    except ValueError:  # Asked before the address is validated.
+        return False
     return first == second
