@@ -132,7 +132,9 @@ def end_step(work: Work, step: Step, status: StepStatus) -> None:
 def update_claims(work: Work, code: str, is_released: bool = False) -> None:
     """Once released, a journey keeps every place that it has ahead. A container that will come back keeps its slot."""
     legs = work.journey if work.steps and work.step.container_id == code and work.step.action in CARRYING else []
-    is_under_way = legs and (is_released or legs[0].journey != legs[0].id or work.load.device_code)
+    # Off its route, as after standing aside, it must ask for room again: others may have taken its places.
+    is_on_route = legs and legs[0].journey != legs[0].id and work.load.location_id in (None, legs[0].start_point_id)
+    is_under_way = legs and (is_released or is_on_route or work.load.device_code)
     home = work.way_back.goal_id if work.way_back and code == work.task.container_id else None
     work.batch.inventory.set_claims(
         work.task.id, code, [leg.end_point_id for leg in legs] if is_under_way else [], home

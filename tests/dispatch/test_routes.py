@@ -3,6 +3,7 @@ import pytest
 from dispatch.services.exits import load_rules
 from tests.support.sites import box, device, empties, find, lot, place, tower
 from wes_site.simulator.floor import Fate
+from wes_site.warehouse.models import Claim
 
 WAY_OUT = [("SHUTTLE", "C1", "L1-1"), ("LIFT1", "C1", "L1-0"), ("V1", "C1", "INFEED"), ("BELT", "C1", "OUT")]
 
@@ -129,6 +130,17 @@ def test_a_container_that_is_stuck_on_a_transfer_point_makes_way(open_plant):
     plant.post("/containers/C1/release")
     plant.finish()
     assert plant.where("C1") == "OUT"
+
+
+def test_a_container_that_made_way_keeps_no_place_on_its_old_route(open_plant):
+    plant = open_plant(tower([], []))
+    plant.move("C1", "OUT")
+    plant.run_until(lambda: plant.where("C1") == "SHUTTLE", step_s=1)
+    plant.post("/containers/C1/hold")
+    other = plant.move("C2", "OUT")
+    plant.run_until(lambda: plant.status(other) == "COMPLETED")
+    assert plant.where("C1") in ("U1", "SPARE")
+    assert not Claim.objects.exists()
 
 
 def test_orders_counts_and_put_aways_work_across_levels(open_plant):
