@@ -20,6 +20,8 @@ class Client:
         self._idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
 
     async def post(self, path: str, body: Any) -> int:
+        while self._idle and self._idle[-1][0].at_eof():  # The server closes those that stay unused.
+            self._idle.pop()[1].close()
         reader, writer = self._idle.pop() if self._idle else await asyncio.open_connection("127.0.0.1", self.port)
         content = json.dumps(body).encode()
         head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{self.header}\r\nContent-Type: application/json\r\n"
