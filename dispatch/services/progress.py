@@ -74,6 +74,8 @@ def _keep_only_the_way_back(work: Work) -> None:
     must_return = (task.has_moved or is_at_station) and not container.left_at
     if must_return and not work.way_back:
         work.insert_steps(len(work.steps), [planning.return_to_storage(None, as_slot(work, task.start_point_id))])
+    if work.way_back and container.device_code and work.load is container:
+        work.way_back.start_point_id = work.step.start_point_id  # On a belt, this decides which stops lie ahead.
     for step in list(work.steps):
         if step.container_id != task.container_id:
             step.is_return = True

@@ -37,7 +37,7 @@ def play(db, monkeypatch):
     return play
 
 
-@pytest.mark.parametrize("seed", [*range(1, 37), 129])
+@pytest.mark.parametrize("seed", [*range(1, 37), 129, 425])
 def test_a_shift_with_faults_keeps_every_promise(play, seed):
     assert play(seed)[0] == [], f"Repeat it with: manage.py prove --seed {seed}"
 
