@@ -16,6 +16,7 @@ from wes_site.core import clock, limits
 from wes_site.core.errors import BadInput
 from wes_site.core.locks import writing
 from wes_site.core.models import validate_http_url
+from wes_site.core.people.secrecy import is_same_host
 from wes_site.core.queries import prepared
 from wes_site.core.services import refuse_repeats
 from wes_site.events.services import Journal
@@ -53,7 +54,7 @@ def change_settings(gateway_url: str | None = None, gateway_token: str | None = 
     before = settings.gateway_url, settings.credentials
     if gateway_url is not None:
         settings.gateway_url, login = _split_address(gateway_url)
-        if login or urlsplit(settings.gateway_url).hostname != urlsplit(before[0]).hostname:
+        if login or not is_same_host(settings.gateway_url, before[0]):
             settings.credentials = login
     if gateway_token is not None:
         settings.credentials = _bearer(gateway_token)

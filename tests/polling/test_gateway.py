@@ -4,6 +4,7 @@ import logging
 import pytest
 
 from polling.models import PollingSettings
+from polling.services.setup import change_settings
 from tests.polling.support import STOPPED, A, every
 from wes_site.core.errors import BadInput
 
@@ -84,6 +85,22 @@ def test_a_login_is_taken_out_of_the_address_and_does_not_follow_to_another_host
     assert stored(carrier.url.replace("//", "//wes:p%40ss@")) == (carrier.url, login)
     assert stored(f"{carrier.url}/v2") == (f"{carrier.url}/v2", login)
     assert stored(carrier.url.replace("127.0.0.1", "localhost"))[1] == ""
+
+
+@pytest.mark.parametrize(
+    ("address", "kept"),
+    [
+        ("https://gateway.example:8443/v2", "Bearer secret"),
+        ("https://gateway.example:9443", ""),
+        ("https://gateway.example", ""),
+        ("http://gateway.example:8443", ""),
+        ("", ""),
+    ],
+)
+def test_a_token_does_not_follow_to_another_port_or_out_of_tls(db, address, kept):
+    change_settings("https://gateway.example:8443", "secret")
+    change_settings(address)
+    assert PollingSettings.objects.get().credentials == kept
 
 
 @pytest.mark.parametrize(
