@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 from django.db.models.signals import m2m_changed, post_migrate
 from django.utils.translation import gettext_lazy as _
 
@@ -10,8 +11,9 @@ class CoreConfig(AppConfig):
     def ready(self) -> None:
         from django.contrib.auth.models import User
 
-        from wes_site.core import queries  # noqa: F401  Registers the any_of lookup.
+        from wes_site.core import queries, sql  # noqa: F401  Registers the any_of lookup.
         from wes_site.core.people import services
 
+        connection_created.connect(sql.set_up_session)
         post_migrate.connect(services.make_groups, sender=self)
         m2m_changed.connect(services.let_members_log_in, sender=User.groups.through)

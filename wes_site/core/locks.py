@@ -5,23 +5,38 @@ stays true until it commits, and ids and event numbers are handed out in commit 
 """
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from django.db import connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+
+from wes_site.core.sql import execute
 
 ADVISORY_KEY = 0x42455254
-# PostgreSQL ends a session that holds the lock and says nothing for so long: its process is frozen or cut off.
-LOCK = "SELECT set_config('idle_in_transaction_session_timeout', '30s', true), pg_advisory_xact_lock(%s)"
+WHILE_WRITING = {
+    # PostgreSQL ends a session that holds the lock and says nothing for so long: its process is frozen or cut off.
+    "idle_in_transaction_session_timeout": "30s",
+    # A queue's table is small when it is planned for, and full of dead rows later. Only an index scan clears those.
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+}
+_SETTINGS = ", ".join(f"set_config('{name}', '{value}', true)" for name, value in WHILE_WRITING.items())
+LOCK = f"SELECT {_SETTINGS}, pg_advisory_xact_lock({ADVISORY_KEY})"
 
 # SQLite waits for its lock by sleeping, so this process's threads queue here instead.
 _turn = threading.Lock()
 _thread = threading.local()
+_last_written_at = 0.0
+GATHERING_S, GAP_S = 0.02, 0.003
 
 
 @contextmanager
 def writing() -> Iterator[None]:
     """A transaction that holds the site's write lock. Nested, it is a savepoint. Never wait on a network inside."""
+    global _last_written_at
     if is_writing():
         with transaction.atomic():
             yield
@@ -29,13 +44,22 @@ def writing() -> Iterator[None]:
     # A thread that is already in a transaction may hold SQLite's lock, and would deadlock in the queue.
     with nullcontext() if connection.in_atomic_block else _turn, transaction.atomic():
         if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute(LOCK, [ADVISORY_KEY])
+            execute(connections[DEFAULT_DB_ALIAS], LOCK, {})
         _thread.writing = True
         try:
             yield
         finally:
-            _thread.writing = False
+            _thread.writing, _last_written_at = False, time.monotonic()
+
+
+def let_writers_in() -> None:
+    """For the engine, after a pass. If it kept others waiting, what they go on to store is gathered for one pass."""
+    until = time.monotonic() + GATHERING_S
+    time.sleep(0.0001)
+    is_streaming = _turn.locked()
+    while is_streaming and time.monotonic() < until:
+        time.sleep(0.001)
+        is_streaming = _turn.locked() or time.monotonic() - _last_written_at < GAP_S
 
 
 def is_writing() -> bool:

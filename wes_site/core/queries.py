@@ -75,7 +75,7 @@ class _Compiled:
     def _instance(self, row: Any) -> Any:
         """As `from_db` would make it, without the signals that are most of its cost."""
         instance = object.__new__(self.model)
-        instance.__dict__.update(zip(self.attributes, row, strict=True), _state=(state := ModelState()))
+        instance.__dict__ = dict(zip(self.attributes, row, strict=True), _state=(state := ModelState()))
         state.adding, state.db = False, DEFAULT_DB_ALIAS
         return instance
 

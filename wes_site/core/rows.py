@@ -1,7 +1,11 @@
 """Batches of rows, written in one statement each. `bulk_update` is four times slower and cannot check versions."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, partial
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import cache
+from itertools import chain
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -13,6 +17,7 @@ from wes_site.core.errors import Conflict
 from wes_site.core.sql import execute
 
 M = TypeVar("M", bound=Model)
+Statement = tuple[str, tuple[Field, ...]]
 
 PARAMETERS_PER_STATEMENT = 30_000  # SQLite's limit is 32,766.
 
@@ -49,10 +54,13 @@ class Rows(Generic[M]):
     def save(self) -> None:
         """Call once, at the end."""
         delete(self._removed)
-        changed = [row for key, row in self._rows.items() if row.__dict__ != self._stored[key]]
+        changed = {key: row for key, row in self._rows.items() if row.__dict__ != self._stored[key]}
         if changed:
-            names = {name for row in changed for name, was in self._stored[row.pk].items() if row.__dict__[name] != was}
-            _update(changed, [field for field in changed[0]._meta.concrete_fields if field.attname in names])
+            names: set[str] = set()
+            for key, row in changed.items():
+                now = row.__dict__
+                names.update([name for name, was in self._stored[key].items() if now[name] != was])
+            _update(list(changed.values()), frozenset(names))
         insert(list(self._added.values()))
 
 
@@ -64,65 +72,91 @@ def _defaults(model: type[Model]) -> dict[str, Any]:
 def new(model: type[M], **values: Any) -> M:
     """As `model(**values)` with column names, at a fifth of the cost. For models whose defaults are constants."""
     row = object.__new__(model)
-    row.__dict__.update(_defaults(model), **values, _state=ModelState())
+    row.__dict__ = {**_defaults(model), **values, "_state": ModelState()}
     return row
 
 
 def insert(rows: Sequence[Model]) -> None:
     """Unlike `bulk_create`, this does not read back the keys that the database chose."""
-    if not rows:
-        return
-    meta = rows[0]._meta
-    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    _execute(f'INSERT INTO "{meta.db_table}" ({columns}) VALUES {{}}', rows, fields)
+    if rows:
+        _execute(*_insertion(type(rows[0])), rows)
 
 
 def delete(rows: Sequence[Model]) -> None:
     """For rows that nothing refers to: there is no cascade."""
     if rows:
         meta = rows[0]._meta
-        _execute(f'DELETE FROM "{meta.db_table}" WHERE "{meta.pk.column}" IN (VALUES {{}})', rows, [meta.pk])
+        _execute(f'DELETE FROM "{meta.db_table}" WHERE "{meta.pk.column}" IN ({{}})', (meta.pk,), rows)
 
 
-def _update(rows: Sequence[Any], fields: Collection[Field]) -> None:
-    if not fields:
+def _update(rows: Sequence[Any], names: frozenset[str]) -> None:
+    if not (statement := _change(rows[0]._meta.model, names)):
         return
-    connection, meta = connections[DEFAULT_DB_ALIAS], rows[0]._meta
-    table = f'"{meta.db_table}"'
-    versioned = hasattr(rows[0], "version")
-    keys = [meta.pk, meta.get_field("version")] if versioned else [meta.pk]
-
-    def equation(field: Field, position: int, prefix: str = "") -> str:
-        cast = f"::{field.cast_db_type(connection)}" if connection.vendor == "postgresql" else ""
-        return f'{prefix}"{field.column}" = batch.column{position}{cast}'
-
-    changes = [equation(field, position) for position, field in enumerate(fields, len(keys) + 1)]
-    changes += [f'"version" = {table}."version" + 1'] if versioned else []
-    match = " AND ".join(equation(field, position, f"{table}.") for position, field in enumerate(keys, 1))
-    sql = f"UPDATE {table} SET {', '.join(changes)} FROM (VALUES {{}}) AS batch WHERE {match}"
-    if _execute(sql, rows, [*keys, *fields]) != len(rows):
+    if _execute(*statement, rows) != len(rows):
         raise Conflict("changed_meanwhile", _("Something else changed this in the meantime. Try again."))
-    for row in rows if versioned else ():
+    for row in rows if hasattr(rows[0], "version") else ():
         row.version += 1
 
 
-def _execute(sql: str, rows: Sequence[Model], fields: Sequence[Field]) -> int:
-    connection = connections[DEFAULT_DB_ALIAS]
-    marks = f"({', '.join(['%s'] * len(fields))})"
-    adapt_time = cache(connection.ops.adapt_datetimefield_value)  # A batch has few different times.
-    adapters: dict[Any, Any] = {
-        DateTimeField: adapt_time,
-        JSONField: partial(connection.ops.adapt_json_value, encoder=None),
-    }
-    columns = [(field.attname, adapters.get(type(field))) for field in fields]
-    size, count = PARAMETERS_PER_STATEMENT // len(fields), 0
+@cache
+def _insertion(model: type[Model]) -> Statement:
+    meta = model._meta
+    fields = tuple(field for field in meta.concrete_fields if field is not meta.auto_field)
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    return f'INSERT INTO "{meta.db_table}" ({columns}) {{}}', fields
+
+
+@cache
+def _change(model: type[Model], names: frozenset[str]) -> Statement | None:
+    meta, table = model._meta, f'"{model._meta.db_table}"'
+    if not (fields := [field for field in meta.concrete_fields if field.attname in names]):
+        return None
+    versions = [field for field in meta.concrete_fields if field.name == "version"]
+    keys = [meta.pk, *versions]
+    changes = [f'"{field.column}" = batch.column{at}' for at, field in enumerate(fields, len(keys) + 1)]
+    changes += [f'"version" = {table}."version" + 1'] if versions else []
+    match = " AND ".join(f'{table}."{field.column}" = batch.column{at}' for at, field in enumerate(keys, 1))
+    return f"UPDATE {table} SET {', '.join(changes)} FROM ({{}}) AS batch WHERE {match}", (*keys, *fields)
+
+
+def _execute(sql: str, fields: tuple[Field, ...], rows: Sequence[Model]) -> int:
+    """The statement's `{}` becomes a query for these rows. Returns how many it changed."""
+    connection, size = connections[DEFAULT_DB_ALIAS], PARAMETERS_PER_STATEMENT // len(fields)
+    query_for = _as_parameters if connection.vendor == "sqlite" else _as_json
+    count = 0
     for start in range(0, len(rows), size):
-        chunk = [row.__dict__ for row in rows[start : start + size]]
-        params = [
-            row[name] if adapt is None or row[name] is None else adapt(row[name])
-            for row in chunk
-            for name, adapt in columns
-        ]
-        count += execute(connection, sql.format(", ".join([marks] * len(chunk))), params).rowcount
+        query, params = query_for(connection, fields, [row.__dict__ for row in rows[start : start + size]])
+        count += execute(connection, sql.format(query), params).rowcount
     return count
+
+
+def _as_parameters(connection: Any, fields: tuple[Field, ...], rows: list[dict[str, Any]]) -> tuple[str, Any]:
+    adapters = {DateTimeField: cache(connection.ops.adapt_datetimefield_value), JSONField: json.dumps}
+    marks = f"({', '.join(['%s'] * len(fields))})"
+    return f"VALUES {', '.join([marks] * len(rows))}", [*chain.from_iterable(_values(fields, rows, adapters))]
+
+
+def _as_json(connection: Any, fields: tuple[Field, ...], rows: list[dict[str, Any]]) -> tuple[str, Any]:
+    """One parameter, so that one plan serves any number of rows."""
+    values = _values(fields, rows, {DateTimeField: cache(datetime.isoformat)})
+    return _unpacking(fields), {"rows": json.dumps([*values], check_circular=False)}
+
+
+def _values(fields: Sequence[Field], rows: list[dict[str, Any]], adapters: dict[Any, Any]) -> Iterator[Any]:
+    columns: list[Iterable[Any]] = []
+    for field in fields:
+        column, adapt = map(itemgetter(field.attname), rows), adapters.get(type(field))
+        columns.append([value if value is None else adapt(value) for value in column] if adapt else column)
+    return zip(*columns, strict=True)
+
+
+@cache
+def _unpacking(fields: tuple[Field, ...]) -> str:
+    def column(at: int, field: Field) -> str:
+        if isinstance(field, JSONField):
+            return f"NULLIF(value -> {at}, 'null')"
+        # A cast to a varchar of some length would cut a text short, where storing it refuses.
+        return f"(value ->> {at})::{str(field.cast_db_type(connections[DEFAULT_DB_ALIAS])).partition('(')[0]}"
+
+    columns = ", ".join(f"{column(at, field)} AS column{at + 1}" for at, field in enumerate(fields))
+    return f"SELECT {columns} FROM jsonb_array_elements(%(rows)s::jsonb)"

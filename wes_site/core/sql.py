@@ -1,22 +1,67 @@
-"""Running the statements that `queries` and `rows` have built."""
+"""Running the hot path's statements. Django's layers around them would cost more than they do."""
 
 import re
+import time
+import zlib
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+PARAMETER = re.compile(r"%\((\w+)\)s")
+# A plan suits the tables as they were, and PostgreSQL may take a minute to notice that one has grown.
+PLAN_LASTS_S = 5
 
 
-def execute(connection: Any, sql: str, params: Any) -> Any:
-    """Returns the cursor. On SQLite, Django's layers around it would cost more than these statements do."""
-    if connection.vendor == "sqlite" and connection.in_atomic_block and not connection.queries_logged:
+class _Plan(NamedTuple):
+    name: str
+    call: str
+    expires: float
+
+
+_plans: WeakKeyDictionary[Any, dict[str, _Plan]] = WeakKeyDictionary()
+_numbers = count()
+
+
+def set_up_session(connection: Any, **signal: Any) -> None:
+    """JIT compiling takes longer than any query here, and the costs that `locks` sets would bring it on."""
+    if connection.vendor == "postgresql":
         with connection.wrap_database_errors:
-            return connection.connection.execute(
-                _for_sqlite(sql) if isinstance(params, dict) else sql.replace("%s", "?"), params
-            )
-    cursor = connection.cursor()
-    cursor.execute(sql, params or None)
-    return cursor
+            connection.connection.cursor().execute("SET plan_cache_mode = force_generic_plan; SET jit = off")
+
+
+def execute(connection: Any, sql: str, params: Mapping[str, Any] | Sequence[Any]) -> Any:
+    """Returns the cursor. PostgreSQL keeps each statement, so there the texts must be few and the parameters named."""
+    if connection.queries_logged:
+        cursor = connection.cursor()
+        cursor.execute(sql, params or None)
+        return cursor
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        session = connection.connection
+        if connection.vendor == "sqlite":
+            return session.execute(_for_sqlite(sql) if isinstance(params, dict) else sql.replace("%s", "?"), params)
+        cursor = session.cursor()
+        cursor.execute(_planned(session, sql), params)
+        return cursor
 
 
 @lru_cache(maxsize=256)
 def _for_sqlite(sql: str) -> str:
-    return re.sub(r"%\((\w+)\)s", r":\1", sql)
+    return PARAMETER.sub(r":\1", sql)
+
+
+def _planned(session: Any, sql: str) -> str:
+    """The call that runs this statement without planning it, which would be most of its cost."""
+    plans = _plans.setdefault(session, {})
+    if (old := plans.get(sql)) and time.monotonic() < old.expires:
+        return old.call
+    name, names = f"plan_{next(_numbers)}", list(dict.fromkeys(PARAMETER.findall(sql)))
+    numbered = PARAMETER.sub(lambda match: f"${names.index(match[1]) + 1}", sql)
+    session.cursor().execute(f"PREPARE {name} AS {numbered}" + (f"; DEALLOCATE {old.name}" if old else ""))
+    arguments = f"({', '.join(f'%({one})s' for one in names)})" if names else ""
+    stagger = 1 + zlib.crc32(sql.encode()) / 2**32  # Or one pass would have to make them all again.
+    plans[sql] = _Plan(name, f"EXECUTE {name}{arguments}", time.monotonic() + PLAN_LASTS_S * stagger)
+    return plans[sql].call
