@@ -35,10 +35,7 @@ def record_heartbeats(beats: Mapping[str, Heartbeat]) -> None:
 
 
 def heartbeats() -> dict[str, Heartbeat]:
-    return {
-        code: beat if isinstance(beat, Heartbeat) else Heartbeat(*beat)
-        for code, beat in live.state().read(HEARTBEATS).items()
-    }
+    return live.state().read(HEARTBEATS, lambda stored: Heartbeat(*stored))
 
 
 def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:

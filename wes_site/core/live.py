@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, Protocol
 
@@ -17,7 +17,8 @@ Entry = Sequence[Any]
 class LiveState(Protocol):
     def write(self, table: str, entries: Mapping[str, Entry]) -> None: ...
 
-    def read(self, table: str) -> Mapping[str, Entry]: ...
+    def read(self, table: str, shape: Callable[[Entry], Entry] = tuple) -> dict[str, Any]:
+        """`shape` turns a stored list back into what was written."""
 
 
 class InProcess:
@@ -27,20 +28,25 @@ class InProcess:
     def write(self, table: str, entries: Mapping[str, Entry]) -> None:
         self.tables[table].update(entries)
 
-    def read(self, table: str) -> Mapping[str, Entry]:
+    def read(self, table: str, shape: Callable[[Entry], Entry] = tuple) -> dict[str, Any]:
         return self.tables[table].copy()
 
 
 class InRedis:
     def __init__(self, client: redis.Redis) -> None:
         self.client = client
+        self._decoded: dict[str, dict[str, Entry]] = {}
 
     def write(self, table: str, entries: Mapping[str, Entry]) -> None:
         self.client.hset(redis_key(table), mapping={key: json.dumps(entry) for key, entry in entries.items()})
 
-    def read(self, table: str) -> Mapping[str, Entry]:
+    def read(self, table: str, shape: Callable[[Entry], Entry] = tuple) -> dict[str, Any]:
+        """Few entries change between two reads, so only those are decoded."""
         stored: Any = self.client.hgetall(redis_key(table))
-        return {key: json.loads(entry) for key, entry in stored.items()}
+        known = self._decoded.get(table, {})
+        entries = {key: known.get(text) or shape(json.loads(text)) for key, text in stored.items()}
+        self._decoded[table] = dict(zip(stored.values(), entries.values(), strict=True))
+        return entries
 
 
 def redis_key(name: str) -> str:
