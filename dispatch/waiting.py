@@ -1,6 +1,8 @@
 """A wait as the API and the pages tell it: the contract's reason, and a sentence."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any, TypedDict
 
 from django.utils.translation import gettext
@@ -10,6 +12,7 @@ from dispatch.models import Step, Task
 from dispatch.rules.fleet import DeviceState
 from dispatch.rules.waits import Cause
 from dispatch.states import Request, Status, StepStatus
+from wes_site.core.models import Site
 
 TOLD: dict[str, tuple[str, Any]] = {
     Cause.SITE_PAUSED: ("paused", _("The site is paused.")),
@@ -65,6 +68,15 @@ def waiting_of(task: Task, steps: Iterable[Step], site_paused: bool) -> Waiting 
     if due and site_paused:
         return tell(Cause.SITE_PAUSED)
     return tell(due.waiting_cause, due.waiting_for) if due and due.waiting_cause else None
+
+
+def add_details(tasks: Iterable[Any], steps: Iterable[Step], site: Site) -> None:
+    """Gives each task its `all_steps` and `waiting`, which the API shows."""
+    of_task = defaultdict(list)
+    for step in sorted(steps, key=attrgetter("seq_no")):
+        of_task[step.task_id].append(step)
+    for task in tasks:
+        task.all_steps, task.waiting = of_task[task.id], waiting_of(task, of_task[task.id], site.paused)
 
 
 def device_condition(device: DeviceState, unfit: Cause | None) -> str:

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -7,7 +6,7 @@ from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
 from dispatch.models import ArchivedTask, Command, Step, Task, TaskType
-from dispatch.waiting import Waiting, waiting_of
+from dispatch.waiting import Waiting, add_details
 from wes_site.core.answers import Plain
 from wes_site.core.queries import prepared
 from wes_site.core.serializers import Code, Input, Priority, Quantity, TextOrNull, optional_code
@@ -104,15 +103,11 @@ class TaskSerializer(Plain):
 
 @prepared
 def _all_steps(task_ids: Collection[int]) -> QuerySet[Step]:
-    return Step.objects.filter(task__any_of=task_ids).order_by("seq_no")
+    return Step.objects.filter(task__any_of=task_ids)
 
 
 def with_details(tasks: list[Any]) -> list[Any]:
-    steps, is_paused = defaultdict(list), current_site().paused
-    for step in _all_steps([task.id for task in tasks]):
-        steps[step.task_id].append(step)
-    for task in tasks:
-        task.all_steps, task.waiting = steps[task.id], waiting_of(task, steps[task.id], is_paused)
+    add_details(tasks, _all_steps([task.id for task in tasks]), current_site())
     return tasks
 
 

@@ -190,6 +190,8 @@ class Batch:
                 self.__dict__[name].save()
         for action in self.afterwards:
             action()
+        # These point back at the batch, whose rows would then wait for a garbage collection that stalls dispatch.
+        self._work, self.afterwards = {}, []
 
 
 @contextmanager

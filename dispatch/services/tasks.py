@@ -13,6 +13,7 @@ from dispatch.services import progress
 from dispatch.services.batch import Batch, Work, changing
 from dispatch.services.stations import nearest_station
 from dispatch.states import Request, StepStatus, Withdrawal
+from dispatch.waiting import add_details
 from wes_site.core import repeats, rows
 from wes_site.core.errors import BadInput, Conflict
 from wes_site.core.locks import writing
@@ -56,16 +57,15 @@ def busy_containers(codes: Collection[str]) -> QuerySet[Task, str]:
 
 
 @writing()
-def submit(bodies: Sequence[dict[str, Any]]) -> int:
-    """Tasks from outside, all or none. Returns how many were new."""
+def submit(bodies: Sequence[dict[str, Any]]) -> list[Task]:
+    """Tasks from outside, all or none. Returns those that were new."""
     prints = [(body["ref"], repeats.fingerprint(body)) for body in bodies]
     new = repeats.first_sightings(prints, dict(_fingerprints([ref for ref, _body in prints])))
-    create([NewTask(**bodies[at], fingerprint=prints[at][1]) for at in new])
-    return len(new)
+    return create([NewTask(**bodies[at], fingerprint=prints[at][1]) for at in new])
 
 
 def create(wanted: Sequence[NewTask], site: Site | None = None) -> list[Task]:
-    """Call under the write lock."""
+    """Call under the write lock. The tasks come with their details."""
     codes = [new.container_code for new in wanted]
     with changing(site=site, containers=codes) as batch:
         for new in wanted:
@@ -74,7 +74,9 @@ def create(wanted: Sequence[NewTask], site: Site | None = None) -> list[Task]:
         for code in codes:
             _require_free(batch.inventory[code], busy)
             busy.add(code)
-        return [_add(batch, new).task for new in wanted]
+        tasks = [_add(batch, new).task for new in wanted]
+        add_details(tasks, batch.steps, batch.site)
+        return tasks
 
 
 def _check_names(batch: Batch, new: NewTask) -> None:

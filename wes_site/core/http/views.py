@@ -16,6 +16,9 @@ from wes_site.core import ids, limits
 from wes_site.core.http.access import UPSTREAM
 from wes_site.core.serializers import Several, validated
 
+# Returns how many bodies were new, or the new rows themselves if they are ready to be shown.
+Store = Callable[[list[Any]], int | list[Any]]
+
 
 @cache
 def _readers_of(shape: type[serializers.Serializer]) -> tuple[serializers.Field, serializers.Field]:
@@ -41,17 +44,18 @@ class Records(viewsets.ReadOnlyModelViewSet):
     def show(self, status: int = 200) -> Response:
         return Response(self.get_serializer(self.get_object()).data, status)
 
-    def create_from(self, shape: type[serializers.Serializer], store: Callable[[list[Any]], int], key: str) -> Response:
-        """Answers a create of one body or an array. `store` says how many were new."""
+    def create_from(self, shape: type[serializers.Serializer], store: Store, key: str) -> Response:
+        """Answers a create of one body or an array."""
         body: Any = self.request.data
         is_array = isinstance(body, list)
         one, several = _readers_of(shape)
         bodies = validated(several, body) if is_array else [validated(one, body)]
-        status = 201 if store(bodies) else 200
-        keys = [body[key] for body in bodies]
-        found = self.find(key, keys)
+        created, keys = store(bodies), [body[key] for body in bodies]
+        found = {getattr(row, key): row for row in created} if isinstance(created, list) else {}
+        if unread := [name for name in keys if name not in found]:
+            found |= self.find(key, unread)
         shown = self.get_serializer([found[name] for name in keys], many=True).data
-        return Response(shown if is_array else shown[0], status)
+        return Response(shown if is_array else shown[0], 201 if created else 200)
 
 
 @extend_schema_field(str)
