@@ -8,7 +8,7 @@ from wes_site.core import clock
 from wes_site.core.http.problems import OUTAGES
 from wes_site.core.models import Pulse
 
-PULSE_EVERY_S = 3
+PULSE_EVERY_S = 1.5
 
 
 def probe() -> None:
@@ -22,7 +22,7 @@ class PulseKeeper:
         self.queue, self.noted_at = queue, -float("inf")
 
     def __call__(self, **signal: Any) -> None:
-        if time.monotonic() - self.noted_at >= PULSE_EVERY_S / 2:
+        if time.monotonic() - self.noted_at >= PULSE_EVERY_S:
             self.noted_at = time.monotonic()
             with contextlib.suppress(*OUTAGES):
                 Pulse.objects.update_or_create(name=self.queue, defaults={"at": clock.now()})

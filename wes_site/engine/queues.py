@@ -5,18 +5,23 @@ import signal
 import time
 import uuid
 from collections.abc import Callable
+from datetime import datetime
 from multiprocessing import get_context
 from multiprocessing.process import BaseProcess
 from typing import Any
 
 from django.db import connection
+from django.db.models import QuerySet
 from django_q.brokers.orm import ORM
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
+from django_q.models import OrmQ
 from django_q.signals import post_execute
 
+from wes_site.core import clock
 from wes_site.core.http.problems import OUTAGES, note_outage
 from wes_site.core.jobs import WORKERS, Queue
+from wes_site.core.queries import prepared
 from wes_site.engine.jobs import PulseKeeper
 
 
@@ -30,9 +35,18 @@ def _patiently(action: Callable[..., Any], *arguments: Any) -> Any:
             time.sleep(1)
 
 
+@prepared
+def _first_waiting(queue: str, now: datetime) -> QuerySet[OrmQ, int]:
+    return OrmQ.objects.filter(key=queue, lock__lt=now).values_list("id", flat=True)[:1]
+
+
 class PatientBroker(ORM):
     def dequeue(self) -> Any:
-        return _patiently(super().dequeue)
+        """The stock broker compiles a query for each look at an empty queue, which adds up to 8% of a core."""
+        if _patiently(lambda: _first_waiting(self.list_key, clock.now())):
+            return _patiently(super().dequeue)
+        time.sleep(Conf.POLL)
+        return None
 
     def delete(self, task_id: int) -> None:
         _patiently(super().delete, task_id)

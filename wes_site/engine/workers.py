@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from wes_site.core.jobs import Queue, enqueue
 from wes_site.engine import health, jobs, sessions
 
 logger = logging.getLogger(__name__)
+
+PROBE_EVERY_S, PROBE_ANYWAY_AFTER_S = 1.5, 8
 
 
 def spawn(*arguments: object, **options: Any) -> "subprocess.Popen[Any]":
@@ -63,15 +66,18 @@ def free_abandoned_jobs() -> int:
 
 def _watch(cluster: "subprocess.Popen[Any]", stopping: threading.Event) -> None:
     started = time.monotonic()
+    turns = cycle(Queue)  # All at once, the probes would keep both cores from dispatch for a moment.
     while cluster.poll() is None:
         try:
-            if min(max(health.silent_s().values()), time.monotonic() - started) > health.STALLED_AFTER_S:
+            silent = health.silent_s()
+            if min(max(silent.values()), time.monotonic() - started) > health.STALLED_AFTER_S:
                 return
-            for queue in set(Queue) - set(OrmQ.objects.filter(lock__lte=clock.now()).values_list("key", flat=True)):
+            due = {next(turns), *(queue for queue in Queue if silent[queue] > PROBE_ANYWAY_AFTER_S)}
+            for queue in due - set(OrmQ.objects.filter(lock__lte=clock.now()).values_list("key", flat=True)):
                 enqueue(queue, jobs.probe)
         except OUTAGES as error:
             note_outage(error)
             connection.close()
             started = time.monotonic()  # The silence is not the workers' fault.
-        if stopping.wait(jobs.PULSE_EVERY_S):
+        if stopping.wait(PROBE_EVERY_S):
             return
