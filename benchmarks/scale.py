@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from statistics import median
+from typing import Any
 from unittest.mock import patch
 
 import django
@@ -58,7 +59,7 @@ def growing(bench: Bench, grow: Callable[[int], None], size: int) -> str:
 
 def waiting(bench: Bench, cause: str) -> str:
     bench.add_slots(100_000)
-    task = bench.occupy_vehicles() if cause == "vehicles" else bench.fill_exit()
+    task = {"vehicles": bench.occupy_vehicles, "exit": bench.fill_exit, "closed": bench.close_exit}[cause]()
     return growing(bench, partial(bench.add_waiting, task), 10_000)
 
 
@@ -74,7 +75,7 @@ def locations(bench: Bench, kind: str) -> str:
 
 
 def one_round(bench: Bench) -> str:
-    """`pool.decide` for 20 new tasks and 500 idle vehicles, which are read beforehand."""
+    """The decisions for 20 new tasks and 500 idle vehicles, which are read beforehand."""
     for n in range(20):
         bench.submit(f"C{n}", "OUT")
     figures = []
@@ -84,21 +85,24 @@ def one_round(bench: Bench) -> str:
         for _round in range(30):
             with patch.object(pool, "device_states", return_value=fleet.device_states(moment.site, START)):
                 began = timer()
-                decisions = pool.decide(moment)
+                decisions = pool.Pool().decide(moment)
                 costs.append(timer() - began)
             assert sum(isinstance(decision, Start) for decision in decisions) == 20
         figures.append(f"{policy} {median(costs) * 1000:.1f} ms")
     return ", ".join(figures)
 
 
-CASES: dict[str, tuple[Callable[[Bench], str], int, bool]] = {
-    "round": (one_round, 500, False),
-    "round-with-paths": (one_round, 500, True),
-    "waiting-for-vehicles": (partial(waiting, cause="vehicles"), 20, False),
-    "waiting-for-an-exit": (partial(waiting, cause="exit"), 20, False),
-    "finished": (finished, 20, False),
-    "locations": (partial(locations, kind="outbound"), 20, False),
-    "locations-with-put-away": (partial(locations, kind="inbound"), 20, False),
+CASES: dict[str, tuple[Callable[[Bench], str], dict[str, Any]]] = {
+    "round": (one_round, {"vehicles": 500}),
+    "round-with-paths": (one_round, {"vehicles": 500, "has_paths": True}),
+    "waiting-for-vehicles": (partial(waiting, cause="vehicles"), {}),
+    "waiting-on-another-level": (partial(waiting, cause="vehicles"), {"has_lift": True}),
+    "waiting-for-an-exit": (partial(waiting, cause="exit"), {}),
+    "waiting-for-a-closed-exit": (partial(waiting, cause="closed"), {}),
+    "finished": (finished, {}),
+    "locations": (partial(locations, kind="outbound"), {}),
+    "locations-with-put-away": (partial(locations, kind="inbound"), {}),
+    "locations-with-a-lift": (partial(locations, kind="inbound"), {"has_lift": True}),
 }
 
 
@@ -118,9 +122,9 @@ def main() -> None:
         sys.exit(f"The cases are: {', '.join(CASES)}")
     with scratch_database():
         for name in names:
-            measure, vehicles, has_paths = CASES[name]
+            measure, site = CASES[name]
             with transaction.atomic(), clock.virtual(START) as now:
-                print(f"{name:<25}{measure(Bench(grid_site(vehicles, has_paths), now))}", flush=True)
+                print(f"{name:<27}{measure(Bench(grid_site(**site), now))}", flush=True)
                 transaction.set_rollback(True)
     print(f"{connection.vendor}, load average {os.getloadavg()[0]:.1f}")
 

@@ -24,8 +24,15 @@ from wes_site.warehouse.services.floor import layout_changed
 SIDE = 40
 
 
-def grid_site(vehicles: int, has_paths: bool) -> dict[str, Any]:
-    """Container Cn stands in the nth slot of the first row. OUT is roomy, and DOCK is full."""
+def grid_site(vehicles: int = 20, has_paths: bool = False, has_lift: bool = False) -> dict[str, Any]:
+    """Container Cn stands in the nth slot of the first row. OUT is roomy, DOCK is full, and SHUT is disabled.
+
+    The lift leads to a level whose shuttle has nothing to do.
+    """
+    upstairs = [
+        {"code": "LIFT", "type": "lift", "controller": "wcs", "serves": ["L0", "L1"]},
+        {"code": "SHUTTLE", "type": "agv", "controller": "wcs", "location": "UP"},
+    ]
     cells = [(x, y) for y in range(SIDE) for x in range(SIDE)]
     ways = [(f"{x}-{y}", f"{a}-{b}") for x, y in cells for a, b in ((x + 1, y), (x, y + 1)) if max(a, b) < SIDE]
     ways += [("OUT", "0-0"), ("DOCK", "0-0"), ("IN", "0-0")]
@@ -36,13 +43,17 @@ def grid_site(vehicles: int, has_paths: bool) -> dict[str, Any]:
             {"code": "OUT", "kind": "exit", "x": -50, "y": 0, "capacity": 1000},
             {"code": "DOCK", "kind": "exit", "x": -1, "y": 1},
             {"code": "IN", "kind": "entry", "x": -1, "y": 2},
+            {"code": "SHUT", "kind": "exit", "x": -1, "y": 3, "enabled": False},
+            *({"code": f"L{level}", "kind": "transfer", "x": -1, "y": 4, "level": level} for level in (0, 1)),
+            {"code": "UP", "kind": "storage", "x": 0, "y": 0, "level": 1},
         ],
         "paths": [{"from": start, "to": end} for start, end in ways if has_paths],
         "controllers": [{"code": "wcs", "url": "http://simulator"}],
         "devices": [
             {"code": f"V{n}", "type": "agv", "controller": "wcs", "location": f"{x}-{y}"}
             for n, (x, y) in enumerate(cells[SIDE::3][:vehicles])
-        ],
+        ]
+        + (upstairs if has_lift else []),
         "containers": [
             *({"code": f"C{n}", "location": f"{n}-0"} for n in range(SIDE)),
             {"code": "LEFT", "location": "DOCK"},
@@ -89,7 +100,7 @@ class Bench:
 
     def occupy_vehicles(self, then: str = "outbound") -> Task:
         """Returns a task that waits for one."""
-        for n in range(len(self.floor.machines)):
+        for n in range(sum(code.startswith("V") for code in self.floor.machines)):
             self.submit(f"C{n}", "OUT")
         self.engine.run_pass()
         return self._waiting_task("NEW", "OUT" if then == "outbound" else None, "all_busy", then)
@@ -97,6 +108,9 @@ class Bench:
     def fill_exit(self) -> Task:
         """Returns a task that waits for room there, while the vehicles are idle."""
         return self._waiting_task("NEW", "DOCK", "full")
+
+    def close_exit(self) -> Task:
+        return self._waiting_task("NEW", "SHUT", "disabled")
 
     def add_slots(self, count: int) -> None:
         copy(Location, "0-0", self.slots + 1, count, code="'S' || n", x="n / 300", y="50 + n - n / 300 * 300")

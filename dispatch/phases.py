@@ -9,7 +9,7 @@ from dispatch.adapters.base import Courier
 from dispatch.models import Command, Report
 from dispatch.rules.assignment import Decision
 from dispatch.services import archive, effects, errands, outbox, pool, reconciling, watch
-from wes_site.core import limits
+from wes_site.core import clock, limits
 from wes_site.core.phases import Phase
 from wes_site.core.queries import prepared
 
@@ -35,7 +35,6 @@ sweep_overruns: Phase[Command] = Phase(
     outbox.chase_overdue,
     every_s=attrgetter("sweep_interval_s"),
 )
-assign_steps: Phase[Decision] = Phase("assign steps", pool.decide, pool.carry_out, key=attrgetter("step.task_id"))
 send_on_errands = Phase(
     "charge and park", errands.due, errands.send_on, attrgetter("vehicle.code"), every_s=lambda site: 1
 )
@@ -51,5 +50,10 @@ def watch_devices() -> Phase[watch.Change]:
     return Phase("watch devices", watch.Watch().changes, watch.tell, itemgetter(0), every_s=lambda site: 1)
 
 
+def assign_steps() -> Phase[Decision]:
+    return Phase("assign steps", pool.Pool().decide, pool.carry_out, key=attrgetter("step.task_id"))
+
+
 def send_commands(courier: Courier) -> Phase[Command]:
-    return Phase("send commands", lambda moment: outbox.due_to_send(moment.now), partial(outbox.send, courier))
+    """By the clock, because the commands that this pass has issued are younger than its moment."""
+    return Phase("send commands", lambda moment: outbox.due_to_send(clock.now()), partial(outbox.send, courier))

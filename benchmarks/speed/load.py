@@ -53,7 +53,9 @@ async def throughput(rate: float, seconds: float) -> dict[str, str]:
         f"Whole tasks, {rate:.0f} a second sent for {seconds:.0f} s": (
             f"{completed / seconds:.0f} a second; unfinished after each third: {unfinished}; refused: {refused}"
         ),
-        "Dispatch latency": f"p50 {1000 * percentile(waits, 0.5):.0f} ms, p99 {1000 * percentile(waits, 0.99):.0f} ms",
+        "Dispatch latency": ", ".join(
+            f"p{part} {1000 * percentile(waits, part / 100):.0f} ms" for part in (50, 90, 99)
+        ),
         "CPU of serve": f"{1000 * cpu_s / max(1, completed):.2f} ms a task, {cpu_s / seconds:.0%} of a core",
     }
 

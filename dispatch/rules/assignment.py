@@ -62,7 +62,7 @@ class Round:
         self.planner, self.room, self.floor, self.policy = planner, planner.room, planner.floor, policy
         self.chooser, self.ages = Chooser(planner.network), ages
         self.decisions: dict[int, Decision] = {}
-        self.full_buffers: set[str] = set()
+        self.lasting_waits: set[Wait] = set()  # Those that a step has met in this round.
         self._blockers: dict[str, Blocker] = {}
         self._slot_searches = 0
         self._ready: dict[int, _Ready] = {}
@@ -83,10 +83,15 @@ class Round:
                     Delay(step, picker) if isinstance(picker, Wait) else Start(step, picker, picker.handling_s)
                 )
             elif decision := self._prepare(step):
-                self.decisions[step.id] = decision
+                self._note(decision)
                 self.chooser.leave_queue(step.queued_on)
         self._untangle()
         self._hand_out(more_wait)
+
+    def _note(self, decision: Delay | Needless) -> None:
+        self.decisions[decision.step.id] = decision
+        if isinstance(decision, Delay) and not decision.step.failed_on:  # Such a step has fewer devices than others.
+            self.lasting_waits.add(decision.wait)
 
     def _prepare(self, step: DueStep) -> Delay | Needless | None:
         """None: it is ready for the policy."""
@@ -99,11 +104,9 @@ class Round:
         ):
             return Needless(step)
         if step.any_slot and not step.goal and self._is_pointless_to_seek_a_slot(step):
-            return Delay(step, Wait(Cause.ALL_BUSY))
+            return Delay(step, self.chooser.all_busy_at(str(step.stands_at)))
         journey = self.planner.plan(step)
         wait = journey if isinstance(journey, Wait) else self._set_out(step, journey)
-        if wait and wait.cause == Cause.FULL and self.floor[wait.subject].kind != STORAGE:
-            self.full_buffers.add(wait.subject)
         return Delay(step, wait) if wait else None
 
     def _set_out(self, step: DueStep, journey: Journey, is_aside: bool = False) -> Wait | None:
@@ -180,7 +183,7 @@ class Round:
         for (step, job, journey, is_aside, keeps), device in zip(ready, chosen, strict=True):
             taker = self.chooser.hand_over(job, device)
             if isinstance(taker, Wait):
-                self.decisions[step.id] = Delay(step, taker)
+                self._note(Delay(step, taker))
             else:
                 seconds = expected_s(taker, journey.legs[0], self.floor)
                 self.decisions[step.id] = Start(step, taker, seconds, journey, is_aside, keeps)

@@ -27,12 +27,16 @@ class Chooser:
         return {code: device.queued for code, device in self.fleet.carriers.items()}
 
     def has_idle_vehicle(self) -> bool:
-        return any(not (vehicle.busy or self.fleet.why_unfit(vehicle)) for vehicle in self.fleet.vehicles)
+        return not all(vehicle.busy for vehicle in self.fleet.fit_vehicles)
 
     def has_idle_at(self, place: str) -> bool:
         tracks = (self.fleet.carriers[track.code] for track in self.network.tracks_at.get(place, ()))
         vehicles = (one for one in self.network.vehicles_reaching(place) if not (one.busy or self.fleet.why_unfit(one)))
         return any(not device.busy for device in chain(tracks, vehicles))
+
+    def all_busy_at(self, place: str) -> Wait:
+        """It names one vehicle of those that get there, so that the steps which wait for the same ones can be told."""
+        return Wait(Cause.ALL_BUSY, next((one.code for one in self.network.vehicles_reaching(place)), ""))
 
     def picker_for(self, step: DueStep) -> DeviceState | Wait:
         if not (serving := [one for one in self.fleet.handhelds if step.stands_at in one.serves]):
@@ -81,14 +85,14 @@ class Chooser:
     def hand_over(self, job: Job, device: DeviceState | None) -> DeviceState | Wait:
         self.leave_queue(job.queued_on.code if job.queued_on else None)
         if not device:
-            return Wait(Cause.ALL_BUSY)
+            return self.all_busy_at(job.start.code)
         if not device.busy:
             device.commands += 1
             return device
         has_room = self._queue_lengths[device.code] < QUEUE_DEPTH
         self._queue_lengths[device.code] += has_room
         device.queued += 1
-        return Wait(Cause.QUEUED, device.code) if has_room else Wait(Cause.ALL_BUSY)
+        return Wait(Cause.QUEUED, device.code) if has_room else self.all_busy_at(job.start.code)
 
 
 def _untried(devices: list[DeviceState], step: DueStep) -> list[DeviceState]:

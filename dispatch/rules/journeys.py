@@ -4,7 +4,8 @@ A journey is released only when every place on it has room, and then claims them
 while it holds a lift or a transfer point, and tasks cannot wait on each other in a circle.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
 from dispatch.rules.fleet import DeviceState
@@ -136,31 +137,41 @@ class Planner:
             self._wanted.update(named, (self.floor[code].behind for code in named))
         return self._wanted
 
+    def _drawbacks(self, slot: str, prefers_rear: bool) -> tuple[bool, bool, bool]:
+        return slot in self._wanted, slot in self.floor.rear_of, prefers_rear and not self.floor[slot].behind
+
+    def _free_among(self, slots: Collection[str], step: DueStep, avoid: Collection[str | None]) -> list[str]:
+        return [code for code in self.room.free_among(slots, step.container, step.stands_at) if code not in avoid]
+
     def _to_a_slot_nearby(
         self, step: DueStep, search: Search, prefers_rear: bool, avoid: Collection[str | None]
     ) -> Route | None:
-        """With only vehicles the order of the slots is known beforehand, so the search can stop at the first hit."""
-        for slots in self.floor.best_slots(search.start, prefers_rear):
-            free = [code for code in self.room.free_among(slots, step.container, step.stands_at) if code not in avoid]
-            wanted = self._wanted_by_others(free)
-            if route := next(filter(None, (search.to(code) for code in free if code not in wanted)), None):
-                return route
-        return None
+        """The best slot is on a track, or is the first in order from a place where a vehicle can take the load."""
+
+        def options(slots: Collection[str]) -> Iterator[tuple[tuple[bool, ...], Route]]:
+            wanted = self._wanted_by_others(free := self._free_among(slots, step, avoid))
+            routes = ((code, search.to(code)) for code in free if code not in wanted)
+            return ((self._drawbacks(code, prefers_rear), route) for code, route in routes if route)
+
+        found, fewest = (
+            list(options(self.network.slots_on_tracks)),
+            (False, False, prefers_rear and not self.floor.rear_of),
+        )
+        for start, so_far in search.starts_of_drives():
+            if found and min(found) < (fewest, so_far):
+                break
+            found += islice(chain.from_iterable(map(options, self.floor.best_slots(start, prefers_rear))), 1)
+        return min(found)[1] if found else None
 
     def _to_a_slot(
         self, step: DueStep, search: Search, prefers_rear: bool, avoid: Collection[str | None] = ()
     ) -> Journey | Wait:
         """The nearest, but pairs fill from the rear, and the slots that other tasks need are left for last."""
-        if not self.network.tracks and (nearby := self._to_a_slot_nearby(step, search, prefers_rear, avoid)):
+        if nearby := self._to_a_slot_nearby(step, search, prefers_rear, avoid):
             return Journey(step.container, step.stands_at, nearby.legs)
         free = [code for code in self.room.free_slots(step.container, step.stands_at) if code not in avoid]
-        wanted = self._wanted_by_others(free)
-
-        def drawback(code: str) -> tuple[bool, bool, bool]:
-            is_rear = bool(self.floor[code].behind)
-            return code in wanted, code in self.floor.rear_of, prefers_rear and not is_rear
-
-        routes = ((drawback(code), route) for code in free if (route := search.to(code)))
+        self._wanted_by_others(free)
+        routes = ((self._drawbacks(code, prefers_rear), route) for code in free if (route := search.to(code)))
         if best := min(routes, default=None):
             return Journey(step.container, step.stands_at, best[1].legs)
         if wait := self._why_no_route(step, search, free):

@@ -4,12 +4,12 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from dispatch.rules.fleet import AGV, CONVEYOR, DeviceState, Fleet
-from wes_site.warehouse.layout import Layout
+from wes_site.warehouse.layout import STORAGE, Layout
 
 METRES_PER_LEVEL = 4
 # Beside travel and handling: a vehicle must first be fetched, while a lift or conveyor is at hand.
@@ -61,12 +61,17 @@ class Network:
             for code in dict.fromkeys(track.serves):
                 self.tracks_at[code].append(track)
         self.handovers = [code for code in self.tracks_at if floor[code].kind not in NEVER_A_HANDOVER]
+        self.slots_on_tracks = [code for code in self.tracks_at if floor[code].kind == STORAGE]
         self._near: dict[tuple[int, int], list[DeviceState]] = {}
-        self._driving = cache(self._driving_from)
+        self._driving: dict[str, tuple[float, float] | None] = {}
+
+    @property
+    def unblocked(self) -> "Network":
+        return self if self.floor.unblocked is self.floor else self._without_blocks
 
     @cached_property
-    def unblocked(self) -> "Network":
-        return self if self.floor.unblocked is self.floor else Network(self.floor.unblocked, self.tracks, self.fleet)
+    def _without_blocks(self) -> "Network":
+        return Network(self.floor.unblocked, self.tracks, self.fleet)
 
     def vehicles_reaching(self, place: str) -> list[DeviceState]:
         region = self.floor.region(place)
@@ -90,7 +95,7 @@ class Network:
             if end in (onward if carrier.type == CONVEYOR else carrier.serves):
                 yield self._seconds(self._track_of(carrier), start, end), Leg(carrier.type, start, end)
             return
-        if (start != end or carrier) and self.floor.reaches(start, end) and (driving := self._driving(start)):
+        if (start != end or carrier) and self.floor.reaches(start, end) and (driving := self.driving_from(start)):
             speed, fixed_s = driving
             yield fixed_s + self.floor.distance(start, end) / speed, Leg(AGV, start, end)
         for track in () if carrier else self.tracks_at.get(start, ()):
@@ -104,11 +109,15 @@ class Network:
         penalty_s = OUT_OF_ORDER_S if self.fleet.why_unfit(self.fleet.carriers[track.code]) else 0
         return HANDING_OVER_S + 2 * track.handling_s + track.metres(self.floor, start, end) / track.speed + penalty_s
 
-    def _driving_from(self, start: str) -> tuple[float, float] | None:
+    def driving_from(self, start: str) -> tuple[float, float] | None:
         """The speed and the fixed seconds of a vehicle leg from here. With only vehicles there is nothing to weigh."""
         if not self.tracks:
             return 1, 0
-        near = self.vehicles_reaching(start)
+        if start not in self._driving:
+            self._driving[start] = self._driving_of(self.vehicles_reaching(start))
+        return self._driving[start]
+
+    def _driving_of(self, near: Sequence[DeviceState]) -> tuple[float, float] | None:
         if not near:
             return None
         penalty_s = OUT_OF_ORDER_S if all(map(self.fleet.why_unfit, near)) else 0
@@ -140,6 +149,13 @@ class Search:
     def _extend(self, code: str, route: Route, end: str) -> Iterable[Route]:
         legs = self.network.legs(code, end, None if route.legs else self.carrier)
         return (Route(route.seconds + seconds, (*route.legs, leg)) for seconds, leg in legs)
+
+    def starts_of_drives(self) -> Iterator[tuple[str, Route]]:
+        """Where a vehicle could take the load on, the soonest first."""
+        is_on_a_track = self.carrier and self.carrier.type != AGV
+        for code, route in self.reached:
+            if (route.legs or not is_on_a_track) and self.network.driving_from(code):
+                yield code, route
 
     def to(self, goal: str) -> Route | None:
         return min((longer for code, route in self.reached for longer in self._extend(code, route, goal)), default=None)

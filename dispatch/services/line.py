@@ -1,9 +1,10 @@
 """Reading the steps that are due, a page at a time, at a cost that does not grow with their number."""
 
+import heapq
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from datetime import datetime, timedelta
-from itertools import chain
+from itertools import dropwhile, islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -15,6 +16,9 @@ from dispatch.states import UNFINISHED, StepStatus
 from wes_site.core import ids, limits
 from wes_site.core.queries import prepared
 
+Reason = tuple[str, str]  # A stored cause and its subject.
+
+UNEXPLAINED = ("", "")
 PAGE = 100
 OLDEST_OF_EACH_PRIORITY = 5
 COLUMNS = (
@@ -22,7 +26,6 @@ COLUMNS = (
     *("action", "start_point", "goal", "any_slot", "is_aside", "task__exit_rule_id"),
     *("device", "failed_on", "waiting_cause", "waiting_for"),
 )
-HINDRANCES = ["", *(cause.value for cause in Cause if cause not in (Cause.FULL, Cause.ALL_BUSY))]
 
 
 def _due(**filters: Any) -> QuerySet[Step, Any]:
@@ -30,28 +33,38 @@ def _due(**filters: Any) -> QuerySet[Step, Any]:
 
 
 class _Line:
-    """Some of the steps that are in line, by priority and then age."""
+    """Some of the due steps, by priority and then age."""
 
-    def __init__(self, steps: Callable[[str], QuerySet[Step, Any]]) -> None:
+    def __init__(self, steps: Callable[[str, str], QuerySet[Step, Any]]) -> None:
         # Two reads, because each can then enter the index at its first row.
         self._equal = prepared(
-            lambda place, priority, task: steps(place).filter(priority=priority, task__gt=task)[:PAGE]
+            lambda cause, subject, priority, task: steps(cause, subject).filter(priority=priority, task__gt=task)[:PAGE]
         )
-        self._lower = prepared(lambda place, priority: steps(place).filter(priority__lt=priority)[:PAGE])
+        self._lower = prepared(
+            lambda cause, subject, priority: steps(cause, subject).filter(priority__lt=priority)[:PAGE]
+        )
 
-    def below(self, priority: int, place: str = "") -> list[Any]:
-        return self._lower(place, priority)
+    def first(self, reason: Reason = UNEXPLAINED) -> list[Any]:
+        return self._lower(*reason, limits.PRIORITY + 1)
 
-    def after(self, row: Any, place: str = "") -> list[Any]:
-        rest = self._equal(place, row.priority, row.task)
-        return rest if len(rest) == PAGE else (rest + self.below(row.priority, place))[:PAGE]
+    def after(self, row: Any, reason: Reason = UNEXPLAINED) -> list[Any]:
+        rest = self._equal(*reason, row.priority, row.task)
+        return rest if len(rest) == PAGE else (rest + self._lower(*reason, row.priority))[:PAGE]
 
 
 # `in_line__in` keeps the equality that SQLite needs to use the index `pool`, and a bare `in_line` keeps it from that.
-_whole = _Line(lambda place: _due(in_line__in=[True]))
-_for_a_vehicle = _Line(lambda place: _due(in_line=True, waiting_cause=Cause.ALL_BUSY, waiting_for=""))
-_for_room = _Line(lambda place: _due(in_line=True, waiting_cause=Cause.FULL, waiting_for=place))
-_for_anything_else = _Line(lambda place: _due(in_line=True, waiting_cause__in=HINDRANCES))
+whole = _Line(lambda cause, subject: _due(in_line__in=[True]))
+_for_one_reason = _Line(lambda cause, subject: _due(waiting_cause=cause, waiting_for=subject))
+
+
+@prepared
+def _for_later_subjects(cause: str, subject: str) -> QuerySet[Step, Any]:
+    return _due(waiting_cause=cause, waiting_for__gt=subject).order_by("waiting_for")[:PAGE]
+
+
+@prepared
+def _for_later_causes(cause: str) -> QuerySet[Step, Any]:
+    return _due(waiting_cause__gt=cause).order_by("waiting_cause", "waiting_for")[:PAGE]
 
 
 @prepared
@@ -71,14 +84,14 @@ def last_served() -> QuerySet[Command, Any]:
 
 
 @prepared
-def _next_full_place(after: str) -> QuerySet[Step, str]:
-    waiting = Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.FULL, waiting_for__gt=after)
+def _next_busy_fleet(after: str) -> QuerySet[Step, str]:
+    waiting = Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.ALL_BUSY, waiting_for__gt=after)
     return waiting.order_by("waiting_for").values_list("waiting_for", flat=True)[:1]
 
 
 @prepared
-def _first_for_a_vehicle(priority: int) -> QuerySet[Step, Any]:
-    return _due(in_line=True, waiting_cause=Cause.ALL_BUSY, waiting_for="", priority=priority)[:1]
+def _first_for(fleet: str, priority: int) -> QuerySet[Step, Any]:
+    return _due(in_line=True, waiting_cause=Cause.ALL_BUSY, waiting_for=fleet, priority=priority)[:1]
 
 
 @prepared
@@ -95,19 +108,39 @@ def is_full(page: Sequence[Any]) -> bool:
     return len(page) == PAGE
 
 
-def first_page() -> list[Any]:
-    return _whole.below(limits.PRIORITY + 1)
+def pages_behind(page: Sequence[Any], lasting: Container[Reason]) -> Iterator[list[Any]]:
+    """The line after its first page. Of the steps that share a reason which is `lasting`, only a page is read."""
+    few, by_reason, reason = [], [_sharing(UNEXPLAINED, ())], UNEXPLAINED
+    while rows := _for_later_subjects(*reason) or _for_later_causes(reason[0]):
+        reason = _reason(rows[-1])
+        if is_full(rows):
+            by_reason.append(_sharing(reason, lasting))
+            rows = [row for row in rows if _reason(row) != reason]
+        few += rows
+    merged = heapq.merge(sorted(few, key=_place), *by_reason, key=_place)
+    unread = dropwhile(lambda row: _place(row) <= _place(page[-1]), merged)
+    while rows := list(islice(unread, PAGE)):
+        yield rows
 
 
-def next_page(last: Any, still_full: Collection[str]) -> list[Any]:
-    """Leaves out the steps that wait for a place which is still full, without reading past them one by one."""
-    if not still_full:
-        return _whole.after(last)
-    pages, place = [_for_a_vehicle.after(last), _for_anything_else.after(last)], ""
-    while place := next(iter(_next_full_place(place)), ""):
-        if place not in still_full:
-            pages.append(_for_room.after(last, place))
-    return sorted(chain(*pages), key=lambda row: (-row.priority, row.task))[:PAGE]
+def _sharing(reason: Reason, lasting: Container[Reason]) -> Iterator[Any]:
+    yield from (rows := _for_one_reason.first(reason))
+    while is_full(rows) and reason not in lasting:
+        yield from (rows := _for_one_reason.after(rows[-1], reason))
+
+
+def _reason(row: Any) -> Reason:
+    return row.waiting_cause, row.waiting_for
+
+
+def _place(row: Any) -> tuple[int, int]:
+    return -row.priority, row.task
+
+
+def _first_for_each_fleet(priority: int) -> Iterator[Any]:
+    fleet = ""
+    while fleet := next(iter(_next_busy_fleet(fleet)), ""):
+        yield from _first_for(fleet, priority)
 
 
 def overdue_behind(page: Sequence[Any], ages: Ages, now: datetime) -> Iterator[Any]:
@@ -121,5 +154,5 @@ def overdue_behind(page: Sequence[Any], ages: Ages, now: datetime) -> Iterator[A
         below = heads[0].priority
         if ages.of_task(heads[0].task) > ages.overdue_above_s:
             # The very oldest may be stuck for good, so the first that waits only for a vehicle is added.
-            oldest = {row.id: row for row in (*heads, *_first_for_a_vehicle(below)) if row.priority == below}
+            oldest = {row.id: row for row in (*heads, *_first_for_each_fleet(below)) if row.priority == below}
             yield from (row for row in oldest.values() if ages.of_task(row.task) > ages.overdue_above_s)

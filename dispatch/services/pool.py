@@ -21,7 +21,7 @@ from dispatch.services import line, progress, steps
 from dispatch.services.batch import Work, changing
 from dispatch.services.fleet import device_states, tracks
 from dispatch.states import ACTIVE_STEP, Request, StepStatus
-from wes_site.core import ids
+from wes_site.core import ids, limits
 from wes_site.core.phases import Moment
 from wes_site.core.queries import prepared
 from wes_site.core.rows import Rows
@@ -100,38 +100,53 @@ def _age_s(now_id: int, task_id: int) -> float:
     return ((now_id >> ids.COUNTER_BITS) - (task_id >> ids.COUNTER_BITS)) / 1000
 
 
-def _ranked(ages: Ages, *rows: Iterable[Any]) -> list[DueStep]:
-    return sorted((DueStep._make(row) for some in rows for row in some), key=ages.rank)
+def _ranked(ages: Ages, rows: Iterable[Any]) -> list[DueStep]:
+    return sorted(map(DueStep._make, rows), key=ages.rank)
 
 
-def decide(moment: Moment) -> list[Decision]:
-    """The steps that start now, and those whose reason for waiting has changed."""
-    site = moment.site
-    if site.paused:
-        return []
-    page = line.first_page()
-    if not (rows := [*line.out_of_line(), *page]):
-        return []
-    layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
-    policy, ages = POLICIES[site.policy], Ages(partial(_age_s, ids.first_at(moment.now)))
-    if policy.ages and (line.is_full(page) or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S):
-        ages = ages.after(line.last_served())
-    room = Room(layout, site.watermark, floor.claims(), floor.standing)
-    dispatch = Round(Planner(room, Network(layout, tracks(site), fleet), _Records()), policy, ages)
-    if policy.ages and line.is_full(page) and dispatch.chooser.has_idle_vehicle():
-        rows += line.overdue_behind(page, ages, moment.now)
-    dispatch.decide(_ranked(ages, rows), more_wait=line.is_full(page))
-    # Reads on while a vehicle is idle, so that no number of stuck steps can hide one that could start.
-    while line.is_full(page) and dispatch.chooser.has_idle_vehicle():
-        page = line.next_page(page[-1], dispatch.full_buffers)
-        dispatch.decide(_ranked(ages, page), more_wait=line.is_full(page))
-    if line.is_full(page):
-        dispatch.decide(_ranked(ages, line.unexplained()))
-    return [one for one in dispatch.decisions.values() if not isinstance(one, Delay) or _is_news(one)]
+class Pool:
+    def __init__(self) -> None:
+        self._swept_to: Any = None
+
+    def decide(self, moment: Moment) -> list[Decision]:
+        """The steps that start now, and those whose reason for waiting has changed."""
+        site = moment.site
+        if site.paused:
+            return []
+        page = line.whole.first()
+        if not (rows := [*line.out_of_line(), *page]):
+            return []
+        layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
+        policy, ages = POLICIES[site.policy], Ages(partial(_age_s, ids.first_at(moment.now)))
+        if policy.ages and (line.is_full(page) or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S):
+            ages = ages.after(line.last_served())
+        room = Room(layout, site.watermark, floor.claims(), floor.standing)
+        dispatch = Round(Planner(room, Network(layout, tracks(site), fleet), _Records()), policy, ages)
+        if policy.ages and line.is_full(page) and dispatch.chooser.has_idle_vehicle():
+            rows += line.overdue_behind(page, ages, moment.now)
+        dispatch.decide(_ranked(ages, rows), more_wait=line.is_full(page))
+        if line.is_full(page) and dispatch.chooser.has_idle_vehicle():
+            self._read_on(dispatch, page)
+        if line.is_full(page) and not dispatch.chooser.has_idle_vehicle():
+            dispatch.decide(_ranked(ages, line.unexplained()))
+        return list(filter(_is_news, dispatch.decisions.values()))
+
+    def _read_on(self, dispatch: Round, page: Sequence[Any]) -> None:
+        """While a vehicle is idle, so that no number of stuck steps can hide one that could start."""
+        news = 0
+        for rows in line.pages_behind(page, dispatch.lasting_waits):
+            dispatch.decide(_ranked(dispatch.ages, rows), more_wait=line.is_full(rows))
+            news += sum(_is_news(dispatch.decisions[row.id]) for row in rows)
+            if news >= limits.BATCH or not dispatch.chooser.has_idle_vehicle():
+                return  # After so much news, the next pass follows at once.
+        # Now and then a reason lasts for some steps and not for others, so each pass looks at a page of the rest.
+        rows = line.whole.after(self._swept_to or page[-1])
+        dispatch.decide(_ranked(dispatch.ages, rows), more_wait=True)
+        self._swept_to = rows[-1] if line.is_full(rows) else None
 
 
-def _is_news(delay: Delay) -> bool:
-    return delay.wait != (delay.step.waiting_cause, delay.step.waiting_for)
+def _is_news(decision: Decision) -> bool:
+    return not isinstance(decision, Delay) or decision.wait != (decision.step.waiting_cause, decision.step.waiting_for)
 
 
 def carry_out(decisions: Sequence[Decision], moment: Moment) -> None:

@@ -1,10 +1,16 @@
+from datetime import timedelta
+
 import pytest
 from django.db import connection
+from django.test import TestCase
 from django.test.utils import CaptureQueriesContext
 
 from dispatch.models import Step
 from dispatch.services import steps
 from tests.support.sites import empties, hall, lot
+from wes_site.core import clock
+from wes_site.core.phases import Phase
+from wes_site.engine.passes import PUT_OFF_S, Engine
 
 
 def test_a_bad_row_raises_an_alarm_and_does_not_stop_the_rest(open_plant, monkeypatch):
@@ -65,3 +71,31 @@ def test_the_number_of_queries_does_not_grow_with_the_batch(open_plant, work):
     plant = open_plant(site)
     queries_for(1, 1)
     assert queries_for(2, 3) == queries_for(4, 25)
+
+
+def test_a_command_leaves_with_the_pass_that_issues_it_though_the_clock_runs(open_plant, monkeypatch):
+    plant = open_plant(empties(1))
+    plant.settle()
+    plant.move("C1", "B1")
+
+    def running():
+        plant.time.time += timedelta(microseconds=1)
+        return plant.time.time
+
+    monkeypatch.setattr(clock, "now", running)
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        plant.engine.run_pass()
+    assert plant.legs() == [("V1", "C1", "B1")]
+
+
+def test_a_hurried_pass_puts_chores_off_but_not_for_long(open_plant):
+    plant, done = open_plant(empties(1)), []
+    engine = Engine([Phase("chore", lambda moment: [1], lambda *given: done.append(1), every_s=lambda site: 1)])
+
+    def after(seconds, hurries):
+        plant.stand_still(seconds)
+        engine.run_pass(hurries)
+        return len(done), engine.has_put_off
+
+    assert [after(0, True), after(1, True), after(0, False)] == [(0, False), (0, True), (1, False)]
+    assert [after(1, True), after(PUT_OFF_S + 0.01, True)] == [(1, True), (2, False)]

@@ -10,6 +10,7 @@ from dispatch.adapters.base import Courier
 from dispatch.adapters.http import HttpCourier
 from wes_site.core import signals
 from wes_site.core.http.problems import OUTAGES, note_outage
+from wes_site.core.locks import let_writers_in
 from wes_site.core.signals import engine_wanted
 from wes_site.engine.leadership import Claim, Leadership
 from wes_site.engine.passes import Engine
@@ -20,7 +21,8 @@ from wes_site.engine.vitals import Vitals
 logger = logging.getLogger(__name__)
 
 TICK_S = 0.1  # Deadlines and heartbeats are seen this soon, and so is a write whose nudge was lost.
-BREATH_S = 0.001  # Lets waiting requests have the write lock between passes.
+LULL_S = 0.01
+TIDY_ABOVE, TIDY_ALL_EVERY = 1000, 1000  # Young objects, and collections of them.
 BACK_OFF_S = 1
 
 
@@ -30,6 +32,7 @@ def run_engine(stopping: threading.Event) -> None:
     leadership = Leadership()
     threading.Thread(target=leadership.keep_renewing, args=[stopping], name="lease", daemon=True).start()
     courier, vitals, is_failing = HttpCourier(), Vitals(), False
+    hurries = False
     engine, trail = new_engine(courier), EventTrail()
     while not stopping.is_set():
         engine_wanted.clear()
@@ -43,7 +46,7 @@ def run_engine(stopping: threading.Event) -> None:
                 engine, trail = new_engine(courier), EventTrail()
             began = time.monotonic()
             with trail.following():
-                has_more = engine.run_pass()
+                has_more = engine.run_pass(hurries)
             vitals.note_pass(time.monotonic() - began)
         except Exception as error:
             if not is_failing:
@@ -56,10 +59,21 @@ def run_engine(stopping: threading.Event) -> None:
         if is_failing or claim == Claim.NEW:
             logger.log(logging.WARNING if is_failing else logging.INFO, "This engine is at work.")
         is_failing = False
-        if not has_more:
-            engine_wanted.wait(TICK_S)
-        time.sleep(BREATH_S)
+        let_writers_in()
+        hurries = has_more or _is_woken(engine)
     leadership.resign()
+
+
+def _is_woken(engine: Engine) -> bool:
+    """Waits until the next pass. Chores are left for a lull, so that new work does not find the engine at them."""
+    if engine_wanted.wait(LULL_S):
+        return True
+    if engine.has_put_off:
+        return False
+    young, _middle, old = gc.get_count()
+    if young > TIDY_ABOVE:
+        gc.collect(2 if old >= TIDY_ALL_EVERY else 1)
+    return engine_wanted.wait(TICK_S - LULL_S)
 
 
 def _warm_up() -> None:

@@ -29,6 +29,7 @@ FAULT_TEXT = gettext_noop(
 SET_ASIDE_FOR = timedelta(seconds=30)
 # So long between passes, the process was frozen or the write lock was taken, and no report could be stored.
 BREAK_S = 5
+PUT_OFF_S = 0.15
 
 
 class Engine:
@@ -38,14 +39,16 @@ class Engine:
         self._awake_since = clock.now()
         self._passed_at = time.monotonic()
         self._last_run: dict[str, datetime] = {}
+        self._grace_s, self.has_put_off = 0.0, False
         self._set_aside: dict[str, datetime] | None = None
 
     def note_break(self) -> None:
         self._awake_since = clock.now()
 
-    def run_pass(self) -> bool:
-        """Returns whether another pass should follow at once."""
+    def run_pass(self, hurries: bool = False) -> bool:
+        """Returns whether another pass should follow at once. In a hurry, phases that go by the clock can wait."""
         last_run = self._last_run.copy()
+        self._grace_s, self.has_put_off = PUT_OFF_S if hurries else 0, False
         try:
             return self._pass(is_careful=bool(self.set_aside))
         except OUTAGES:
@@ -76,7 +79,8 @@ class Engine:
         if not phase.every_s:
             return True
         since = (moment.now - self._last_run.setdefault(phase.name, moment.now)).total_seconds()
-        if 0 <= since < phase.every_s(moment.site):
+        if 0 <= since < (every_s := phase.every_s(moment.site)) + self._grace_s:
+            self.has_put_off |= since >= every_s
             return False
         self._last_run[phase.name] = moment.now
         return True

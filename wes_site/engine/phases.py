@@ -23,7 +23,7 @@ def phases(courier: Courier) -> list[Phase[Any]]:
         dispatch.sweep_overruns,
         dispatch.watch_devices(),
         *orders.PHASES,
-        dispatch.assign_steps,
+        dispatch.assign_steps(),
         dispatch.send_on_errands,
         dispatch.send_commands(courier),
     ]

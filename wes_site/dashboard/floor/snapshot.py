@@ -12,11 +12,12 @@ from django.utils import translation
 
 from dispatch.models import DeviceType, Step, Task
 from dispatch.rules.fleet import DeviceState, why_unfit
+from dispatch.rules.waits import Cause
 from dispatch.services.fleet import device_states
 from dispatch.states import UNFINISHED, StepStatus
 from dispatch.waiting import tell
 from outbound.orders.models import Order, OrderStatus
-from wes_site.core import clock
+from wes_site.core import clock, limits
 from wes_site.core.models import Site
 from wes_site.core.queries import prepared
 from wes_site.core.services import current_site
@@ -112,7 +113,10 @@ def _waits() -> list[dict[str, Any]]:
 
     due = Step.objects.filter(status=StepStatus.DUE).exclude(waiting_cause="")
     groups = due.values_list("waiting_cause", "waiting_for").annotate(count=Count("id"))
+    counts: Counter[tuple[str, str]] = Counter()
+    for cause, subject, count in groups.order_by("-count", "waiting_for")[: limits.BATCH]:
+        counts[cause, "" if cause == Cause.ALL_BUSY else subject] += count  # Its words name no subject.
     return [
-        {"count": count, "detail": _in_each_language(partial(detail, cause, subject))}
-        for cause, subject, count in groups.order_by("-count", "waiting_for")[:SHOWN_WAITS]
+        {"count": count, "detail": _in_each_language(partial(detail, *reason))}
+        for reason, count in counts.most_common(SHOWN_WAITS)
     ]
