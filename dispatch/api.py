@@ -58,7 +58,7 @@ class Tasks(Records):
     @creates("Tasks", TaskInput, TaskSerializer)
     def create(self, request: Request) -> Response:
         """One task, or an array that is created all or nothing. `ref` makes a repeat harmless."""
-        return self.create_from(TaskInput, tasks.submit, key="ref")
+        return self.create_from(TaskInput, tasks.submit_with_others, key="ref")
 
     def find(self, field: str, keys: list[Any]) -> dict[Any, Any]:
         stored = _tasks_by_ref(keys) if field == "ref" else list(super().find(field, keys).values())

@@ -19,6 +19,7 @@ from wes_site.core.errors import BadInput, Conflict
 from wes_site.core.locks import writing
 from wes_site.core.models import Site
 from wes_site.core.queries import prepared
+from wes_site.core.together import Together
 from wes_site.warehouse.models import Container, Kind
 from wes_site.warehouse.services.containers import require_inside
 from wes_site.warehouse.services.floor import place_named
@@ -62,6 +63,14 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Task]:
     prints = [(body["ref"], repeats.fingerprint(body)) for body in bodies]
     new = repeats.first_sightings(prints, dict(_fingerprints([ref for ref, _body in prints])))
     return create([NewTask(**bodies[at], fingerprint=prints[at][1]) for at in new])
+
+
+def _submit_each(requests: Sequence[Sequence[dict[str, Any]]]) -> list[list[Task]]:
+    new = {task.ref: task for task in submit([body for bodies in requests for body in bodies])}
+    return [[new.pop(body["ref"]) for body in bodies if body["ref"] in new] for bodies in requests]
+
+
+submit_with_others = Together(_submit_each)  # For threads that are not in a transaction.
 
 
 def create(wanted: Sequence[NewTask], site: Site | None = None) -> list[Task]:
