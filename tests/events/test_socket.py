@@ -51,3 +51,18 @@ def test_a_socket_catches_up_from_its_cursor_and_then_follows(server):
         with pytest.raises(ConnectionClosed, match="4400"):
             confused.recv(60)
     assert [event["seq"] for event in seen] == list(range(8, 8 + len(seen)))
+
+
+def test_what_a_slow_reader_has_yet_to_read_stays_in_the_database(server):
+    def shell(script):
+        server.manage("shell", "-v0", "--command", f"from wes_site.events.models import Event\n{script}")
+
+    count = 8000  # 40 MB, which is more than the sockets' own buffers hold.
+    note = "Event(seq=n, type='note', at='2099-01-01T00:00Z', data={'text': 'x' * 5000})"
+    shell(f"Event.objects.bulk_create({note} for n in range(1, {count + 1}))")
+    with server.start().listen() as socket:
+        seen = [json.loads(socket.recv(60))]
+        shell("import time; time.sleep(2); Event.objects.update(type='changed')")
+        seen += [json.loads(socket.recv(60)) for _ in range(count - 1)]
+    assert [event["seq"] for event in seen] == list(range(1, count + 1))
+    assert (seen[0]["type"], seen[-1]["type"]) == ("note", "changed")

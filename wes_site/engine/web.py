@@ -1,5 +1,6 @@
 """Daphne, as `serve` and `web` run it."""
 
+import asyncio
 import contextlib
 import ipaddress
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from wes_site.core import limits
 from wes_site.core.http.problems import body_too_large
 
 LINGER_S = 10
+SLOW_READER_S = 0.01
 
 
 class LimitedRequest(WebRequest):
@@ -79,6 +81,13 @@ class WebServer(Server):
     def kill_all_applications(self) -> Any:
         self.on_stopping()
         return super().kill_all_applications()
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        """Daphne would keep in memory all that a slow socket has yet to read, which may be the whole event log."""
+        await super().handle_reply(protocol, message)
+        if message["type"] == "websocket.send":
+            while protocol.transport.producerPaused and protocol.transport.connected:
+                await asyncio.sleep(SLOW_READER_S)
 
     def listen_success(self, port: Any) -> None:
         build = self.http_factory.buildProtocol
