@@ -1,5 +1,6 @@
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group, User
@@ -15,7 +16,7 @@ LISTS = ["/orders", "/tasks", "/containers", "/locations"]
 def tables(file):
     rows = {}
     for line in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
-        rows.setdefault(line.get("model"), []).extend(map(json.dumps, line.get("rows", [])))
+        rows.setdefault(line.get("model"), []).extend(json.dumps(row, sort_keys=True) for row in line.get("rows", []))
     return {model: sorted(found) for model, found in rows.items()}
 
 
@@ -87,3 +88,14 @@ def test_an_embedded_site_moves_to_postgresql(blank_cluster, server):
     server.order("SO-2", TEA=3)
     eventually(lambda: (server.status(waiting), server.outcome("SO-2")[0]) == ("COMPLETED", "COMPLETED"))
     assert server.floor.violations == []
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("released", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda file: file.stem)
+def test_a_backup_of_a_released_version_restores_whole(released, tmp_path):
+    (given := tmp_path / "given").write_bytes(gzip.compress(released.read_bytes()))
+    backups.restore(given, replace=True)
+    backups.back_up(after := tmp_path / "after")
+    was, now = tables(given), tables(after)
+    assert {model for model in was if not set(was[model]) <= set(now[model])} == {"core.site"}  # It is paused.
+    assert {"outbound.order", "dispatch.command", "warehouse.stock"} <= was.keys()
