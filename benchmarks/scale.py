@@ -126,6 +126,8 @@ def main() -> None:
             with transaction.atomic(), clock.virtual(START) as now:
                 print(f"{name:<27}{measure(Bench(grid_site(**site), now))}", flush=True)
                 transaction.set_rollback(True)
+            if connection.vendor == "postgresql":
+                connection.cursor().execute("VACUUM")  # Or the next case walks over this one's rows.
     print(f"{connection.vendor}, load average {os.getloadavg()[0]:.1f}")
 
 

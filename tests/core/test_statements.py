@@ -1,0 +1,81 @@
+"""The hot path's own way to the database."""
+
+from datetime import UTC, datetime
+
+import pytest
+from django.db import DataError, connection, transaction
+
+from wes_site.core import rows, sql
+from wes_site.core.locks import writing
+from wes_site.core.queries import prepared
+from wes_site.events.models import Event
+
+pytestmark = pytest.mark.django_db
+on_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="This is about PostgreSQL.")
+AT = datetime(2026, 1, 5, 8, 0, 0, 123456, tzinfo=UTC)
+TEXTS = ["", "null", "绿茶 🍵", 'it\'s "so" \\ %s %(rows)s {} $1', "'); DROP TABLE events_event; --", "a\nb\t"]
+
+of_orders = prepared(lambda ids: Event.objects.filter(order_id__any_of=ids).order_by("seq"))
+
+
+def event(seq, text):
+    return rows.new(Event, seq=seq, type="note", at=AT, order_id=text, data={"text": text, "big": 2**62, "part": 0.1})
+
+
+def ask(question):
+    with connection.cursor() as cursor:
+        cursor.execute(question)
+        return cursor.fetchall()
+
+
+def test_values_are_stored_and_found_as_they_were_given():
+    given = [event(2**60 + n, text) for n, text in enumerate(TEXTS)]
+    rows.insert(given)
+    stored = rows.Rows(of_orders(TEXTS))
+    assert [(one.seq, one.at, one.order_id, one.data, one.task_id) for one in stored] == [
+        (one.seq, AT, one.order_id, one.data, None) for one in given
+    ]
+    for one in stored:
+        one.container_code, one.order_id, one.data = one.order_id, None, [one.order_id]
+    stored.save()
+    changed = Event.objects.order_by("seq").values_list("container_code", "order_id", "data")
+    assert list(changed) == [(text, None, [text]) for text in TEXTS]
+
+
+def test_a_batch_may_be_longer_than_one_statement_takes():
+    rows.insert(many := [event(n, "x") for n in range(rows.PARAMETERS_PER_STATEMENT // 3)])
+    rows.delete(many[1:])
+    assert list(Event.objects.values_list("seq", flat=True)) == [0]
+
+
+@on_postgresql
+def test_a_text_that_is_too_long_is_refused_and_not_cut():
+    rows.insert([event(1, "x")])
+    stored = rows.Rows(of_orders(["x"]))
+    stored[1].type = "y" * 61
+    with pytest.raises(DataError), transaction.atomic():
+        stored.save()
+
+
+@on_postgresql
+def test_plans_are_made_again_without_piling_up_and_outlast_a_rollback(monkeypatch):
+    find = prepared(lambda seq: Event.objects.filter(seq=seq, type="planned"))
+
+    def plans():
+        return ask("SELECT name FROM pg_prepared_statements WHERE statement ~ 'planned'")
+
+    monkeypatch.setattr(sql, "PLAN_LASTS_S", 0)
+    find(1)
+    (first,) = plans()
+    monkeypatch.setattr(sql, "PLAN_LASTS_S", 1000)
+    with writing():
+        find(1)
+        transaction.set_rollback(True)
+    (second,) = plans()
+    assert (find(1), plans(), first != second) == ([], [second], True)
+
+
+@on_postgresql
+def test_migrate_has_the_queues_vacuumed_early():
+    tuned = ask("SELECT relname FROM pg_class WHERE 'vacuum_index_cleanup=on' = ANY(reloptions) ORDER BY 1")
+    assert tuned == [("dispatch_command",), ("dispatch_step",), ("dispatch_task",)]
