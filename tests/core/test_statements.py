@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 import pytest
 from django.db import DataError, connection, transaction
 
+from tests.support.server import eventually
 from wes_site.core import rows, sql
 from wes_site.core.locks import writing
 from wes_site.core.queries import prepared
+from wes_site.engine import recounts
 from wes_site.events.models import Event
 
 pytestmark = pytest.mark.django_db
@@ -79,3 +81,23 @@ def test_plans_are_made_again_without_piling_up_and_outlast_a_rollback(monkeypat
 def test_migrate_has_the_queues_vacuumed_early():
     tuned = ask("SELECT relname FROM pg_class WHERE 'vacuum_index_cleanup=on' = ANY(reloptions) ORDER BY 1")
     assert tuned == [("dispatch_command",), ("dispatch_step",), ("dispatch_task",)]
+
+
+@on_postgresql
+@pytest.mark.django_db(transaction=True)
+def test_slow_passes_in_a_row_have_a_grown_queue_counted_again():
+    def believed_rows():
+        return ask("SELECT reltuples FROM pg_class WHERE relname = 'event_by_order'")[0][0]
+
+    ask("ALTER TABLE events_event SET (autovacuum_enabled = off); ANALYZE events_event; SELECT 1")
+    rows.insert([event(n, "x") for n in range(recounts.CHANGED_ROWS)])
+    connection.close()  # Which hands its counts in.
+    eventually(
+        lambda: ask("SELECT 1 FROM pg_stat_user_tables WHERE relname = 'events_event' AND n_mod_since_analyze > 0")
+    )
+    watcher = recounts.Recounts()
+    for seconds in (1, 1, 0.001, 1, 1):
+        watcher.note_pass(seconds)
+    assert (watcher._counter, believed_rows()) == (None, 0)
+    watcher.note_pass(1)
+    eventually(lambda: believed_rows() == recounts.CHANGED_ROWS)

@@ -53,6 +53,9 @@ class _Compiled:
         self.compiler = rows.query.get_compiler(connection=connection)
         sql, params = self.compiler.as_sql()
         self.sql = _inline_constants(sql, params, connection)
+        if connection.vendor == "postgresql":
+            # Keeps each EXISTS a look-up. As a join of two queues that were last seen empty, it compares all with all.
+            self.sql = self.sql.replace(" LIMIT 1)", " LIMIT 1 OFFSET 0)")
         columns, _sql, names = zip(*self.compiler.select, strict=True)
         self.model = rows.model
         self.attributes = [field.attname for field in self.model._meta.concrete_fields]

@@ -15,6 +15,7 @@ from wes_site.core.signals import engine_wanted
 from wes_site.engine.leadership import Claim, Leadership
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import job_phases, phases
+from wes_site.engine.recounts import Recounts
 from wes_site.engine.trail import EventTrail
 from wes_site.engine.vitals import Vitals
 
@@ -32,7 +33,7 @@ def run_engine(stopping: threading.Event) -> None:
     leadership = Leadership()
     threading.Thread(target=leadership.keep_renewing, args=[stopping], name="lease", daemon=True).start()
     courier, vitals, is_failing = HttpCourier(), Vitals(), False
-    hurries = False
+    recounts, hurries = Recounts(), False
     engine, trail = new_engine(courier), EventTrail()
     while not stopping.is_set():
         engine_wanted.clear()
@@ -47,7 +48,8 @@ def run_engine(stopping: threading.Event) -> None:
             began = time.monotonic()
             with trail.following():
                 has_more = engine.run_pass(hurries)
-            vitals.note_pass(time.monotonic() - began)
+            for watcher in (vitals, recounts):
+                watcher.note_pass(time.monotonic() - began)
         except Exception as error:
             if not is_failing:
                 logger.error("The engine waits and tries again: %s", error, exc_info=not isinstance(error, OUTAGES))
