@@ -63,6 +63,12 @@ def waiting(bench: Bench, cause: str) -> str:
     return growing(bench, partial(bench.add_waiting, task), 10_000)
 
 
+def orders(bench: Bench) -> str:
+    bench.add_slots(100_000)
+    bench.occupy_vehicles()
+    return growing(bench, partial(bench.add_orders, bench.fill_station()), 10_000)
+
+
 def finished(bench: Bench) -> str:
     bench.add_slots(100)
     bench.add_waiting(task := bench.occupy_vehicles(), 100)
@@ -99,6 +105,7 @@ CASES: dict[str, tuple[Callable[[Bench], str], dict[str, Any]]] = {
     "waiting-on-another-level": (partial(waiting, cause="vehicles"), {"has_lift": True}),
     "waiting-for-an-exit": (partial(waiting, cause="exit"), {}),
     "waiting-for-a-closed-exit": (partial(waiting, cause="closed"), {}),
+    "waiting-orders": (orders, {}),
     "finished": (finished, {}),
     "locations": (partial(locations, kind="outbound"), {}),
     "locations-with-put-away": (partial(locations, kind="inbound"), {}),

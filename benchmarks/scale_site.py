@@ -10,6 +10,9 @@ from dispatch.rules.fleet import Heartbeat
 from dispatch.serializers.tasks import TaskInput
 from dispatch.services import fleet, tasks
 from dispatch.states import StepStatus
+from outbound.orders.models import Allocation, Order, OrderLine
+from outbound.orders.serializers import OrderInput
+from outbound.orders.services import orders
 from wes_site.core import clock, live
 from wes_site.core.locks import writing
 from wes_site.core.serializers import validated
@@ -43,6 +46,7 @@ def grid_site(vehicles: int = 20, has_paths: bool = False, has_lift: bool = Fals
             {"code": "OUT", "kind": "exit", "x": -50, "y": 0, "capacity": 1000},
             {"code": "DOCK", "kind": "exit", "x": -1, "y": 1},
             {"code": "IN", "kind": "entry", "x": -1, "y": 2},
+            {"code": "DESK", "kind": "station", "x": -2, "y": 0},
             {"code": "SHUT", "kind": "exit", "x": -1, "y": 3, "enabled": False},
             *({"code": f"L{level}", "kind": "transfer", "x": -1, "y": 4, "level": level} for level in (0, 1)),
             {"code": "UP", "kind": "storage", "x": 0, "y": 0, "level": 1},
@@ -55,7 +59,7 @@ def grid_site(vehicles: int = 20, has_paths: bool = False, has_lift: bool = Fals
         ]
         + (upstairs if has_lift else []),
         "containers": [
-            *({"code": f"C{n}", "location": f"{n}-0"} for n in range(SIDE)),
+            *({"code": f"C{n}", "location": f"{n}-0", "stock": [{"sku": f"S{n}", "qty": 1}]} for n in range(SIDE)),
             {"code": "LEFT", "location": "DOCK"},
             {"code": "NEW", "location": "IN"},
         ],
@@ -111,6 +115,24 @@ class Bench:
 
     def close_exit(self) -> Task:
         return self._waiting_task("NEW", "SHUT", "disabled")
+
+    def fill_station(self) -> Order:
+        """Returns an order that has its stock, and waits for a place in the station's queue."""
+        for n in (SIDE - 2, SIDE - 1):
+            body = {"order_id": str(n), "end_point": "DESK", "lines": [{"sku": f"S{n}", "qty": 1}]}
+            orders.submit([validated(OrderInput(), body)])
+        self.engine.run_pass()
+        assert Task.objects.filter(end_point="DESK").count() == 1
+        return Order.objects.get(order_id=SIDE - 1)
+
+    def add_orders(self, like: Order, count: int) -> None:
+        span, allocation = (self.waiting + 1, count), like.allocations.get()
+        copy(Container, allocation.container_id, *span, code="'W' || n", location_id="'S' || n")
+        copy(Order, like.id, *span, id="id + n", order_id="'W' || n")
+        copy(OrderLine, allocation.line_id, *span, id="id + n", order_id="order_id + n")
+        own = {"id": "id + n", "order_id": "order_id + n", "line_id": "line_id + n", "container_id": "'W' || n"}
+        copy(Allocation, allocation.id, *span, **own)
+        self.waiting += count
 
     def add_slots(self, count: int) -> None:
         copy(Location, "0-0", self.slots + 1, count, code="'S' || n", x="n / 300", y="50 + n - n / 300 * 300")

@@ -44,7 +44,9 @@ class Order(models.Model):
         verbose_name = _("order")
         verbose_name_plural = _("orders")
         indexes = [
-            models.Index(fields=["status", "-priority", "created_at", "id"], name="orders_by_rank"),
+            models.Index(
+                fields=["status", "destination", "-priority", "created_at", "id"], name="orders_by_destination"
+            ),
             models.Index(fields=["status", "id"], name="orders_by_status"),
             models.Index(
                 fields=["-priority", "created_at", "id"], condition=Q(allocation_due=True), name="to_allocate"

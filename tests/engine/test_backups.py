@@ -4,10 +4,14 @@ from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group, User
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 
 from tests.support.server import PASSWORD, eventually
 from tests.support.sites import empties, hall, lot
 from wes_site.core.errors import Refusal
+from wes_site.core.management.base import has_pending_migrations
 from wes_site.engine import backups
 
 LISTS = ["/orders", "/tasks", "/containers", "/locations"]
@@ -60,6 +64,9 @@ def test_a_refused_restore_changes_nothing(open_plant, tmp_path):
     damaged = [b"", b"{}", packed[:-4], packed[: len(packed) // 2], gzip.compress(b"".join(lines[:-1]))]
     assert set(map(refusal, [*damaged, gzip.compress(b"[1]"), gzip.compress(b"\xff")])) == {"bad_backup"}
     assert refusal(gzip.compress(b"".join(lines).replace(b"dispatch.0", b"dispatch.9", 1))) == "other_version"
+    header = json.loads(lines[0])
+    header["schema"] = [name for name in header["schema"] if not name.startswith("polling.")]
+    assert refusal(gzip.compress(b"".join([json.dumps(header).encode(), b"\n", *lines[1:]]))) == "other_version"
     assert refusal(packed, replace=False) == "not_empty"
     with pytest.raises(Refusal, match="exists"):
         backups.back_up(good)
@@ -92,9 +99,13 @@ def test_an_embedded_site_moves_to_postgresql(blank_cluster, server):
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("released", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda file: file.stem)
-def test_a_backup_of_a_released_version_restores_whole(released, tmp_path):
+def test_the_data_of_a_released_version_restores_and_migrates_whole(released, tmp_path):
     (given := tmp_path / "given").write_bytes(gzip.compress(released.read_bytes()))
     backups.restore(given, replace=True)
+    schema = json.loads(released.read_bytes().splitlines()[0])["schema"]
+    MigrationExecutor(connection).migrate([tuple(name.split(".")) for name in schema])
+    assert has_pending_migrations()
+    call_command("migrate", verbosity=0)
     backups.back_up(after := tmp_path / "after")
     was, now = tables(given), tables(after)
     assert {model for model in was if not set(was[model]) <= set(now[model])} == {"core.site"}  # It is paused.

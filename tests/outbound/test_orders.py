@@ -1,5 +1,6 @@
 import pytest
 
+from outbound.orders.services import trips
 from tests.support.sites import box, find, hall, lot, place
 from wes_site.core import limits
 from wes_site.simulator.floor import Fate
@@ -321,3 +322,24 @@ GOOD = {"order_id": "SO-1", "lines": [{"sku": "TEA", "qty": 1}]}
 def test_a_bad_order_is_refused_and_leaves_nothing(open_plant, body, refusal):
     plant = open_plant({"locations": [place("A1", "storage", 0)]})
     assert (plant.refusal("/orders", body), plant.all("/orders")) == (refusal, [])
+
+
+def test_orders_behind_a_full_queue_are_not_read_and_hide_no_other(open_plant, monkeypatch):
+    count = trips.ORDERS_PER_PASS + 20
+    plant = open_plant(hall(*([lot(f"S{n}", 1)] for n in range(1, count + 3)), stations=2, station_capacity=2))
+    plant.silent.add("V1")
+
+    def order(n, station, priority):
+        return {"order_id": str(n), "end_point": station, "priority": priority, "lines": [{"sku": f"S{n}", "qty": 1}]}
+
+    def fetched():
+        plant.settle()
+        return sorted(int(task["source_order_no"]) for task in plant.all("/tasks"))
+
+    plant.post("/orders", [order(n, "ST1", 5) for n in range(1, count + 1)])
+    assert fetched() == [1, 2]
+    with monkeypatch.context() as patch:
+        patch.setattr(trips, "_orders_to_fetch_for", None)
+        plant.engine.run_pass()
+    plant.post("/orders", [order(count + 1, "ST2", 0), order(count + 2, "ST1", 6)])
+    assert fetched() == [1, 2, count + 1, count + 2]

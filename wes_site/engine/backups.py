@@ -16,6 +16,7 @@ from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations import AddIndex, RemoveIndex
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django.utils.translation import gettext as _
@@ -41,6 +42,15 @@ def _models() -> dict[str, type[Model]]:
 
 def _schema() -> list[str]:
     return sorted(".".join(node) for node in MigrationLoader(None).graph.leaf_nodes())
+
+
+def _has_the_same_tables(schema: list[str]) -> bool:
+    """Whether it is this version's, or an earlier one's that differs only in its indexes."""
+    graph, nodes = MigrationLoader(None).graph, [tuple(name.split(".")) for name in schema]
+    if not all(node in graph.nodes for node in nodes):
+        return False
+    later = graph.nodes.keys() - {earlier for node in nodes for earlier in graph.forwards_plan(node)}
+    return all(isinstance(change, AddIndex | RemoveIndex) for node in later for change in graph.nodes[node].operations)
 
 
 @contextmanager
@@ -98,7 +108,7 @@ def restore(source: Path, replace: bool) -> str:
 def _restore(lines: Iterator[Any], replace: bool) -> str:
     header: dict[str, Any] = next(lines, {})
     models = _models()
-    if header["format"] != FORMAT or header["schema"] != _schema():
+    if header["format"] != FORMAT or not _has_the_same_tables(header["schema"]):
         message = _("Another version of Berthline made this backup. Restore it with that version, and then upgrade.")
         raise BadInput("other_version", message)
     if not replace and any(model._base_manager.exists() for model in (Event, Token, get_user_model())):

@@ -1,8 +1,8 @@
 """The tasks that orders need: a visit to a station, or a whole container's trip to an exit."""
 
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -44,10 +44,25 @@ def _fetchable() -> QuerySet[Allocation]:
 
 
 @prepared
-def _orders_to_fetch_for() -> QuerySet[Order, Any]:
-    orders = Order.objects.filter(status=OrderStatus.OPEN, destination__isnull=False)
+def _next_destination(after: str) -> QuerySet[Order, Any]:
+    orders = Order.objects.filter(status=OrderStatus.OPEN, destination__gt=after)
+    return orders.order_by("destination_id", "-priority").values_list("destination", "priority")[:1]
+
+
+def _destinations() -> Iterator[tuple[str, int]]:
+    """Where open orders go, each with the highest priority among them. It reads one order for each."""
+    code = ""
+    while found := _next_destination(code):
+        code = found[0].destination
+        yield found[0]
+
+
+@prepared
+def _orders_to_fetch_for(destination: str, above: int) -> QuerySet[Order, Any]:
+    orders = Order.objects.filter(status=OrderStatus.OPEN, destination=destination, priority__gt=above)
     orders = orders.filter(Exists(_fetchable().filter(order=OuterRef("id")))).order_by("-priority", "created_at", "id")
-    return orders.values_list("id", "order_id", "priority", "destination", "whole_containers")
+    columns = ("id", "order_id", "priority", "created_at", "destination", "whole_containers")
+    return orders.values_list(*columns)[:ORDERS_PER_PASS]
 
 
 @prepared
@@ -66,23 +81,26 @@ def _containers_to_fetch(keys: Collection[int]) -> QuerySet[Allocation, Any]:
 
 def wanted(moment: Moment) -> list[tasks.NewTask]:
     """A destination queues as many trips as it has places. A longer queue would only keep containers from others."""
-    if not (orders := _orders_to_fetch_for()):
+    if not (destinations := list(_destinations())):
         return []
     floor, queues = layout(moment.site), defaultdict(list)
     for destination, priority in _queued_trips():
         queues[destination].append(priority)
+    for queue in queues.values():
+        queue.sort()
 
-    def has_room(order: Any) -> bool:
-        return (
-            sum(priority >= order.priority for priority in queues[order.destination])
-            < floor[order.destination].capacity
-        )
+    def to_beat(code: str) -> int:
+        """The priority of the last trip that has a place."""
+        return queues[code][-floor[code].capacity] if len(queues[code]) >= floor[code].capacity else -1
 
-    served = {order.id: order for order in islice(filter(has_room, orders), ORDERS_PER_PASS)}
+    with_room = (code for code, highest in destinations if highest > to_beat(code))
+    orders = [order for code in with_room for order in _orders_to_fetch_for(code, to_beat(code))]
+    orders.sort(key=lambda order: (-order.priority, order.created_at, order.id))
+    served = {order.id: order for order in orders[:ORDERS_PER_PASS]}
     trips: dict[str, tasks.NewTask] = {}
     for key, code in _containers_to_fetch(served) if served else ():
-        if code not in trips and has_room(order := served[key]):
-            queues[order.destination].append(order.priority)
+        if code not in trips and (order := served[key]).priority > to_beat(order.destination):
+            insort(queues[order.destination], order.priority)
             what = (TaskType.OUTBOUND, code, order.destination, order.priority, order.order_id)
             trips[code] = tasks.NewTask(*what, origin=TASK_ORIGIN, is_visit=not order.whole_containers)
     return list(trips.values())
