@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+import psutil
 from websockets.asyncio.client import connect
 
 from benchmarks.speed.plant import Plant, running_plant
@@ -42,9 +43,9 @@ print([done[-1], [Task.objects.filter(created_at__lte=end).count() - count for e
 
 async def throughput(rate: float, seconds: float) -> dict[str, str]:
     async with running_plant(CONTAINERS) as plant:
-        began, cpu_s = datetime.now(UTC), plant.cpu_s()
+        began, cpu_s, stolen_s = datetime.now(UTC), plant.cpu_s(), psutil.cpu_times().steal
         refused = sum(status != 201 for status in await send_tasks(plant, rate, seconds)) * BATCH
-        cpu_s = plant.cpu_s() - cpu_s
+        cpu_s, stolen_s = plant.cpu_s() - cpu_s, psutil.cpu_times().steal - stolen_s
         await asyncio.sleep(2)
         # A task whose command never came has waited at least this long.
         waits = [*plant.latencies, *(time.monotonic() - sent_at for sent_at in plant.sent_at.values())]
@@ -57,6 +58,7 @@ async def throughput(rate: float, seconds: float) -> dict[str, str]:
             f"p{part} {1000 * percentile(waits, part / 100):.0f} ms" for part in (50, 90, 99)
         ),
         "CPU of serve": f"{1000 * cpu_s / max(1, completed):.2f} ms a task, {cpu_s / seconds:.0%} of a core",
+        "CPU that the host took from this machine meanwhile": f"{stolen_s:.1f} s",
     }
 
 

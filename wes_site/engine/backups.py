@@ -46,7 +46,7 @@ def _schema() -> list[str]:
 
 def _has_the_same_tables(schema: list[str]) -> bool:
     """Whether it is this version's, or an earlier one's that differs only in its indexes."""
-    graph, nodes = MigrationLoader(None).graph, [tuple(name.split(".")) for name in schema]
+    graph, nodes = MigrationLoader(None).graph, [tuple(str(name).split(".")) for name in schema]
     if not all(node in graph.nodes for node in nodes):
         return False
     later = graph.nodes.keys() - {earlier for node in nodes for earlier in graph.forwards_plan(node)}
