@@ -16,13 +16,14 @@ def main() -> None:
         "parts", nargs="*", metavar="PART", help="throughput, intake, sockets or memory; all but memory by default"
     )
     parser.add_argument("--rate", type=float, default=300, help="tasks a second")
+    parser.add_argument("--batch", type=int, default=20, help="tasks to a request, for throughput")
     parser.add_argument("--seconds", type=float)
     options = parser.parse_args()
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     load, intake = (import_module(f"benchmarks.speed.{name}") for name in ("load", "intake"))
     parts = {
-        "throughput": lambda: load.throughput(options.rate, options.seconds or 60),
+        "throughput": lambda: load.throughput(options.rate, options.seconds or 60, options.batch),
         "intake": intake.intake,
         "sockets": lambda: load.events_to_sockets(options.seconds or 20),
         "memory": lambda: load.memory(options.rate, options.seconds or 600),

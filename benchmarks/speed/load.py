@@ -41,17 +41,17 @@ print([done[-1], [Task.objects.filter(created_at__lte=end).count() - count for e
     return completed, unfinished
 
 
-async def throughput(rate: float, seconds: float) -> dict[str, str]:
+async def throughput(rate: float, seconds: float, batch: int) -> dict[str, str]:
     async with running_plant(CONTAINERS) as plant:
         began, cpu_s, stolen_s = datetime.now(UTC), plant.cpu_s(), psutil.cpu_times().steal
-        refused = sum(status != 201 for status in await send_tasks(plant, rate, seconds)) * BATCH
+        refused = sum(status != 201 for status in await send_tasks(plant, rate, seconds, batch)) * batch
         cpu_s, stolen_s = plant.cpu_s() - cpu_s, psutil.cpu_times().steal - stolen_s
         await asyncio.sleep(2)
         # A task whose command never came has waited at least this long.
         waits = [*plant.latencies, *(time.monotonic() - sent_at for sent_at in plant.sent_at.values())]
         completed, unfinished = backlogs(plant, began, seconds)
     return {
-        f"Whole tasks, {rate:.0f} a second sent for {seconds:.0f} s": (
+        f"Whole tasks, {rate:.0f} a second sent in batches of {batch} for {seconds:.0f} s": (
             f"{completed / seconds:.0f} a second; unfinished after each third: {unfinished}; refused: {refused}"
         ),
         "Dispatch latency": ", ".join(
