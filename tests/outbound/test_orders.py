@@ -339,7 +339,7 @@ def test_orders_behind_a_full_queue_are_not_read_and_hide_no_other(open_plant, m
     plant.post("/orders", [order(n, "ST1", 5) for n in range(1, count + 1)])
     assert fetched() == [1, 2]
     with monkeypatch.context() as patch:
-        patch.setattr(trips, "_orders_to_fetch_for", None)
+        patch.setattr(trips, "_first_to_fetch_for", None)
         plant.engine.run_pass()
     plant.post("/orders", [order(count + 1, "ST2", 0), order(count + 2, "ST1", 6)])
     assert fetched() == [1, 2, count + 1, count + 2]

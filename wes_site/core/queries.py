@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, ForeignObject, Lookup, QuerySet
+from django.db.models import Field, ForeignObject, JSONField, Lookup, QuerySet, Subquery
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.db.models.query import FlatValuesListIterable, ModelIterable
@@ -46,6 +46,17 @@ class AnyOf(Lookup):
         values = self.rhs.params[0] if isinstance(self.rhs, RawSQL) else _adapt(self.rhs, connection)
         test = "IN (SELECT value FROM json_each(%s))" if connection.vendor == "sqlite" else "= ANY(%s)"
         return f"{column} {test}", [*params, values]
+
+
+class Keys(Subquery):
+    """The `id`s of a subquery as one list, which may be None if there are none."""
+
+    template = "(SELECT %(gather)s(id) FROM (%(subquery)s) AS keys)"
+    output_field = JSONField()
+
+    def as_sql(self, compiler: Any, connection: Any, *more: Any, **context: Any) -> Any:
+        gather = "json_group_array" if connection.vendor == "sqlite" else "jsonb_agg"
+        return super().as_sql(compiler, connection, gather=gather, **context)
 
 
 class _Compiled:

@@ -2,10 +2,11 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
 
 from dispatch.models import CARRYING, Step, Task, TaskType
 from dispatch.rules import planning
@@ -15,13 +16,21 @@ from dispatch.states import Request, Status, StepStatus
 from outbound.orders.models import TASK_ORIGIN, Allocation, Order, OrderStatus
 from outbound.orders.services import reservations
 from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
+from wes_site.core.queries import Keys, prepared
 from wes_site.core.rows import Rows
+from wes_site.warehouse.models import Location
 from wes_site.warehouse.services.floor import layout
 
 ORDERS_PER_PASS = 100
 ALLOCATIONS_PER_PASS = 1000
 PICKS_AT_A_TIME = 50
+# Jumps through the index from one to the next, where DISTINCT would read every open order.
+_LOWEST = f"SELECT MIN(destination_id) FROM outbound_order WHERE status = '{OrderStatus.OPEN}'"
+EACH_DESTINATION = f"""
+    WITH RECURSIVE places(place) AS (
+        {_LOWEST} UNION ALL SELECT ({_LOWEST} AND destination_id > place) FROM places WHERE place IS NOT NULL
+    ) SELECT place FROM places
+"""
 # A trip that waits for one of these does not take a place in its destination's queue.
 STUCK = (
     Cause.NO_WAY,
@@ -43,26 +52,31 @@ def _fetchable() -> QuerySet[Allocation]:
     return Allocation.objects.awaiting_a_trip().filter(~Exists(busy))
 
 
-@prepared
-def _next_destination(after: str) -> QuerySet[Order, Any]:
-    orders = Order.objects.filter(status=OrderStatus.OPEN, destination__gt=after)
-    return orders.order_by("destination_id", "-priority").values_list("destination", "priority")[:1]
-
-
-def _destinations() -> Iterator[tuple[str, int]]:
-    """Where open orders go, each with the highest priority among them. It reads one order for each."""
-    code = ""
-    while found := _next_destination(code):
-        code = found[0].destination
-        yield found[0]
+def _open_orders_to_here() -> QuerySet[Order]:
+    orders = Order.objects.filter(status=OrderStatus.OPEN, destination=OuterRef("code"))
+    return orders.order_by("-priority", "created_at", "id")
 
 
 @prepared
-def _orders_to_fetch_for(destination: str, above: int) -> QuerySet[Order, Any]:
-    orders = Order.objects.filter(status=OrderStatus.OPEN, destination=destination, priority__gt=above)
-    orders = orders.filter(Exists(_fetchable().filter(order=OuterRef("id")))).order_by("-priority", "created_at", "id")
-    columns = ("id", "order_id", "priority", "created_at", "destination", "whole_containers")
-    return orders.values_list(*columns)[:ORDERS_PER_PASS]
+def _destinations() -> QuerySet[Location, Any]:
+    """Where open orders go, each with the highest priority among them."""
+    places = Location.objects.filter(code__in=RawSQL(EACH_DESTINATION, []))
+    return places.annotate(highest=Subquery(_open_orders_to_here().values("priority")[:1])).values_list(
+        "code", "highest"
+    )
+
+
+@prepared
+def _first_to_fetch_for(destinations: Collection[str]) -> QuerySet[Location, Any]:
+    orders = _open_orders_to_here().filter(Exists(_fetchable().filter(order=OuterRef("id"))))
+    places = Location.objects.filter(code__any_of=destinations)
+    return places.annotate(keys=Keys(orders.values("id")[:ORDERS_PER_PASS])).values_list("keys", flat=True)
+
+
+@prepared
+def _ranked(keys: Collection[int]) -> QuerySet[Order, Any]:
+    orders = Order.objects.filter(id__any_of=keys).order_by("-priority", "created_at", "id")
+    return orders.values_list("id", "order_id", "priority", "destination", "whole_containers")
 
 
 @prepared
@@ -81,7 +95,7 @@ def _containers_to_fetch(keys: Collection[int]) -> QuerySet[Allocation, Any]:
 
 def wanted(moment: Moment) -> list[tasks.NewTask]:
     """A destination queues as many trips as it has places. A longer queue would only keep containers from others."""
-    if not (destinations := list(_destinations())):
+    if not (destinations := _destinations()):
         return []
     floor, queues = layout(moment.site), defaultdict(list)
     for destination, priority in _queued_trips():
@@ -93,9 +107,10 @@ def wanted(moment: Moment) -> list[tasks.NewTask]:
         """The priority of the last trip that has a place."""
         return queues[code][-floor[code].capacity] if len(queues[code]) >= floor[code].capacity else -1
 
-    with_room = (code for code, highest in destinations if highest > to_beat(code))
-    orders = [order for code in with_room for order in _orders_to_fetch_for(code, to_beat(code))]
-    orders.sort(key=lambda order: (-order.priority, order.created_at, order.id))
+    if not (with_room := [code for code, highest in destinations if highest > to_beat(code)]):
+        return []
+    first = _ranked([key for keys in _first_to_fetch_for(with_room) for key in keys or ()])
+    orders = [order for order in first if order.priority > to_beat(order.destination)]
     served = {order.id: order for order in orders[:ORDERS_PER_PASS]}
     trips: dict[str, tasks.NewTask] = {}
     for key, code in _containers_to_fetch(served) if served else ():
