@@ -24,5 +24,6 @@ def test_a_batch_of_reports_takes_far_fewer_writes_than_the_same_one_by_one(open
                 plant.engine.run_pass()
         return sum(query["sql"].startswith(("INSERT", "UPDATE", "DELETE")) for query in queries)
 
-    assert (writes_for([ends[:100]]), writes_for([report] for report in ends[100:])) == (9, 900)
+    in_a_batch = {"sqlite": 10, "postgresql": 9}[connection.vendor]
+    assert (writes_for([ends[:100]]), writes_for([report] for report in ends[100:])) == (in_a_batch, 900)
     assert len(plant.all("/tasks?status=COMPLETED")) == 200

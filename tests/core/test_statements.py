@@ -45,7 +45,7 @@ def test_values_are_stored_and_found_as_they_were_given():
 
 
 def test_a_batch_may_be_longer_than_one_statement_takes():
-    rows.insert(many := [event(n, "x") for n in range(rows.PARAMETERS_PER_STATEMENT // 3)])
+    rows.insert(many := [event(n, "x") for n in range(rows.VALUES_PER_STATEMENT[connection.vendor] // 3)])
     rows.delete(many[1:])
     assert list(Event.objects.values_list("seq", flat=True)) == [0]
 

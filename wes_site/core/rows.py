@@ -1,4 +1,4 @@
-"""Batches of rows, written in one statement each. `bulk_update` is four times slower and cannot check versions."""
+"""Batches of rows, written a table at a time. `bulk_update` is four times slower and cannot check versions."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,9 @@ from wes_site.core.sql import execute
 M = TypeVar("M", bound=Model)
 Statement = tuple[str, tuple[Field, ...]]
 
-PARAMETERS_PER_STATEMENT = 30_000  # SQLite's limit is 32,766.
+# Each connection to SQLite keeps its last 128 statements, and batches of another length make another statement.
+# At 30,000 values these took 184 MB, and at 2,000 they take 12 MB and are as fast.
+VALUES_PER_STATEMENT = {"sqlite": 2000, "postgresql": 30_000}
 
 
 class Rows(Generic[M]):
@@ -121,7 +123,8 @@ def _change(model: type[Model], names: frozenset[str]) -> Statement | None:
 
 def _execute(sql: str, fields: tuple[Field, ...], rows: Sequence[Model]) -> int:
     """The statement's `{}` becomes a query for these rows. Returns how many it changed."""
-    connection, size = connections[DEFAULT_DB_ALIAS], PARAMETERS_PER_STATEMENT // len(fields)
+    connection = connections[DEFAULT_DB_ALIAS]
+    size = VALUES_PER_STATEMENT[connection.vendor] // len(fields)
     query_for = _as_parameters if connection.vendor == "sqlite" else _as_json
     count = 0
     for start in range(0, len(rows), size):
