@@ -61,10 +61,10 @@ def test_a_text_that_is_too_long_is_refused_and_not_cut():
 
 @on_postgresql
 def test_plans_are_made_again_without_piling_up_and_outlast_a_rollback(monkeypatch):
-    find = prepared(lambda seq: Event.objects.filter(seq=seq, type="planned"))
+    find = prepared(lambda seq: Event.objects.filter(seq=seq, type="kept_plan"))
 
     def plans():
-        return ask("SELECT name FROM pg_prepared_statements WHERE statement ~ 'planned'")
+        return ask("SELECT name FROM pg_prepared_statements WHERE statement ~ 'kept_plan'")
 
     monkeypatch.setattr(sql, "PLAN_LASTS_S", 0)
     find(1)
