@@ -12,6 +12,7 @@ from html import unescape
 from typing import Any
 
 import django
+from django.apps import apps
 
 CONTAINERS, VEHICLES, UNFINISHED = 10_000, 500, 1000
 LIMIT_S = 1
@@ -90,7 +91,7 @@ def pages(client: Any) -> Iterator[str]:
     """Each list, some searches, and each filter and sorting that the list offers. Then the main records."""
     from django.contrib import admin
 
-    for model in admin.site._registry:
+    for model in filter(admin.site.is_registered, apps.get_models()):
         yield (address := f"/admin/{model._meta.app_label}/{model._meta.model_name}/")
         if model._default_manager.all()[100:101]:
             offered = {unescape(query) for query in re.findall(r'href="(\?[^"]+)"', client.get(address).text)}

@@ -72,7 +72,8 @@ def store_history(tasks: int) -> None:
     from django.db import connection, transaction
 
     from dispatch.models import Command, Task
-    from wes_site.core import clock, ids, rows
+    from wes_core import clock, ids
+    from wes_core.db import bulk
 
     last = clock.now() - timedelta(minutes=2)
     for first in range(0, tasks, 20_000):
@@ -83,9 +84,9 @@ def store_history(tasks: int) -> None:
         done = {"type": 30, "container_id": "C1", "status": "COMPLETED"}
         trip = {"action": "MOVE", "device_id": "V0", "message": {}, "outcome": "finished"}
         with transaction.atomic():
-            rows.insert([Task(**span, **done, finished_at=end) for span, end in spans])
+            bulk.insert([Task(**span, **done, finished_at=end) for span, end in spans])
             if last - times[0] < timedelta(days=2):
-                rows.insert([Command(**span, **trip, task_id=span["id"], ended_at=end) for span, end in spans])
+                bulk.insert([Command(**span, **trip, task_id=span["id"], ended_at=end) for span, end in spans])
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")
 
@@ -99,9 +100,9 @@ def cpu_ms(work: Callable[[], Any]) -> tuple[float, Any]:
 def measure_server(site: dict[str, Any], tasks: int) -> None:
     from django.db import connection
 
-    from dispatch.services import reports
+    from dispatch.fleet import reports
     from tests.support.plant import Plant
-    from wes_site.core import clock
+    from wes_core import clock
     from wes_site.dashboard.floor.consumers import REFRESH_S, Feed
 
     database = connection.settings_dict["NAME"]

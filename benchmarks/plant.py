@@ -48,8 +48,8 @@ def takeover_s(cluster: Any, ending: signal.Signals) -> float:
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    from tests.engine.cluster import Cluster
-    from tests.engine.services import Postgres, Redis
+    from tests.runtime.cluster import Cluster
+    from tests.runtime.services import Postgres, Redis
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -18,7 +18,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from wes_site.warehouse.layout import Layout, Link, Place
+from warehouse.layout import Layout, Link, Place
 
 Site = dict[str, Any]
 

@@ -78,7 +78,7 @@ def shuttle(server: Any, number: int, stopping: threading.Event, took_s: list[fl
 def measure(server: Any, gateway_url: str, cards: int, seconds: float, concurrency: int) -> None:
     from tests.support.server import descendants
     from tests.support.sites import empties
-    from wes_site.core.live import redis_client
+    from wes_core.live import redis_client
 
     config = {"name": "all", "card_status_check_interval": max(1, cards // DUE_PER_S)}
     add_cards(server, cards)

@@ -25,11 +25,12 @@ django.setup()
 from django.db import connection, transaction  # noqa: E402
 
 from benchmarks.scale_site import Bench, grid_site  # noqa: E402
-from dispatch.rules.assignment import Start  # noqa: E402
-from dispatch.services import fleet, pool  # noqa: E402
-from wes_site.core import clock  # noqa: E402
-from wes_site.core.phases import Moment  # noqa: E402
-from wes_site.core.services import change_site, current_site  # noqa: E402
+from dispatch.assignment import pool  # noqa: E402
+from dispatch.assignment.rules.rounds import Start  # noqa: E402
+from dispatch.engine_pass import Moment  # noqa: E402
+from dispatch.fleet import services as fleet  # noqa: E402
+from warehouse.site import change_site, current_site  # noqa: E402
+from wes_core import clock  # noqa: E402
 from wes_site.simulator.run import START  # noqa: E402
 
 # The embedded database works inside this process, so there CPU time is the whole cost, and is steadier.

@@ -5,24 +5,25 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model
 
+from dispatch.fleet import services as fleet
+from dispatch.fleet.rules.devices import Heartbeat
 from dispatch.models import Command, Step, Task
-from dispatch.rules.fleet import Heartbeat
-from dispatch.serializers.tasks import TaskInput
-from dispatch.services import fleet, tasks
 from dispatch.states import StepStatus
+from dispatch.tasks import services as tasks
+from dispatch.tasks.serializers import TaskInput
 from outbound.orders.models import Allocation, Order, OrderLine
 from outbound.orders.serializers import OrderInput
 from outbound.orders.services import orders
-from wes_site.core import clock, live
-from wes_site.core.locks import writing
-from wes_site.core.serializers import validated
+from warehouse.models import Container, Location
+from warehouse.services.floor import layout_changed
+from wes_core import clock, live
+from wes_core.api.serializers import validated
+from wes_core.db.locks import writing
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import job_phases, phases
-from wes_site.engine.site_file import load_site
+from wes_site.setup.site.loading import load_site
 from wes_site.simulator.network import Wire
 from wes_site.simulator.staging import floor_of
-from wes_site.warehouse.models import Container, Location
-from wes_site.warehouse.services.floor import layout_changed
 
 SIDE = 40
 
@@ -88,7 +89,7 @@ class Bench:
     def __init__(self, site: dict[str, Any], time: clock.VirtualClock) -> None:
         live.state.cache_clear()
         self.time, self.floor = time, floor_of(load_site(site))
-        self.engine = Engine([*phases(Wire(self.floor)), *job_phases()], strict=True)
+        self.engine = Engine([*phases(Wire(self.floor).for_every_protocol()), *job_phases()], strict=True)
         fleet.record_heartbeats(dict.fromkeys(self.floor.machines, Heartbeat(clock.now().timestamp())))
         self.slots = self.waiting = self.finished = 0
 

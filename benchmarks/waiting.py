@@ -34,9 +34,9 @@ def measure(plant: Any, waiting: int, events: int) -> None:
     from django.contrib.auth.models import User
     from django.db import connection
 
-    from wes_site.core.locks import writing
-    from wes_site.events.models import Event
-    from wes_site.events.services import Journal
+    from wes_core.db.locks import writing
+    from wes_core.events.models import Event
+    from wes_core.events.services import Journal
 
     def page(path: str) -> None:
         assert plant.client.get(path).status_code == 200
@@ -81,7 +81,7 @@ def main() -> None:
 
     from tests.support.plant import Plant
     from tests.support.sites import hall, lot
-    from wes_site.core import clock
+    from wes_core import clock
 
     setup_test_environment()
     databases = setup_databases(verbosity=0, interactive=False, serialized_aliases=set())

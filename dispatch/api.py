@@ -1,7 +1,6 @@
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
@@ -10,10 +9,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from dispatch.fleet import charging_parking
+from dispatch.fleet import services as fleet
+from dispatch.fleet.serializers import DeviceSerializer, SiteStateSerializer
 from dispatch.models import ArchivedTask, Device, Task
-from dispatch.serializers.devices import DeviceSerializer, SiteStateSerializer
-from dispatch.serializers.reports import ReceiptSerializer, ReportsInput
-from dispatch.serializers.tasks import (
+from dispatch.tasks import control, removal, settlement
+from dispatch.tasks import services as tasks
+from dispatch.tasks.serializers import (
     ArchivedTaskSerializer,
     LocateInput,
     SettlementInput,
@@ -21,24 +23,15 @@ from dispatch.serializers.tasks import (
     TaskSerializer,
     with_details,
 )
-from dispatch.services import control, errands, fleet, removal, reports, settlement, tasks
-from wes_site.core.errors import Conflict
-from wes_site.core.http.access import DEVICES, SUPERVISORS, UPSTREAM, actor
-from wes_site.core.http.schema import creates
-from wes_site.core.http.views import Records
-from wes_site.core.queries import prepared
-from wes_site.core.serializers import validated
-from wes_site.core.services import current_site
-from wes_site.warehouse import api as warehouse
-
-REPORTS_SHAPE = ReportsInput()
+from warehouse import api as warehouse
+from warehouse.site import current_site
+from wes_core.api.access import SUPERVISORS, UPSTREAM, actor
+from wes_core.api.schema import creates
+from wes_core.api.serializers import validated
+from wes_core.api.views import RecordViewSet
+from wes_core.errors import Conflict
 
 now_or_soon = extend_schema(request=None, responses=dict.fromkeys([200, 202], TaskSerializer))
-
-
-@prepared
-def _tasks_by_ref(refs: Collection[str]) -> QuerySet[Task]:
-    return Task.objects.filter(ref__any_of=refs)
 
 
 class TaskFilter(filters.FilterSet):
@@ -49,19 +42,20 @@ class TaskFilter(filters.FilterSet):
         fields = ["status", "ref", "source_order_no"]
 
 
-class Tasks(Records):
+class Tasks(RecordViewSet):
     queryset = Task.objects.all()
     serializer_class = TaskSerializer
     filterset_class = TaskFilter
+    shows_rows_as_created = True
     lookup_url_kwarg = "task_id"
 
     @creates("Tasks", TaskInput, TaskSerializer)
     def create(self, request: Request) -> Response:
         """One task, or an array that is created all or nothing. `ref` makes a repeat harmless."""
-        return self.create_from(TaskInput, tasks.submit_with_others, key="ref")
+        return self.create_from(TaskInput, tasks.submit_grouped, key="ref")
 
     def find(self, field: str, keys: list[Any]) -> dict[Any, Any]:
-        stored = _tasks_by_ref(keys) if field == "ref" else list(super().find(field, keys).values())
+        stored = list(super().find(field, keys).values())
         found = {getattr(task, field): task for task in with_details(stored)}
         if missing := set(keys) - found.keys():
             found |= {
@@ -119,7 +113,7 @@ class ArchivedTaskFilter(filters.FilterSet):
         fields = ["container_code", "ref"]
 
 
-class ArchivedTasks(Records):
+class ArchivedTasks(RecordViewSet):
     """Tasks that ended more than 7 days ago, with their steps and commands."""
 
     queryset = ArchivedTask.objects.all()
@@ -146,7 +140,7 @@ class Containers(warehouse.Containers):
         return self.show()
 
 
-class Devices(Records):
+class Devices(RecordViewSet):
     queryset = Device.objects.prefetch_related("holds")
     serializer_class = DeviceSerializer
     filterset_fields = ["type"]
@@ -169,7 +163,7 @@ class Devices(Records):
     @action(["post"], detail=True, roles=SUPERVISORS)
     def free(self, request: Request, code: str) -> Response:
         """Vouches that the device has stopped, which ends its CHARGE or PARK in the records."""
-        errands.free_device(self.get_object().code, actor(request))
+        charging_parking.free_device(self.get_object().code, actor(request))
         return self.show()
 
 
@@ -191,12 +185,3 @@ class SiteState(viewsets.ViewSet):
     def resume(self, request: Request) -> Response:
         fleet.set_site_paused(False, actor(request))
         return self.state(request)
-
-
-class Reports(viewsets.ViewSet):
-    roles = DEVICES
-
-    @extend_schema(request=ReportsInput, responses=ReceiptSerializer)
-    def create(self, request: Request) -> Response:
-        """A 200 means that every report not listed in `rejected` is stored."""
-        return Response({"rejected": reports.receive(validated(REPORTS_SHAPE, request.data)["reports"])})

@@ -8,6 +8,6 @@ class DispatchConfig(AppConfig):
     verbose_name = _("Dispatch")
 
     def ready(self) -> None:
-        from dispatch import vacuuming
+        from dispatch import pg_maintenance
 
-        post_migrate.connect(vacuuming.set_up, sender=self)
+        post_migrate.connect(pg_maintenance.set_up, sender=self)

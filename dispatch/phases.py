@@ -5,13 +5,16 @@ from operator import attrgetter, itemgetter
 
 from django.db.models import QuerySet
 
-from dispatch.adapters.base import Courier
+from dispatch.adapters.protocols import Adapters, Connections
+from dispatch.assignment import pool
+from dispatch.assignment.rules.rounds import Decision
+from dispatch.engine_pass import Phase
+from dispatch.fleet import charging_parking, device_alarms, outbox, reconciling
 from dispatch.models import Command, Report
-from dispatch.rules.assignment import Decision
-from dispatch.services import archive, effects, errands, outbox, pool, reconciling, watch
-from wes_site.core import clock, limits
-from wes_site.core.phases import Phase
-from wes_site.core.queries import prepared
+from dispatch.tasks import archive
+from dispatch.tasks.apply_reports import apply_reports
+from wes_core import limits
+from wes_core.db.prepared import prepared
 
 
 @prepared
@@ -19,14 +22,26 @@ def _inbox() -> QuerySet[Report]:
     return Report.objects.order_by("id")[: limits.BATCH]
 
 
-def note_acknowledgements(courier: Courier) -> Phase[int]:
-    return Phase("note acknowledgements", lambda moment: courier.acknowledged(), outbox.note_acknowledgements)
+def connect_controllers(adapters: Adapters) -> Phase[Connections]:
+    return Phase(
+        "connect controllers",
+        lambda moment: adapters.changed_connections(),
+        lambda changed, moment: adapters.connect(changed),
+        key=itemgetter(0),
+        every_s=lambda site: 1,
+    )
 
 
-apply_reports: Phase[Report] = Phase(
+def note_acknowledgements(adapters: Adapters) -> Phase[int]:
+    return Phase(
+        "note acknowledgements", lambda moment: adapters.inbox.take_acknowledged(), outbox.note_acknowledgements
+    )
+
+
+apply_stored_reports: Phase[Report] = Phase(
     "apply reports",
     lambda moment: _inbox(),
-    lambda reports, moment: effects.apply_reports(reports, moment.site),
+    lambda reports, moment: apply_reports(reports, moment.site),
     key=attrgetter("id"),
 )
 sweep_overruns: Phase[Command] = Phase(
@@ -35,8 +50,12 @@ sweep_overruns: Phase[Command] = Phase(
     outbox.chase_overdue,
     every_s=attrgetter("sweep_interval_s"),
 )
-send_on_errands = Phase(
-    "charge and park", errands.due, errands.send_on, attrgetter("vehicle.code"), every_s=lambda site: 1
+charge_and_park = Phase(
+    "charge and park",
+    charging_parking.due,
+    charging_parking.send,
+    attrgetter("vehicle.code"),
+    every_s=lambda site: 1,
 )
 archive_tasks = Phase("archive tasks", archive.due, archive.archive, every_s=lambda site: 0.1)
 
@@ -46,14 +65,19 @@ def reconcile() -> Phase[reconciling.Difference]:
     return Phase("reconcile", find, reconciling.settle, attrgetter("msg_id"), every_s=lambda site: 1)
 
 
-def watch_devices() -> Phase[watch.Change]:
-    return Phase("watch devices", watch.Watch().changes, watch.tell, itemgetter(0), every_s=lambda site: 1)
+def watch_devices() -> Phase[device_alarms.AlarmChange]:
+    return Phase(
+        "watch devices",
+        device_alarms.DeviceAlarms().changes,
+        device_alarms.store,
+        itemgetter(0),
+        every_s=lambda site: 1,
+    )
 
 
 def assign_steps() -> Phase[Decision]:
     return Phase("assign steps", pool.Pool().decide, pool.carry_out, key=attrgetter("step.task_id"))
 
 
-def send_commands(courier: Courier) -> Phase[Command]:
-    """By the clock, because the commands that this pass has issued are younger than its moment."""
-    return Phase("send commands", lambda moment: outbox.due_to_send(clock.now()), partial(outbox.send, courier))
+def send_commands(adapters: Adapters) -> Phase[Command]:
+    return Phase("send commands", lambda moment: outbox.due_to_send(moment.now), partial(outbox.send, adapters))

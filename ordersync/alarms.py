@@ -2,8 +2,8 @@
 
 from django.utils.translation import gettext_noop
 
-from wes_site.core.phrases import phrase
-from wes_site.events.models import Alarm
+from wes_core.events.models import Alarm
+from wes_core.messages import stored_message
 
 BEHIND = "order_source_behind"
 
@@ -38,19 +38,21 @@ def set_aside_subject(source: str) -> str:
 
 
 def behind(source: str) -> Alarm:
-    return Alarm(kind=BEHIND, subject=behind_subject(source), phrase=phrase(BEHIND_TEXT, source=source))
+    return Alarm(kind=BEHIND, subject=behind_subject(source), phrase=stored_message(BEHIND_TEXT, source=source))
 
 
 def failed(source: str, slice_key: int, error: str) -> Alarm:
-    words = phrase(FAILED_TEXT, source=source, error=error)
+    words = stored_message(FAILED_TEXT, source=source, error=error)
     return Alarm(kind="order_sync_failed", subject=failed_subject(slice_key), phrase=words)
 
 
 def set_aside(source: str, count: int, order: str, reason: str) -> Alarm:
-    words = phrase(SET_ASIDE_TEXT, source=source, count=count, order=order or "?", reason=reason.partition("\n")[0])
+    words = stored_message(
+        SET_ASIDE_TEXT, source=source, count=count, order=order or "?", reason=reason.partition("\n")[0]
+    )
     return Alarm(kind="order_set_aside", subject=set_aside_subject(source), phrase=words)
 
 
 def too_late(source: str, order: str, reason: str) -> Alarm:
-    words = phrase(TOO_LATE_TEXT, source=source, order=order, reason=reason)
+    words = stored_message(TOO_LATE_TEXT, source=source, order=order, reason=reason)
     return Alarm(kind="order_changed_too_late", subject=f"order-change:{order}", phrase=words, is_notice=True)

@@ -6,12 +6,12 @@ from rest_framework.response import Response
 from ordersync.models import OrderSource, Slice
 from ordersync.serializers import OrderSourceSerializer, SliceSerializer, SpanInput, TriggerSerializer
 from ordersync.services import sync
-from wes_site.core.http.access import SUPERVISORS, actor
-from wes_site.core.http.views import Records
-from wes_site.core.serializers import validated
+from wes_core.api.access import SUPERVISORS, actor
+from wes_core.api.serializers import validated
+from wes_core.api.views import RecordViewSet
 
 
-class OrderSources(Records):
+class OrderSources(RecordViewSet):
     queryset = OrderSource.objects.all()
     serializer_class = OrderSourceSerializer
     lookup_field = "code"

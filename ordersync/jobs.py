@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from ordersync.adapters.http import Connection, SourceError
 from ordersync.models import OrderSource, Part, PartStatus
 from ordersync.services import consuming, parts, reading, sync
-from wes_site.core import clock
-from wes_site.core.http.problems import OUTAGES
+from wes_core import clock
+from wes_core.outages import OUTAGES
 
 logger = logging.getLogger(__name__)
 

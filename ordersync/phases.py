@@ -3,8 +3,8 @@
 from operator import attrgetter, itemgetter
 from typing import Any
 
+from dispatch.engine_pass import Phase
 from ordersync.services import parts, pruning, sources, sync
-from wes_site.core.phases import Phase
 
 PHASES: list[Phase[Any]] = [
     Phase("trigger order sources", lambda at: sync.scheduled(at.now), sync.run_schedule, every_s=lambda site: 0.25),

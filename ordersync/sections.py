@@ -1,7 +1,7 @@
 from ordersync.serializers import OrderSourceInput
 from ordersync.services import sources
-from wes_site.core import limits
-from wes_site.core.sections import Section
-from wes_site.core.serializers import Several
+from wes_core import limits
+from wes_core.api.serializers import BoundedList
+from wes_core.sections import Section
 
-SECTIONS = {"order_sources": Section(Several(OrderSourceInput(), limits.BATCH), sources.load)}
+SECTIONS = {"order_sources": Section(BoundedList(OrderSourceInput(), limits.BATCH), sources.load)}

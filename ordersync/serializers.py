@@ -4,9 +4,9 @@ from rest_framework import serializers
 
 from ordersync.models import OrderSource, Part, Slice
 from ordersync.rules.slicing import Outcome
-from wes_site.core import clock
-from wes_site.core.serializers import Input, Instant, ModelInput, TextOrNull
-from wes_site.events.webhooks.credentials import Unquoted
+from wes_core import clock
+from wes_core.api.serializers import Input, Instant, ModelInput, TextOrNull
+from wes_core.events.webhooks.credentials import Unquoted
 
 
 class OrderSourceInput(ModelInput):

@@ -1,8 +1,8 @@
 from django.urls import include, path
 
 from ordersync.api import OrderSources
-from wes_site.core.http.routers import Router
-from wes_site.events.webhooks.api import Webhooks
+from wes_core.api.routers import Router
+from wes_core.events.webhooks.api import Webhooks
 
 api = Router()
 api.register("order-sources", OrderSources)

@@ -11,10 +11,10 @@ from polling import serializers
 from polling.models import CardHistory, IotCard
 from polling.rules.stops import ONLINE, STOPPED
 from polling.services import activity, cards
-from wes_site.core.http.access import SUPERVISORS, UPSTREAM, actor
-from wes_site.core.http.schema import creates
-from wes_site.core.http.views import Records, YesNoFilter
-from wes_site.core.serializers import validated
+from wes_core.api.access import SUPERVISORS, UPSTREAM, actor
+from wes_core.api.schema import creates
+from wes_core.api.serializers import validated
+from wes_core.api.views import RecordViewSet, YesNoFilter
 
 accepted = extend_schema(request=None, responses={202: serializers.CardSerializer})
 
@@ -27,7 +27,7 @@ class CardFilter(filters.FilterSet):
     polling_enabled = YesNoFilter()
 
 
-class Cards(Records):
+class Cards(RecordViewSet):
     queryset = IotCard.objects.all()
     serializer_class = serializers.CardSerializer
     filterset_class = CardFilter

@@ -13,7 +13,7 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.core.cache.backends.redis import RedisCache
 
 from polling.rules.checks import Profile
-from wes_site.core.live import redis_key
+from wes_core.live import redis_key
 
 KEPT_S = 600
 MOST_IN_MEMORY = 50_000

@@ -7,8 +7,8 @@ from typing import Any
 
 from polling.rules.checks import Check
 from polling.services import checking, enrolment, switching
-from wes_site.core import clock
-from wes_site.core.http.problems import OUTAGES
+from wes_core import clock
+from wes_core.outages import OUTAGES
 
 logger = logging.getLogger(__name__)
 

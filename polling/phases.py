@@ -4,14 +4,14 @@ from typing import Any
 import redis
 from django_q.brokers import get_broker
 
+from dispatch.engine_pass import Moment, Phase
 from polling import jobs
 from polling.queues import queues
 from polling.services import activity, devices
 from polling.services.enrolment import awaiting_review
 from polling.services.setup import current_settings, may_call
 from polling.services.switching import awaiting_switch
-from wes_site.core.jobs import Queue, enqueue
-from wes_site.core.phases import Moment, Phase
+from wes_core.jobs import Queue, enqueue
 
 Job = tuple[Any, ...]  # A function and its arguments.
 

@@ -1,9 +1,9 @@
 from polling.serializers import CardInput, PollingInput
 from polling.services import cards, setup
-from wes_site.core.sections import Section
-from wes_site.core.serializers import Several
+from wes_core.api.serializers import BoundedList
+from wes_core.sections import Section
 
 SECTIONS = {
     "polling": Section(PollingInput(), setup.load_polling),
-    "cards": Section(Several(CardInput()), cards.load_cards),
+    "cards": Section(BoundedList(CardInput()), cards.load_cards),
 }

@@ -7,9 +7,9 @@ from polling.models import CardHistory, IotCard, PollingConfig, PollingSettings
 from polling.models.cards import validate_iccid
 from polling.rules.checks import Check
 from polling.rules.stops import ONLINE, STOPPED
-from wes_site.core import limits
-from wes_site.core.errors import BadInput
-from wes_site.core.serializers import Code, Instant, ModelInput, Several, TextOrNull
+from wes_core import limits
+from wes_core.api.serializers import BoundedList, Code, Instant, ModelInput, TextOrNull
+from wes_core.errors import BadInput
 
 
 class Secret(serializers.CharField):
@@ -36,7 +36,7 @@ class ConfigInput(ModelInput):
 class PollingInput(ModelInput):
     gateway_url = Secret()
     gateway_token = Secret()
-    configs = Several(ConfigInput(), limits.BATCH, required=False)
+    configs = BoundedList(ConfigInput(), limits.BATCH, required=False)
 
     class Meta:
         model = PollingSettings

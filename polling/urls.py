@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from polling import api
-from wes_site.core.http.routers import Router
+from wes_core.api.routers import Router
 
 router = Router()
 router.register("cards", api.Cards)

@@ -8,8 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.plant import Plant
 from tests.support.server import PASSWORD, Installation, Server
-from wes_site.core import clock, live
-from wes_site.core.models import Role
+from wes_core import clock, live
+from wes_core.accounts.models import Role
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -2,8 +2,6 @@
 
 import os
 import secrets
-import socket
-import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,6 +10,8 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from platformdirs import user_data_path
+
+from wes_core.process import PROCESS_NAME
 
 SQLITE_OPTIONS = {
     "transaction_mode": "IMMEDIATE",  # The default mode fails with "database is locked" instead of waiting.
@@ -26,9 +26,6 @@ POSTGRES_OPTIONS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
-# Names this process in the lease, the log and PostgreSQL's list of sessions, which keeps 63 characters.
-_command = "".join(sys.argv[1:2])[:16]
-PROCESS_NAME = f"wes {_command} {os.getpid()}@{socket.gethostname()[:24]} {secrets.token_hex(3)}"
 
 
 def choice(name: str, *allowed: str) -> str:

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from wes_site import environment, logs, navigation
-from wes_site.core import limits
+from wes_core import limits
+from wes_site import environment, navigation
+from wes_site.runtime import logs
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = environment.data_dir()
@@ -41,14 +42,14 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "rest_framework",
-    "wes_site.core",
-    "wes_site.events",
-    "wes_site.warehouse",
+    "wes_core",
+    "wes_core.events",
+    "warehouse",
     "dispatch",
     "polling",
     "outbound",
     "ordersync",
-    "wes_site.engine",
+    "wes_site.runtime",
     "wes_site.dashboard",
     "wes_site.setup",
     "wes_site.simulator",
@@ -59,8 +60,8 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
-    "wes_site.core.http.middleware.refuse_unreadable_addresses",
-    "wes_site.core.http.middleware.show_site_time",
+    "wes_core.api.middleware.refuse_unreadable_addresses",
+    "wes_site.middleware.show_site_time",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -99,6 +100,8 @@ FORMAT_MODULE_PATH = "wes_site.formats"
 TIME_ZONE = "UTC"
 USE_TZ = True
 
+# What lets a person see the shift pages, the timelines and the sockets.
+FLOOR_PERMISSION = "dispatch.view_task"
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "/"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
@@ -114,15 +117,15 @@ AXES_LOCKOUT_TEMPLATE = "locked_out.html"
 AXES_VERBOSE = False
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["wes_site.core.http.access.BearerAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["wes_site.core.http.access.HasRole"],
-    "DEFAULT_PARSER_CLASSES": ["wes_site.core.http.bodies.BodyParser"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["wes_core.api.access.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["wes_core.api.access.HasRole"],
+    "DEFAULT_PARSER_CLASSES": ["wes_core.api.parsers.BodyParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "wes_site.core.http.bodies.AlwaysJson",
-    "DEFAULT_PAGINATION_CLASS": "wes_site.core.http.pages.AfterPagination",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "wes_core.api.parsers.AlwaysJson",
+    "DEFAULT_PAGINATION_CLASS": "wes_core.api.pagination.AfterPagination",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_SCHEMA_CLASS": "wes_site.core.http.schema.Schema",
-    "EXCEPTION_HANDLER": "wes_site.core.http.problems.answer_exception",
+    "DEFAULT_SCHEMA_CLASS": "wes_core.api.spectacular_internals.Schema",
+    "EXCEPTION_HANDLER": "wes_core.api.problems.answer_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Berthline",
@@ -136,8 +139,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
         "DeviceType": "dispatch.models.DeviceType",
-        "ReportType": "dispatch.serializers.reports.TYPES",
-        "TaskType": "dispatch.serializers.tasks.TYPE_NAMES",
+        "ReportType": "dispatch.fleet.report_serializers.TYPES",
+        "TaskType": "dispatch.tasks.serializers.TYPE_NAMES",
         "TaskStatus": "dispatch.states.Status",
         "StepStatus": "dispatch.states.StepStatus",
         "OrderStatus": "outbound.orders.models.OrderStatus",

@@ -7,19 +7,20 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.negotiation import DefaultContentNegotiation
 
 from dispatch import api as dispatch
+from dispatch.adapters.http import Reports
 from ordersync import urls as ordersync
 from outbound.deliveries import urls as deliveries
 from outbound.orders import api as orders
 from polling import urls as polling
-from wes_site.core.http import problems
-from wes_site.core.http.routers import Router
-from wes_site.core.http.sockets import NoSuchSocket
+from warehouse import api as warehouse
+from wes_core.api import problems
+from wes_core.api.routers import Router
+from wes_core.api.sockets import NoSuchSocket
+from wes_core.events import api as events
+from wes_core.events.consumers import EventStream
 from wes_site.dashboard import urls as dashboard
-from wes_site.engine import urls as engine
-from wes_site.events import api as events
-from wes_site.events.consumers import EventStream
+from wes_site.runtime import urls as runtime
 from wes_site.setup import urls as setup
-from wes_site.warehouse import api as warehouse
 
 api = Router()
 api.register("orders", orders.Orders)
@@ -29,7 +30,7 @@ api.register("locations", warehouse.Locations)
 api.register("blocks", warehouse.Blocks)
 api.register("archived-tasks", dispatch.ArchivedTasks)
 api.register("devices", dispatch.Devices)
-api.register("reports", dispatch.Reports, basename="reports")
+api.register("reports", Reports, basename="reports")
 api.register("site", dispatch.SiteState, basename="site")
 api.register("alarms", events.Alarms)
 api.register("events", events.Events)
@@ -41,7 +42,7 @@ urlpatterns = [
     ),
     path("api/v1/docs", SpectacularSwaggerView.as_view(url_name="schema"), name="api-docs"),
     path("i18n/", include("django.conf.urls.i18n")),
-    *engine.urlpatterns,
+    *runtime.urlpatterns,
     *dashboard.urlpatterns,
     *setup.urlpatterns,
     *deliveries.urlpatterns,

@@ -94,19 +94,19 @@ async def running_plant(containers: int, with_vehicles: bool = True) -> AsyncIte
         roles = ("upstream", "device", "supervisor")
         template.tokens = {role: template.manage("create_token", role, "--role", role).stdout.strip() for role in roles}
         server: Any = Server(Path(folder), template)
-        plant, chores = Plant(server, containers), []
+        plant, loops = Plant(server, containers), []
         controller = await listen(plant.take_commands)
         try:
             server.load(site(containers, f"http://127.0.0.1:{controller.sockets[0].getsockname()[1]}/"))
             server.start()
-            chores = [
-                asyncio.create_task(chore()) for chore in (plant.keep_reporting, plant.keep_beating) if with_vehicles
+            loops = [
+                asyncio.create_task(loop()) for loop in (plant.keep_reporting, plant.keep_beating) if with_vehicles
             ]
             await asyncio.sleep(2)
             yield plant
         finally:
-            for chore in chores:
-                chore.cancel()
+            for loop in loops:
+                loop.cancel()
             controller.close()
             server.remove()
             template.remove()

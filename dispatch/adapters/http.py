@@ -1,17 +1,27 @@
-"""The HTTP device protocol's sending side."""
+"""The HTTP device protocol. Commands are posted by the leader, and reports come to any web process."""
 
 import asyncio
 import logging
 import ssl
 import threading
-from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 import httpx
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from dispatch.adapters.base import Address
+from dispatch.adapters.base import Address, Inbox
+from dispatch.fleet import reports
+from dispatch.fleet.report_serializers import ReceiptSerializer, ReportsInput
+from wes_core.api.access import DEVICES
+from wes_core.api.serializers import validated
 
 logger = logging.getLogger(__name__)
+
+REPORTS_SHAPE = ReportsInput()
 
 
 def _log_each(level: int, what: str, address: Address, messages: list[dict[str, Any]]) -> None:
@@ -21,22 +31,48 @@ def _log_each(level: int, what: str, address: Address, messages: list[dict[str, 
             logger.log(level, "%s: %s", what, message["action"], extra=ids | {"controller": address.controller})
 
 
-class HttpCourier:
+class Reports(viewsets.ViewSet):
+    roles = DEVICES
+
+    @extend_schema(request=ReportsInput, responses=ReceiptSerializer)
+    def create(self, request: Request) -> Response:
+        """A 200 means that every report not listed in `rejected` is stored."""
+        return Response({"rejected": reports.receive(validated(REPORTS_SHAPE, request.data)["reports"])})
+
+
+class HttpAdapter:
     """Each post is a task of its own, and each controller has its own connections: a dead one delays no other."""
 
+    _inbox: Inbox
+
     def __init__(self) -> None:
-        self._acknowledged: deque[int] = deque()
         self._clients: dict[str, httpx.AsyncClient] = {}
         self._failing: set[str] = set()
         self._tls = ssl.create_default_context()
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="courier", daemon=True).start()
+        threading.Thread(target=self._loop.run_forever, name="http adapter", daemon=True).start()
+
+    def start(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+
+    def connect(self, controllers: Sequence[Address]) -> None:
+        """A connection is made by the first post that needs it."""
+        asyncio.run_coroutine_threadsafe(self._close_all_but({one.controller for one in controllers}), self._loop)
 
     def send(self, address: Address, messages: list[dict[str, Any]], timeout_s: float) -> None:
         asyncio.run_coroutine_threadsafe(self._deliver(address, messages, timeout_s), self._loop)
 
-    def acknowledged(self) -> list[int]:
-        return [self._acknowledged.popleft() for _ in range(len(self._acknowledged))]
+    def stop(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._abandon_posts(), self._loop)
+
+    async def _abandon_posts(self) -> None:
+        for post in asyncio.all_tasks() - {asyncio.current_task()}:
+            post.cancel()
+        await self._close_all_but(set())
+
+    async def _close_all_but(self, controllers: set[str]) -> None:
+        for client in [self._clients.pop(code) for code in self._clients.keys() - controllers]:
+            await client.aclose()
 
     async def _deliver(self, address: Address, messages: list[dict[str, Any]], timeout_s: float) -> None:
         _log_each(logging.INFO, "Command sent", address, messages)
@@ -60,7 +96,7 @@ class HttpCourier:
         client = self._clients[address.controller]
         async with client.stream("POST", address.url, json={"commands": messages}, headers=headers) as answer:
             answer.raise_for_status()
-            self._acknowledged.extend(int(message["msg_id"]) for message in messages)
+            self._inbox.acknowledge(int(message["msg_id"]) for message in messages)
             _log_each(logging.INFO, "Command acknowledged", address, messages)
             async for _chunk in answer.aiter_raw():
                 pass  # Read to the end, so that the connection can be used again.

@@ -1,3 +1,4 @@
+from collections import ChainMap
 from typing import Any
 
 from django.contrib import admin
@@ -6,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Action, ArchivedTask, ArchivedTaskOrder, TaskType
 from dispatch.states import Outcome, Status, StepStatus
-from wes_site.core.operations import HistoryAdmin, RecordsInline, facts
-from wes_site.core.people.words import FACTS, in_words
+from wes_core.adminkit import HistoryAdmin, RecordsInline, facts
+from wes_core.labels import FIELDS, label_of
 
 WORDS = {
     "action": dict(Action.choices),
@@ -15,14 +16,14 @@ WORDS = {
     "status": dict(StepStatus.choices) | dict(Status.choices),
     "type": {kind.name.lower(): kind.label for kind in TaskType},
 }
-LABELS = FACTS | {"outcome": _("outcome"), "reported_qty": _("reported"), "sends": _("times sent")}
-STEP_FACTS = ["action", "status", "device_code", "start_point", "end_point", "sku", "batch", "qty", "reported_qty"]
+LABELS = ChainMap({"outcome": _("outcome"), "reported_qty": _("reported"), "sends": _("times sent")}, FIELDS)
+STEP_FIELDS = ["action", "status", "device_code", "start_point", "end_point", "sku", "batch", "qty", "reported_qty"]
 
 
 def _lines(records: list[dict[str, Any]], names: list[str]) -> str:
     def line(record: dict[str, Any]) -> str:
         told = {name: record[name] for name in names if record.get(name) not in (None, "")}
-        return facts((in_words(LABELS, name), WORDS.get(name, {}).get(value, value)) for name, value in told.items())
+        return facts((label_of(LABELS, name), WORDS.get(name, {}).get(value, value)) for name, value in told.items())
 
     return format_html_join("", "{}", ((line(record),) for record in records))
 
@@ -50,7 +51,7 @@ class ArchivedTaskAdmin(HistoryAdmin):
 
     @admin.display(description=_("steps"))
     def steps(self, task: ArchivedTask) -> str:
-        return _lines(task.record["steps"], STEP_FACTS)
+        return _lines(task.record["steps"], STEP_FIELDS)
 
     @admin.display(description=_("commands"))
     def sent(self, task: ArchivedTask) -> str:

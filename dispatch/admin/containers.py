@@ -2,10 +2,10 @@ from django import forms
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
-from dispatch.services import removal, settlement
-from wes_site.core.operations import Operation, OperationForm
-from wes_site.warehouse import admin as warehouse
-from wes_site.warehouse.models import Container, Kind
+from dispatch.tasks import removal, settlement
+from warehouse import admin as warehouse
+from warehouse.models import Container, Kind
+from wes_core.adminkit import Operation, OperationForm
 
 
 class LocateForm(OperationForm):

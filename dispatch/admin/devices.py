@@ -6,14 +6,15 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
 
+from dispatch.fleet import charging_parking
+from dispatch.fleet import services as fleet
+from dispatch.fleet.rules.devices import why_unfit
 from dispatch.models import Command, Controller, Device, DeviceHold
-from dispatch.rules.fleet import why_unfit
-from dispatch.services import errands, fleet
-from dispatch.waiting import device_condition
-from wes_site.core import clock
-from wes_site.core.operations import ConnectionAdmin, Operation, RecordsAdmin, RecordsInline, ServiceAdmin
-from wes_site.core.people.secrecy import is_same_host
-from wes_site.core.services import current_site
+from dispatch.tasks.waiting import device_condition
+from warehouse.site import current_site
+from wes_core import clock
+from wes_core.adminkit import ConnectionAdmin, Operation, RecordsAdmin, RecordsInline, ServiceAdmin
+from wes_core.redaction import is_same_host
 
 
 class ControllerForm(forms.ModelForm):
@@ -98,7 +99,7 @@ class DeviceAdmin(ServiceAdmin):
         Operation(
             "free",
             _("Free the device"),
-            lambda device, by: errands.free_device(device.code, by),
+            lambda device, by: charging_parking.free_device(device.code, by),
             applies=lambda device: Command.objects.open().filter(device=device, step=None, cancels=None).exists(),
             hint=_(
                 "Make sure that it has stopped. This ends its drive to a charger or a parking place in the records."

@@ -7,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
 
 from dispatch.models import ExitRule, ExitShare
-from dispatch.services import exits
-from wes_site.core.operations import ServiceAdmin
+from dispatch.tasks import exits
+from wes_core.adminkit import ServiceAdmin
 
 
 class ShareInline(TabularInline):

@@ -6,8 +6,8 @@ from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Command, Report, Step
-from wes_site.core.operations import HistoryAdmin, RecordsInline, facts, link_to
-from wes_site.core.people.words import FACTS, in_words
+from wes_core.adminkit import HistoryAdmin, RecordsInline, facts, link_to
+from wes_core.labels import FIELDS, label_of
 
 STEP_FIELDS = [
     "seq_no",
@@ -76,7 +76,7 @@ class CommandAdmin(PartOfTaskAdmin):
 
     @admin.display(description=_("message"))
     def sent(self, command: Command) -> str:
-        return facts((in_words(FACTS, name), value) for name, value in command.message.items() if value is not None)
+        return facts((label_of(FIELDS, name), value) for name, value in command.message.items() if value is not None)
 
 
 @admin.register(Report)

@@ -12,21 +12,16 @@ from unfold.decorators import display
 from dispatch import alarms
 from dispatch.admin.parts import CommandInline, StepInline
 from dispatch.models import CARRYING, Step, Task, TaskType
-from dispatch.serializers.tasks import TaskInput
-from dispatch.services import control, settlement, tasks
 from dispatch.states import ACTIVE_STEP, UNFINISHED, Request, Status, StepStatus
-from dispatch.waiting import waiting_of
-from wes_site.core import limits
-from wes_site.core.operations import (
-    CreatingAdmin,
-    HistoryAdmin,
-    Operation,
-    OperationForm,
-    state_filter,
-)
-from wes_site.core.serializers import validated
-from wes_site.core.services import current_site
-from wes_site.events.models import Alarm
+from dispatch.tasks import control, settlement
+from dispatch.tasks import services as tasks
+from dispatch.tasks.serializers import TaskInput
+from dispatch.tasks.waiting import waiting_of
+from warehouse.site import current_site
+from wes_core import limits
+from wes_core.adminkit import CreatingAdmin, HistoryAdmin, Operation, OperationForm, state_filter
+from wes_core.api.serializers import validated
+from wes_core.events.models import Alarm
 
 STATES = {"unfinished": (_("Not finished"), Q(status__in=UNFINISHED))} | {
     status.value: (status.label, Q(status=status)) for status in Status

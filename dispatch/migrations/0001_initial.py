@@ -4,7 +4,7 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
-import wes_site.core.models
+import wes_core.db.fields
 
 
 class Migration(migrations.Migration):
@@ -40,14 +40,14 @@ class Migration(migrations.Migration):
                         max_length=100,
                         primary_key=True,
                         serialize=False,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="code",
                     ),
                 ),
                 (
                     "url",
                     models.CharField(
-                        max_length=500, validators=[wes_site.core.models.validate_http_url], verbose_name="address"
+                        max_length=500, validators=[wes_core.db.fields.validate_http_url], verbose_name="address"
                     ),
                 ),
                 (
@@ -85,7 +85,7 @@ class Migration(migrations.Migration):
                         help_text="The rule applies to a container whose roadway contains this.",
                         max_length=100,
                         unique=True,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="roadway key",
                     ),
                 ),
@@ -159,7 +159,7 @@ class Migration(migrations.Migration):
                         max_length=100,
                         primary_key=True,
                         serialize=False,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="code",
                     ),
                 ),

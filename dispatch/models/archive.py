@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.core import limits
+from wes_core import limits
 
 
 class ArchivedTask(models.Model):

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 from dispatch.models.devices import Device
 from dispatch.models.tasks import UNINDEXED, Action, Step, Task
 from dispatch.states import Outcome, Withdrawal
-from wes_site.core import limits
-from wes_site.core.models import optional_text
+from wes_core import limits
+from wes_core.db.fields import optional_text
 
 
 class CommandQuerySet(models.QuerySet["Command"]):

@@ -2,10 +2,10 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.core import limits
-from wes_site.core.models import between, code_key, optional_text, validate_http_url
-from wes_site.core.phrases import spoken
-from wes_site.warehouse.models import Location
+from warehouse.models import Location
+from wes_core import limits
+from wes_core.db.fields import between, code_key, optional_text, validate_http_url
+from wes_core.messages import translated
 
 
 class Controller(models.Model):
@@ -92,4 +92,4 @@ class DeviceHold(models.Model):
         constraints = [models.UniqueConstraint(fields=["device", "source"], name="one_hold_per_source")]
 
     def __str__(self) -> str:
-        return spoken(self.phrase)
+        return translated(self.phrase)

@@ -1,9 +1,9 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.core import limits
-from wes_site.core.models import between, validate_code
-from wes_site.warehouse.models import Kind, Location
+from warehouse.models import Kind, Location
+from wes_core import limits
+from wes_core.db.fields import between, validate_code
 
 
 class ExitRule(models.Model):

@@ -6,9 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.models.devices import Device, DeviceType
 from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
-from wes_site.core import limits
-from wes_site.core.models import optional_text
-from wes_site.warehouse.models import Container, Location
+from warehouse.models import Container, Location
+from wes_core import limits
+from wes_core.db.fields import optional_text
 
 
 class TaskType(models.IntegerChoices):

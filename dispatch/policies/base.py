@@ -1,8 +1,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from dispatch.rules.fleet import DeviceState
-from wes_site.warehouse.layout import Layout, Place
+from dispatch.fleet.rules.devices import DeviceState
+from warehouse.layout import Layout, Place
 
 URGENT = 900
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from dispatch.fleet.rules.devices import AGV, CONVEYOR, DeviceState
 from dispatch.policies.base import URGENT, Job
 from dispatch.policies.pairing import Pairing
-from dispatch.rules.fleet import AGV, CONVEYOR, DeviceState
-from wes_site.warehouse.layout import Layout
+from warehouse.layout import Layout
 
 # A job never goes before one of the same priority that is older by more than this.
 OVERTAKING_S = 300
@@ -21,8 +21,8 @@ def matching(jobs: Sequence[Job], floor: Layout, more_wait: bool = False) -> lis
             break
         # Were it to wait for a better vehicle, work with a weaker claim would start before it.
         is_followed = more_wait or tier[-1] != drives[-1]
-        hurries = is_followed or jobs[tier[0]].is_overdue or jobs[tier[0]].priority >= URGENT
-        chosen.update((tier[column], vehicle) for column, vehicle in pairing.match([jobs[n] for n in tier], hurries))
+        is_pressed = is_followed or jobs[tier[0]].is_overdue or jobs[tier[0]].priority >= URGENT
+        chosen.update((tier[column], vehicle) for column, vehicle in pairing.match([jobs[n] for n in tier], is_pressed))
     return [chosen.get(n) for n in range(len(jobs))]
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dispatch.fleet.rules.devices import DeviceState
 from dispatch.policies.base import Job
-from dispatch.policies.lineup import Lineup
-from dispatch.rules.fleet import DeviceState
-from wes_site.warehouse.layout import Array, Layout
+from dispatch.policies.candidates import Candidates
+from warehouse.layout import Array, Layout
 
 # A busy vehicle counts when it is expected to be free within SOON_S, or within FORESEEN_S once work has backed up.
 SOON_S, FORESEEN_S = 40, 90
@@ -33,42 +33,44 @@ class Pairing:
     """It remembers the vehicles that it has given away."""
 
     def __init__(self, jobs: Sequence[Job], floor: Layout) -> None:
-        self.floor, self.lineup = floor, Lineup(jobs)
-        self.idle = self.lineup.column("commands") == 0
+        self.floor, self.candidates = floor, Candidates(jobs)
+        self.idle = self.candidates.column("commands") == 0
 
-    def match(self, jobs: Sequence[Job], hurries: bool) -> Iterator[tuple[int, DeviceState]]:
+    def match(self, jobs: Sequence[Job], is_pressed: bool) -> Iterator[tuple[int, DeviceState]]:
         """The jobs that start now or wait for a certain vehicle. In a hurry, none waits while a vehicle is idle."""
         is_backed_up = jobs[0].age_s > BACKED_UP_S
         rows, driving_s = self._approaches(jobs, FORESEEN_S if is_backed_up else SOON_S)
         if not (idle := self.idle[rows]).any():
             return
-        wait_s = np.where(idle, 0, self.lineup.column("free_in_s")[rows])
-        costs = driving_s + np.where(idle, 0, WAITING + PER_SECOND_WAITED * wait_s + hurries * RANK)[:, None]
+        wait_s = np.where(idle, 0, self.candidates.column("free_in_s")[rows])
+        costs = driving_s + np.where(idle, 0, WAITING + PER_SECOND_WAITED * wait_s + is_pressed * RANK)[:, None]
         costs += self._preferences(jobs, rows)
         is_short = len(jobs) > len(rows)
-        is_ending = is_backed_up and not hurries and len(rows) > 1 and len(jobs) <= LAST_JOBS_EACH * len(rows)
+        is_ending = is_backed_up and not is_pressed and len(rows) > 1 and len(jobs) <= LAST_JOBS_EACH * len(rows)
         if is_short or is_ending:
-            ends, speed = [(job.leg_end or job.end).code for job in jobs], self.lineup.column("speed")[rows].mean()
+            ends, speed = [(job.leg_end or job.end).code for job in jobs], self.candidates.column("speed")[rows].mean()
             onward_s = self.floor.distances(ends, [job.start for job in jobs]) / speed
             costs = _looking_ahead(costs, wait_s[:, None] + driving_s, onward_s, is_ending)
         for row, column in _cheapest_pairs(costs):
-            if row < len(rows) and (idle[row] or not (hurries or is_short)):
+            if row < len(rows) and (idle[row] or not (is_pressed or is_short)):
                 self.idle[rows[row]] = False
-                yield column, self.lineup.devices[rows[row]]
+                yield column, self.candidates.devices[rows[row]]
 
     def _approaches(self, jobs: Sequence[Job], horizon_s: float) -> tuple[Array, Array]:
         """The vehicles that can serve any of these jobs, and the seconds that each would drive to each."""
-        lineup, idle, floor = self.lineup, self.idle, self.floor
+        candidates, idle, floor = self.candidates, self.idle, self.floor
         starts = [job.start for job in jobs]
-        metres = np.full((len(lineup.devices), len(jobs)), np.inf)
-        now = [lineup.devices[row].location for row in np.flatnonzero(idle).tolist()]
-        metres[idle] = floor.distances(now, starts, (lineup.x[idle], lineup.y[idle]))
-        if soon := [row for row in np.flatnonzero(~idle).tolist() if _is_free_within(lineup.devices[row], horizon_s)]:
-            metres[soon] = floor.distances([lineup.devices[row].heading_to for row in soon], starts)
+        metres = np.full((len(candidates.devices), len(jobs)), np.inf)
+        now = [candidates.devices[row].location for row in np.flatnonzero(idle).tolist()]
+        metres[idle] = floor.distances(now, starts, (candidates.x[idle], candidates.y[idle]))
+        if soon := [
+            row for row in np.flatnonzero(~idle).tolist() if _is_free_within(candidates.devices[row], horizon_s)
+        ]:
+            metres[soon] = floor.distances([candidates.devices[row].heading_to for row in soon], starts)
         is_candidate = np.zeros(metres.shape, bool)
         for column, job in enumerate(jobs):
-            is_candidate[lineup.rows_for(job), column] = True
-        seconds = np.where(is_candidate, metres / lineup.column("speed")[:, None], np.inf)
+            is_candidate[candidates.rows_for(job), column] = True
+        seconds = np.where(is_candidate, metres / candidates.column("speed")[:, None], np.inf)
         rows = np.flatnonzero(np.isfinite(seconds).any(axis=1))
         return rows, seconds[rows]
 
@@ -78,7 +80,7 @@ class Pairing:
         costs = np.outer(self.idle[rows], PER_SECOND_OF_AGE * ages + PER_PLACE_IN_LINE * np.arange(len(jobs)))
         for column, job in enumerate(jobs):
             if job.preferred_zone:
-                costs[self.lineup.zone[rows] == job.preferred_zone, column] += IN_OWN_ZONE
+                costs[self.candidates.zone[rows] == job.preferred_zone, column] += IN_OWN_ZONE
         return costs
 
 

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
+from dispatch.fleet.rules.devices import DeviceState
 from dispatch.policies.base import Job
-from dispatch.policies.lineup import Lineup
-from dispatch.rules.fleet import DeviceState
-from wes_site.warehouse.layout import Layout
+from dispatch.policies.candidates import Candidates
+from warehouse.layout import Layout
 
 PER_METRE = -0.5
 PER_TASK = -10
 URGENT_IN_OWN_ZONE = 50
 
 
-def score(vehicle: DeviceState | Lineup, job: Job, tasks: Any) -> Any:
-    """Of one vehicle, or of each in a line-up."""
+def score(vehicle: DeviceState | Candidates, job: Job, tasks: Any) -> Any:
+    """Of one vehicle, or of each of the candidates."""
     across: tuple[Any, Any] = vehicle.x - job.start.x, vehicle.y - job.start.y
     metres = abs(across[0]) + abs(across[1])
     at_home = vehicle.zone == job.preferred_zone if job.preferred_zone else False
@@ -22,14 +22,14 @@ def score(vehicle: DeviceState | Lineup, job: Job, tasks: Any) -> Any:
 
 
 def weighted(jobs: Sequence[Job], floor: Layout, more_wait: bool = False) -> list[DeviceState]:
-    lineup = Lineup([job for job in jobs if not job.queued_on])
-    tasks, chosen = lineup.column("tasks"), []
+    candidates = Candidates([job for job in jobs if not job.queued_on])
+    tasks, chosen = candidates.column("tasks"), []
     for job in jobs:
         vehicle = job.queued_on
         if not vehicle:
-            rows = lineup.rows_for(job)
-            best = rows[score(lineup, job, tasks)[rows].argmax()]
+            rows = candidates.rows_for(job)
+            best = rows[score(candidates, job, tasks)[rows].argmax()]
             tasks[best] += 1
-            vehicle = lineup.devices[best]
+            vehicle = candidates.devices[best]
         chosen.append(vehicle)
     return chosen

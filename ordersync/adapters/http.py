@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from ordersync.models import OrderSource, Paging
 from ordersync.rules import retries, times
 from ordersync.rules.slicing import Span
-from wes_site.core import clock
+from wes_core import clock
 
 REPLY_BYTES = 16 * 2**20
 TIMEOUT_S = 30.0

@@ -14,9 +14,9 @@ from ordersync.rules import times
 from ordersync.rules.versions import Version
 from outbound.orders.serializers import OrderInput
 from outbound.orders.services import orders
-from wes_site.core import repeats
-from wes_site.core.errors import BadInput, Refusal
-from wes_site.core.serializers import Code, shorten, validated
+from wes_core import idempotency
+from wes_core.api.serializers import Code, shorten, validated
+from wes_core.errors import BadInput, Refusal
 
 CURSOR_LENGTH = 4000
 ID, FLAG, ORDER = Code(), serializers.BooleanField(), OrderInput()
@@ -42,7 +42,7 @@ class Reading:
 
     @property
     def digest(self) -> str:
-        return repeats.fingerprint(self.row)
+        return idempotency.fingerprint(self.row)
 
 
 def _find(path: str, data: Any) -> Any:
@@ -80,7 +80,7 @@ def checksum(source: OrderSource, rows: list[Any]) -> int:
         except Refusal:
             return row
 
-    return sum(int(repeats.fingerprint(identity(row))[:15], 16) for row in rows)
+    return sum(int(idempotency.fingerprint(identity(row))[:15], 16) for row in rows)
 
 
 def understand(source: OrderSource, row: Any) -> Reading:

@@ -7,11 +7,11 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldBooleanWidget
 
 from ordersync.models import OrderSource, SetAsideOrder
 from ordersync.services import preview
-from wes_site.core.errors import Refusal
-from wes_site.core.operations import OperationForm
-from wes_site.core.people.secrecy import is_same_host
-from wes_site.core.serializers import Instant, validated
-from wes_site.events.webhooks.credentials import secret_form_field
+from wes_core.adminkit import OperationForm
+from wes_core.api.serializers import Instant, validated
+from wes_core.errors import Refusal
+from wes_core.events.webhooks.credentials import secret_form_field
+from wes_core.redaction import is_same_host
 
 
 def _in_range(time: Any) -> None:

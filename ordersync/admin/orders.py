@@ -6,7 +6,7 @@ from unfold.decorators import display
 from ordersync.admin.forms import CorrectionForm, readable
 from ordersync.models import Resolution, SetAsideOrder, SyncedOrder
 from ordersync.services import set_aside
-from wes_site.core.operations import HistoryAdmin, Operation, RecordsAdmin
+from wes_core.adminkit import HistoryAdmin, Operation, RecordsAdmin
 
 
 def _is_open(order: SetAsideOrder) -> bool:

@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from ordersync.models import Page, Part, Run, Slice
 from ordersync.rules import slicing
 from ordersync.services import sync
-from wes_site.core import clock
-from wes_site.core.operations import HistoryAdmin, Operation, RecordsAdmin, RecordsInline, person, state_filter
+from wes_core import clock
+from wes_core.adminkit import HistoryAdmin, Operation, RecordsAdmin, RecordsInline, person, state_filter
 
 RUN_FIELDS = ["attempt", "started_at", "ended_at", "send_count", "received_count", "error"]
 RESULTS = {"failed": (_("Failed"), ~Q(error="")), "sound": (_("No error"), Q(error=""))}

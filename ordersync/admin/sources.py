@@ -18,8 +18,8 @@ from ordersync.models import OrderSource, SetAsideOrder
 from ordersync.rules import slicing
 from ordersync.rules.slicing import Outcome, Span
 from ordersync.services import preview, sources, sync
-from wes_site.core import clock
-from wes_site.core.operations import ConnectionAdmin, Operation, actor
+from wes_core import clock
+from wes_core.adminkit import ConnectionAdmin, Operation, actor
 
 OUTCOMES = {
     Outcome.FIRST_RUN: _("The first slice has started."),

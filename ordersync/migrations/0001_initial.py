@@ -5,8 +5,8 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import ordersync.models.sources
-import wes_site.core.models
-import wes_site.events.webhooks.credentials
+import wes_core.db.fields
+import wes_core.events.webhooks.credentials
 
 
 class Migration(migrations.Migration):
@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
                         max_length=100,
                         primary_key=True,
                         serialize=False,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="code",
                     ),
                 ),
@@ -32,7 +32,7 @@ class Migration(migrations.Migration):
                     "url",
                     models.CharField(
                         max_length=500,
-                        validators=[wes_site.events.webhooks.credentials.validate_plain_url],
+                        validators=[wes_core.events.webhooks.credentials.validate_plain_url],
                         verbose_name="address",
                     ),
                 ),
@@ -44,7 +44,7 @@ class Migration(migrations.Migration):
                         default="",
                         help_text="Put before each order's id, to keep two sources apart.",
                         max_length=30,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="id prefix",
                     ),
                 ),
@@ -170,7 +170,7 @@ class Migration(migrations.Migration):
                         default="UTC",
                         help_text="Also for times that come without an offset.",
                         max_length=200,
-                        validators=[wes_site.core.models.validate_timezone],
+                        validators=[wes_core.db.fields.validate_timezone],
                         verbose_name="time zone",
                     ),
                 ),

@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ordersync.models.sources import OrderSource
 from ordersync.rules.versions import Version
-from wes_site.core import limits
+from wes_core import limits
 
 
 class SyncedOrder(models.Model):

@@ -10,9 +10,9 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from ordersync.rules import slicing, times
-from wes_site.core import limits
-from wes_site.core.models import between, code_key, validate_code, validate_timezone
-from wes_site.events.webhooks.credentials import validate_plain_url
+from wes_core import limits
+from wes_core.db.fields import between, code_key, validate_code, validate_timezone
+from wes_core.events.webhooks.credentials import validate_plain_url
 
 DAY_S = 86_400
 MOST_PARTS = 64
@@ -133,8 +133,8 @@ class OrderSource(models.Model):
         return self.code
 
     @property
-    def plan(self) -> slicing.Plan:
-        return slicing.Plan(self.start_at, self.slice_s, self.lag_s, self.overlap_s)
+    def plan(self) -> slicing.Schedule:
+        return slicing.Schedule(self.start_at, self.slice_s, self.lag_s, self.overlap_s)
 
     @property
     def zone(self) -> ZoneInfo:

@@ -24,7 +24,7 @@ class Span(NamedTuple):
     end: datetime
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     start_at: datetime
     slice_s: int
     lag_s: int
@@ -49,7 +49,7 @@ class Decision(NamedTuple):
     parts_to_rerun: Sequence[int] = ()
 
 
-def decide(plan: Plan, latest: Latest | None, now: datetime) -> Decision:
+def decide(plan: Schedule, latest: Latest | None, now: datetime) -> Decision:
     if latest and (unfinished := [part for part in latest.parts if not part.is_done]):
         stopped = stopped_parts(unfinished, now)
         return Decision(Outcome.RERUN, None, stopped) if len(stopped) == len(unfinished) else Decision(Outcome.RUNNING)
@@ -63,16 +63,16 @@ def stopped_parts(parts: Sequence[PartState], now: datetime) -> list[int]:
     return [part.key for part in parts if part.has_failed or (part.lost_at and part.lost_at <= now)]
 
 
-def horizon(plan: Plan, now: datetime) -> datetime:
+def horizon(plan: Schedule, now: datetime) -> datetime:
     """What is later than this may still be changing upstream."""
     return now - plan.lag_s * SECOND
 
 
-def slice_from(start: datetime, plan: Plan) -> Span:
+def slice_from(start: datetime, plan: Schedule) -> Span:
     return Span(start, start + plan.slice_s * SECOND)
 
 
-def slices_due(plan: Plan, synced_until: datetime, now: datetime) -> int:
+def slices_due(plan: Schedule, synced_until: datetime, now: datetime) -> int:
     return max(0, (horizon(plan, now) - synced_until) // (plan.slice_s * SECOND))
 
 
@@ -84,11 +84,11 @@ def split(span: Span, count: int) -> list[Span]:
     return [Span(*pair) for pair in pairwise([*sorted(cuts), span.end])]
 
 
-def overlap_start(start: datetime, plan: Plan) -> datetime:
+def overlap_start(start: datetime, plan: Schedule) -> datetime:
     """The overlap never reaches before `start_at`: those orders were left out on purpose."""
     return min(start, max(plan.start_at, start - plan.overlap_s * SECOND))
 
 
-def is_far_behind(plan: Plan, lag: timedelta, every_s: float | None, alarm_after_s: int) -> bool:
+def is_far_behind(plan: Schedule, lag: timedelta, every_s: float | None, alarm_after_s: int) -> bool:
     """A sound source lags too: a slice must end, settle, and meet its trigger."""
     return lag.total_seconds() > plan.slice_s + plan.lag_s + (every_s or 0) + alarm_after_s

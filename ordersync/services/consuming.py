@@ -9,7 +9,7 @@ from ordersync.adapters import mapping
 from ordersync.adapters.mapping import Reading
 from ordersync.models import OrderSource, Part
 from ordersync.services import intake, parts, set_aside
-from wes_site.core.locks import writing
+from wes_core.db.locks import writing
 
 # The engine gets a turn between transactions.
 ORDERS_PER_TRANSACTION = 250

@@ -13,12 +13,12 @@ from ordersync.adapters.mapping import Reading
 from ordersync.models import OrderSource, SyncedOrder
 from ordersync.rules.versions import Verdict, Version, judge
 from outbound.orders.services import orders, revision
-from wes_site.core import rows
-from wes_site.core.errors import Conflict, Refusal
-from wes_site.core.locks import writing
-from wes_site.core.queries import prepared
-from wes_site.events.services import Journal
-from wes_site.warehouse.services.floor import layout
+from warehouse.services.floor import layout
+from wes_core.db import bulk
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.errors import Conflict, Refusal
+from wes_core.events.services import Journal
 
 
 @prepared
@@ -37,7 +37,7 @@ class Intake:
     def __init__(self, source: OrderSource, readings: Sequence[Reading]) -> None:
         sound = [reading for reading in readings if reading.version]
         self.source, self.by, self.floor, self.journal = source, f"source:{source.code}", layout(), Journal()
-        self.synced = rows.Rows(_synced(source.code, {reading.upstream_id for reading in sound}))
+        self.synced = bulk.Rows(_synced(source.code, {reading.upstream_id for reading in sound}))
         self.known = {one.upstream_id: one for one in self.synced}
         for reading in sound:
             if known := self.known.get(reading.upstream_id):

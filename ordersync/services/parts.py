@@ -7,17 +7,18 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from dispatch.engine_pass import Moment
 from ordersync import alarms
 from ordersync.adapters.http import SourceError
 from ordersync.models import OrderSource, Part, PartStatus, Run, Slice, SliceStatus
 from ordersync.rules import retries
-from wes_site.core import clock
-from wes_site.core.jobs import Queue, enqueue
-from wes_site.core.locks import writing
-from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
-from wes_site.events.services import Journal
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.events.services import Journal
+from wes_core.jobs import Queue, enqueue
 
+JOB = "ordersync.jobs.work_on_part"  # By name, because it calls these services.
 LOST_WHEN_RUNNING = timedelta(seconds=55)  # A job is cut off at 50 s.
 LOST_WHEN_QUEUED = timedelta(minutes=10)
 NOTHING_READ = {
@@ -56,11 +57,9 @@ def start_attempts(keys: Collection[int]) -> None:
 
 @writing()
 def queue(part: Part) -> None:
-    from ordersync.jobs import work_on_part  # The job calls these services.
-
     change(part, status=PartStatus.QUEUED, turn=part.turn + 1, lost_at=clock.now() + LOST_WHEN_QUEUED, resume_at=None)
     _update_run(part)
-    enqueue(Queue.SYNC, work_on_part, part.pk, part.attempt)
+    enqueue(Queue.SYNC, JOB, part.pk, part.attempt)
 
 
 @writing()

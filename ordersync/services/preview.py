@@ -14,8 +14,8 @@ from ordersync.rules import slicing
 from ordersync.rules.slicing import Span
 from ordersync.rules.versions import Verdict
 from ordersync.services.intake import Intake
-from wes_site.core import clock
-from wes_site.core.errors import Refusal
+from wes_core import clock
+from wes_core.errors import Refusal
 
 SHOWN_ROWS = 100
 MOST_ROWS = 5000

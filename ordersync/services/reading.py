@@ -9,8 +9,8 @@ from ordersync.adapters.http import Connection, Position, SourceError
 from ordersync.models import OrderSource, Page, Paging, Part
 from ordersync.rules.slicing import Span
 from ordersync.services import parts
-from wes_site.core import repeats
-from wes_site.core.locks import writing
+from wes_core import idempotency
+from wes_core.db.locks import writing
 
 MOST_PAGES = 100_000
 MOST_SWEEPS = 5
@@ -30,7 +30,7 @@ def read_page(source: OrderSource, part: Part, connection: Connection) -> None:
     page = Page(
         part=part,
         number=part.page_count + 1,
-        marker=repeats.fingerprint([reply.cursor, contents]),
+        marker=idempotency.fingerprint([reply.cursor, contents]),
         rows_before=part.send_count,
         rows=json.dumps(reply.rows),
     )

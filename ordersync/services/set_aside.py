@@ -11,10 +11,10 @@ from ordersync.adapters import mapping
 from ordersync.adapters.mapping import Reading
 from ordersync.models import OrderSource, Resolution, SetAsideOrder
 from ordersync.services import intake
-from wes_site.core import clock
-from wes_site.core.errors import BadInput, Conflict
-from wes_site.core.locks import writing
-from wes_site.events.services import Journal
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.errors import BadInput, Conflict
+from wes_core.events.services import Journal
 
 
 def keep_refused(source: OrderSource, readings: Sequence[Reading]) -> None:

@@ -6,21 +6,21 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from dispatch.engine_pass import Moment
 from ordersync import alarms
 from ordersync.models import OrderSource
 from ordersync.rules import slicing
-from wes_site.core.errors import BadInput
-from wes_site.core.locks import writing
-from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
-from wes_site.core.services import configure
-from wes_site.events.services import Journal, open_alarms_of, record
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.db.upsert import upsert_by_code
+from wes_core.errors import BadInput
+from wes_core.events.services import Journal, open_alarms_of, record
 
 
 @writing()
 def load(entries: Sequence[dict[str, Any]]) -> None:
     """A source stays disabled, and keeps a secret typed into the admin, unless its entry says otherwise."""
-    for was, source in configure(OrderSource, entries, sticky=["enabled", "auth_value"]):
+    for was, source in upsert_by_code(OrderSource, entries, sticky=["enabled", "auth_value"]):
         if len({source.from_param, source.to_param, source.page_param or source.paging}) < 3:
             message = _("%(code)s: the parameters for start, end and paging need three different names.")
             raise BadInput("invalid", message % {"code": source.code})

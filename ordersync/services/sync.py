@@ -6,17 +6,17 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from dispatch.engine_pass import Moment
 from ordersync import alarms
 from ordersync.models import OrderSource, Part, PartStatus, Slice, SliceStatus
 from ordersync.rules import slicing
 from ordersync.rules.slicing import Outcome, Span
 from ordersync.services import parts
-from wes_site.core import clock
-from wes_site.core.errors import BadInput, Conflict
-from wes_site.core.locks import writing
-from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
-from wes_site.events.services import Journal
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.errors import BadInput, Conflict
+from wes_core.events.services import Journal
 
 SCHEDULE = "schedule"
 

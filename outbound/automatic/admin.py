@@ -13,8 +13,8 @@ from unfold.widgets import UnfoldAdminFileFieldWidget
 from outbound.automatic import appsettings
 from outbound.automatic.models import AutomaticOutbound, Shipment
 from outbound.automatic.services import schedule
-from wes_site.core.errors import Refusal
-from wes_site.core.operations import OneRowAdmin, RecordsAdmin, link_to
+from wes_core.adminkit import OneRowAdmin, RecordsAdmin, link_to
+from wes_core.errors import Refusal
 
 UPLOAD = _("Load an appsettings.json")
 # The file replaces the exit rules too.

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from outbound.automatic.serializers import SECTION, AutoOutboundInput
-from wes_site.core.errors import BadInput, TooLarge
-from wes_site.core.files import parse_json
-from wes_site.core.serializers import shorten, validated
+from wes_core.api.serializers import shorten, validated
+from wes_core.errors import BadInput, TooLarge
+from wes_core.files import parse_json
 
 LARGEST_BYTES = 2**20
 

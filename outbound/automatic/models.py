@@ -1,9 +1,9 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.core import limits
-from wes_site.core.models import between
-from wes_site.warehouse.models import Container
+from warehouse.models import Container
+from wes_core import limits
+from wes_core.db.fields import between
 
 TASK_ORIGIN = "automatic_outbound"
 DEFAULT_INTERVAL_S = 300

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from dispatch.engine_pass import Phase
 from outbound.automatic.services import checks, schedule, shipments
-from wes_site.core.phases import Phase
 
 PHASES: list[Phase[Any]] = [
     Phase(

@@ -1,5 +1,5 @@
 from outbound.automatic.serializers import SECTION, AutoOutboundInput
 from outbound.automatic.services import schedule
-from wes_site.core.sections import Section
+from wes_core.sections import Section
 
 SECTIONS: dict[str, Section] = {SECTION: Section(AutoOutboundInput(), schedule.load_section)}

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from outbound.automatic.models import DEFAULT_INTERVAL_S, LONGEST_INTERVAL_S
-from wes_site.core import limits
-from wes_site.core.serializers import Code, Input, Several, shorten
+from wes_core import limits
+from wes_core.api.serializers import BoundedList, Code, Input, shorten
 
 SECTION = "AutoOutboundTask"
 HEAVIEST = 1000
@@ -40,7 +40,7 @@ class Exits(serializers.Field):
         if isinstance(data, dict):
             return dict(ByCode(child=serializers.IntegerField(min_value=1, max_value=HEAVIEST)).run_validation(data))
         if isinstance(data, list):
-            return dict(Counter(Several(Code(), HEAVIEST).run_validation(data)))
+            return dict(Counter(BoundedList(Code(), HEAVIEST).run_validation(data)))
         code = Code(allow_blank=True).run_validation(data)
         return {code: 1} if code else {}
 

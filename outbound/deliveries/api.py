@@ -13,9 +13,9 @@ from rest_framework.response import Response
 from outbound.deliveries import serializers as shapes
 from outbound.deliveries.models import Line, PlannedLine
 from outbound.deliveries.services import calls, endings, loops, progress
-from wes_site.core.http.access import SUPERVISORS, UPSTREAM, actor
-from wes_site.core.http.problems import problem
-from wes_site.core.serializers import validated
+from wes_core.api.access import SUPERVISORS, UPSTREAM, actor
+from wes_core.api.problems import problem
+from wes_core.api.serializers import validated
 
 logger = logging.getLogger(__name__)
 

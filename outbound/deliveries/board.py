@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from outbound.deliveries.models import OUTBOUND, LineType, Pace, Plan, PlannedLine
 from outbound.deliveries.rules import Bay
 from outbound.deliveries.services import bay, plans, progress
-from wes_site.core.services import current_site
-from wes_site.events.models import Alarm
+from warehouse.site import current_site
+from wes_core.events.models import Alarm
 
 
 class Tile(NamedTuple):

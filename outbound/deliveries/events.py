@@ -5,9 +5,9 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from outbound.deliveries.models import Plan, PlannedLine, Trouble
-from wes_site.core.phrases import phrase
-from wes_site.events.models import Alarm
-from wes_site.events.services import Journal
+from wes_core.events.models import Alarm
+from wes_core.events.services import Journal
+from wes_core.messages import stored_message
 
 TEXTS: dict[str, str] = {
     Trouble.MOVE_FAILED: gettext_noop(
@@ -38,7 +38,7 @@ def set_trouble(journal: Journal, row: PlannedLine, trouble: str) -> None:
         return
     row.trouble, subject, cart = trouble, f"delivery:{row.id}", str(row.handcart_id)
     if trouble:
-        words = phrase(TEXTS[trouble], cart=cart, line=row.line_id)
+        words = stored_message(TEXTS[trouble], cart=cart, line=row.line_id)
         journal.raise_alarm(
             Alarm(kind=str(trouble), subject=subject, phrase=words, container_code=cart, task_id=row.task_id)
         )

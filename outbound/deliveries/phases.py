@@ -3,8 +3,8 @@
 from operator import attrgetter, itemgetter
 from typing import Any
 
+from dispatch.engine_pass import Phase
 from outbound.deliveries.services import arrivals, loops, returns
-from wes_site.core.phases import Phase
 
 PHASES: list[Phase[Any]] = [
     # On every pass, so that a line is at its berth in the same transaction as its task completes.
@@ -18,7 +18,7 @@ PHASES: list[Phase[Any]] = [
     Phase(
         "put carts away",
         lambda moment: returns.due(),
-        lambda errands, moment: returns.act(errands),
+        lambda due, moment: returns.act(due),
         key=itemgetter(0),
         every_s=lambda site: 1,
     ),

@@ -4,8 +4,8 @@ from typing import Any
 from rest_framework import serializers
 
 from outbound.deliveries.models import DeliverySettings, Line, LineType, Pace, Plan, PlannedLine
-from wes_site.core import limits
-from wes_site.core.serializers import Code, Input, ModelInput, Several, optional_code
+from wes_core import limits
+from wes_core.api.serializers import BoundedList, Code, Input, ModelInput, optional_code
 
 
 class LineInput(ModelInput):
@@ -41,7 +41,7 @@ class LineInfoInput(LineNoInput):
 
 
 class CallInput(Input):
-    lineInfos = Several(LineInfoInput(), limits.BATCH, allow_empty=False)
+    lineInfos = BoundedList(LineInfoInput(), limits.BATCH, allow_empty=False)
 
 
 class HandoverInput(LineNoInput):

@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import include, path
 
 from outbound.deliveries import api, views
-from wes_site.core.http.routers import Router
+from wes_core.api.routers import Router
 
 router = Router()
 router.register("delivery", api.Delivery, basename="delivery")

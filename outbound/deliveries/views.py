@@ -18,14 +18,15 @@ from outbound.deliveries import board
 from outbound.deliveries.models import LineType
 from outbound.deliveries.serializers import CallInput, HandoverInput, LineNoInput, StartInput
 from outbound.deliveries.services import calls, endings
-from wes_site.core.errors import Refusal
-from wes_site.core.files import parse_json
-from wes_site.core.http.problems import OUTAGES, answer_exception, problem
-from wes_site.core.operations import actor
-from wes_site.core.people import log
-from wes_site.core.people.changes import Change, stored_value
-from wes_site.core.people.groups import SEE_THE_FLOOR
-from wes_site.core.serializers import Input, validated
+from wes_core.accounts.groups import SEE_THE_FLOOR
+from wes_core.adminkit import actor
+from wes_core.api.problems import answer_exception, problem
+from wes_core.api.serializers import Input, validated
+from wes_core.audit import log
+from wes_core.audit.changes import FieldChange, stored_value
+from wes_core.errors import Refusal
+from wes_core.files import parse_json
+from wes_core.outages import OUTAGES
 
 RUN, WITHDRAW = "outbound.run_delivery", "outbound.change_plannedline"
 
@@ -47,7 +48,7 @@ def state(request: HttpRequest) -> HttpResponse:
 
 
 @translation.override(None)
-def _asked_for(body: dict[str, Any]) -> list[Change]:
+def _asked_for(body: dict[str, Any]) -> list[FieldChange]:
     if "lineType" in body:
         return [
             {"label": gettext_noop("line type"), "new": stored_value("lineType", body["lineType"], LineType.choices)}

@@ -8,8 +8,8 @@ from django.core.management.base import CommandParser
 from django.utils.translation import gettext as _
 
 from outbound.orders.files import FileFormat, OrderFile, read_orders
-from wes_site.core.files import read_bytes
-from wes_site.core.services import current_site
+from warehouse.site import current_site
+from wes_core.files import read_bytes
 
 
 def add_format_options(parser: CommandParser) -> None:

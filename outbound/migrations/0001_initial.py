@@ -4,7 +4,7 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
-import wes_site.core.models
+import wes_core.db.fields
 
 
 class Migration(migrations.Migration):
@@ -160,7 +160,7 @@ class Migration(migrations.Migration):
                         max_length=100,
                         primary_key=True,
                         serialize=False,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="line number",
                     ),
                 ),

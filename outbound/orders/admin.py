@@ -11,16 +11,8 @@ from unfold.decorators import display
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.serializers import OrderInput
 from outbound.orders.services import orders
-from wes_site.core.operations import (
-    CreatingAdmin,
-    EntryInline,
-    HistoryAdmin,
-    Operation,
-    RecordsInline,
-    link_to,
-    state_filter,
-)
-from wes_site.core.serializers import validated
+from wes_core.adminkit import CreatingAdmin, EntryInline, HistoryAdmin, Operation, RecordsInline, link_to, state_filter
+from wes_core.api.serializers import validated
 
 LINE_FIELDS = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty"]
 LINE_STATES = {

@@ -7,12 +7,12 @@ from rest_framework.response import Response
 from outbound.orders.models import Order, OrderLine
 from outbound.orders.serializers import OrderInput, OrderSerializer
 from outbound.orders.services import orders
-from wes_site.core.http.access import actor
-from wes_site.core.http.schema import creates
-from wes_site.core.http.views import Records
+from wes_core.api.access import actor
+from wes_core.api.schema import creates
+from wes_core.api.views import RecordViewSet
 
 
-class Orders(Records):
+class Orders(RecordViewSet):
     queryset = Order.objects.prefetch_related(Prefetch("lines", OrderLine.objects.order_by("line_no")))
     serializer_class = OrderSerializer
     filterset_fields = ["status"]

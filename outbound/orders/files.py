@@ -9,11 +9,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from wes_site.core import limits
-from wes_site.core.errors import BadInput, Refusal
-from wes_site.core.serializers import Code, Priority, Quantity, shorten, validated
-from wes_site.core.tables import cells
-from wes_site.core.tables.sheets import Columns, Row, Table, read_table
+from wes_core import limits
+from wes_core.api.serializers import Code, Priority, Quantity, shorten, validated
+from wes_core.errors import BadInput, Refusal
+from wes_core.spreadsheets import cells
+from wes_core.spreadsheets.sheets import Columns, Row, Table, read_table
 
 REQUIRED = ("order_id", "sku", "qty")
 OPTIONAL = ("batch", "priority", "end_point", "created_at")

@@ -6,9 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Step, Task
 from dispatch.models.tasks import UNINDEXED
-from wes_site.core import limits
-from wes_site.core.models import optional_text
-from wes_site.warehouse.models import Container, Location
+from warehouse.models import Container, Location
+from wes_core import limits
+from wes_core.db.fields import optional_text
 
 TASK_ORIGIN = "order"
 OUTLIVES_ARCHIVING: dict[str, Any] = {**UNINDEXED, "db_constraint": False}

@@ -3,15 +3,15 @@
 from operator import attrgetter, itemgetter
 from typing import Any
 
+from dispatch.engine_pass import Phase
 from outbound.orders.services import allocation, crediting, supply, trips
-from wes_site.core.phases import Phase
 
 PHASES: list[Phase[Any]] = [
     Phase("credit picks", lambda moment: crediting.ended(), crediting.credit, key=attrgetter("id")),
     Phase("review containers", lambda moment: supply.to_review(), supply.review, repeats=True),
     Phase("move stranded orders", allocation.stranded, allocation.choose_stations_again, every_s=lambda site: 5),
     Phase("allocate orders", lambda moment: allocation.due_for_allocation(), allocation.allocate, repeats=True),
-    Phase("call off trips", lambda moment: trips.pointless(), trips.call_off, repeats=True),
+    Phase("call off trips", lambda moment: trips.unneeded(), trips.call_off, repeats=True),
     Phase("send for containers", trips.wanted, trips.send_for, key=attrgetter("container_code")),
     Phase("add picks", trips.picks_due, trips.add_picks, key=itemgetter(0)),
 ]

@@ -35,7 +35,7 @@ class Share(NamedTuple):
     qty: int
 
 
-class Shelves:
+class FreeStock:
     """Give it lots oldest first, and then orders by rank. What it hands out comes off the lots and the needs."""
 
     def __init__(self, lots: Sequence[Lot]) -> None:
@@ -69,7 +69,7 @@ class Shelves:
         contents = (self._contents[code] for code in holders)
         untouched = [lots for lots in contents if all(lot.free == lot.qty for lot in lots)]
         chosen = _containers_for(+wanted, untouched)
-        return Shelves([lot for lots in chosen for lot in lots]).pick(needs)
+        return FreeStock([lot for lots in chosen for lot in lots]).pick(needs)
 
 
 def _named_batches_first(needs: Sequence[Need]) -> list[Need]:

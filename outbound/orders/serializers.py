@@ -1,8 +1,8 @@
 from rest_framework import serializers
 
 from outbound.orders.models import Order, OrderLine
-from wes_site.core import limits
-from wes_site.core.serializers import Code, Input, Priority, Quantity, Several, TextOrNull, optional_code
+from wes_core import limits
+from wes_core.api.serializers import BoundedList, Code, Input, Priority, Quantity, TextOrNull, optional_code
 
 
 class LineInput(Input):
@@ -13,7 +13,7 @@ class LineInput(Input):
 
 class OrderInput(Input):
     order_id = Code()
-    lines = Several(LineInput(), limits.LINES_PER_ORDER, allow_empty=False)
+    lines = BoundedList(LineInput(), limits.LINES_PER_ORDER, allow_empty=False)
     priority = Priority()
     end_point = optional_code()
 

@@ -12,7 +12,7 @@ from django.utils.http import parse_http_date_safe
 
 from polling.adapters.base import Fault, GatewayError
 from polling.rules.stops import ONLINE, STOPPED
-from wes_site.core import limits
+from wes_core import limits
 
 STATUSES = {"正常": ONLINE, "准备": ONLINE, "停机": STOPPED}
 FAULTS = {429: Fault.BUSY, 403: Fault.UNCLEAR} | dict.fromkeys([401, 502, 503, 504], Fault.DOWN)

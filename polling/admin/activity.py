@@ -4,10 +4,10 @@ import redis
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
-from polling import words
+from polling import labels
 from polling.models import QueueEntry, SlotLease, Tally
 from polling.services import activity
-from wes_site.core.operations import RecordsAdmin
+from wes_core.adminkit import RecordsAdmin
 
 
 @admin.register(Tally)
@@ -23,7 +23,7 @@ class ActivityAdmin(RecordsAdmin):
             state = activity.state()
         except redis.RedisError:
             return super().changelist_view(request)
-        queues = [(words.CHECKS[queue.type], queue) for queue in state.queues]
+        queues = [(labels.CHECKS[queue.type], queue) for queue in state.queues]
         return super().changelist_view(request, {"polling": state, "queues": queues})
 
 

@@ -11,15 +11,15 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
-from polling import words
+from polling import labels
 from polling.admin import files
 from polling.models import CardHistory, IotCard
 from polling.rules.checks import Check
 from polling.rules.stops import ONLINE, STOPPED, Party
 from polling.services import cards
 from polling.services.setup import current_configs
-from wes_site.core.operations import HistoryAdmin, Operation, ServiceAdmin, actor, link_to, state_filter
-from wes_site.core.phrases import spoken
+from wes_core.adminkit import HistoryAdmin, Operation, ServiceAdmin, actor, link_to, state_filter
+from wes_core.messages import translated
 
 SETTINGS = ["carrier", "device", "polling_enabled", "data_limit_mb", "package_expires_at"]
 FINDINGS = [("used_mb", "last_month_used_mb"), ("total_used_mb", "realname_verified"), ("config", "protected_until")]
@@ -108,9 +108,9 @@ class IotCardAdmin(ServiceAdmin):
             failing = gettext("%(doing)s, failed attempts: %(count)d") % {"doing": doing, "count": card.failed_attempts}
             return failing if card.failed_attempts else doing
         if card.network_status == STOPPED:
-            return spoken(words.why_stopped(card.stopped_by, card.stop_reasons))
+            return translated(labels.why_stopped(card.stopped_by, card.stop_reasons))
         if card.stop_reasons:
-            return gettext("left on, though %(why)s") % {"why": spoken(words.all_of(card.stop_reasons))}
+            return gettext("left on, though %(why)s") % {"why": translated(labels.all_of(card.stop_reasons))}
         return "–" if card.polling_enabled else gettext("not polled")
 
     @admin.display(description=_("device"), ordering="device")

@@ -10,7 +10,7 @@ from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanSwitchWidget
 from polling.models import PollingConfig, PollingSettings
 from polling.rules.checks import Check
 from polling.services import setup
-from wes_site.core.operations import ConnectionAdmin, OneRowAdmin, ServiceAdmin
+from wes_core.adminkit import ConnectionAdmin, OneRowAdmin, ServiceAdmin
 
 INTERVALS = [check.interval_field for check in Check]
 

@@ -17,9 +17,9 @@ from unfold.widgets import UnfoldAdminFileFieldWidget, UnfoldAdminSelectWidget
 from dispatch.models import Device
 from polling.files import reading, writing
 from polling.services import cards
-from wes_site.core.errors import Refusal
-from wes_site.core.operations import ServiceAdmin, actor
-from wes_site.core.tables.writing import XLSX
+from wes_core.adminkit import ServiceAdmin, actor
+from wes_core.errors import Refusal
+from wes_core.spreadsheets.writing import XLSX
 
 LIST = "admin:polling_iotcard_changelist"
 

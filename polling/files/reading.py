@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from polling.adapters.http import STATUSES
 from polling.rules.stops import ONLINE, STOPPED
 from polling.serializers import CardInput
-from wes_site.core.errors import BadInput, Refusal
-from wes_site.core.serializers import SHOWN_FAULTS, shorten, validated
-from wes_site.core.tables import cells
-from wes_site.core.tables.sheets import Columns, Row, read_table
+from wes_core.api.serializers import SHOWN_FAULTS, shorten, validated
+from wes_core.errors import BadInput, Refusal
+from wes_core.spreadsheets import cells
+from wes_core.spreadsheets.sheets import Columns, Row, read_table
 
 FIELDS = CardInput.Meta.fields
 COLUMNS = Columns({name: name for name in FIELDS}, ["iccid"])

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from polling.files.reading import FIELDS
 from polling.models import IotCard
 from polling.rules.checks import Check
-from wes_site.core.errors import TooLarge
-from wes_site.core.tables import writing
+from wes_core.errors import TooLarge
+from wes_core.spreadsheets import writing
 
 STATE = ["stopped_by", "stop_reasons", "realname_verified", "used_mb", *(check.last_check_field for check in Check)]
 TITLES = [*FIELDS, *STATE]

@@ -4,7 +4,7 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
-import wes_site.core.models
+import wes_core.db.fields
 
 
 class Migration(migrations.Migration):
@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         max_length=100,
                         unique=True,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="name",
                     ),
                 ),
@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
                         default="",
                         help_text="Left empty, it matches every card.",
                         max_length=100,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="carrier",
                     ),
                 ),
@@ -318,7 +318,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         default="",
                         max_length=100,
-                        validators=[wes_site.core.models.validate_code],
+                        validators=[wes_core.db.fields.validate_code],
                         verbose_name="carrier",
                     ),
                 ),

@@ -7,12 +7,12 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Device
-from polling import words
+from polling import labels
 from polling.rules.checks import Profile
-from polling.rules.stops import ONLINE, STOPPED, Facts
-from wes_site.core import limits
-from wes_site.core.models import between, validate_code
-from wes_site.core.phrases import spoken
+from polling.rules.stops import ONLINE, STOPPED, CardFacts
+from wes_core import limits
+from wes_core.db.fields import between, validate_code
+from wes_core.messages import translated
 
 ICCID_LENGTH = 22
 validate_iccid = RegexValidator(r"\A[0-9A-Za-z]{10,22}\Z", _("An ICCID is 10 to 22 digits and letters."))
@@ -25,7 +25,7 @@ def _moment(name: Any = None) -> "models.DateTimeField[datetime | None, datetime
 
 
 def _party(name: Any = None) -> "models.CharField[str, str]":
-    return models.CharField(name, max_length=10, choices=words.PARTIES, blank=True, default="", editable=False)
+    return models.CharField(name, max_length=10, choices=labels.PARTIES, blank=True, default="", editable=False)
 
 
 class IotCard(models.Model):
@@ -44,7 +44,7 @@ class IotCard(models.Model):
     )
     package_expires_at = models.DateTimeField(_("plan expires"), null=True, blank=True)
 
-    network_status = models.PositiveSmallIntegerField(_("status"), choices=words.STATUSES, default=ONLINE)
+    network_status = models.PositiveSmallIntegerField(_("status"), choices=labels.STATUSES, default=ONLINE)
     stopped_by = _party(_("stopped by"))
     reason_codes = models.CharField(max_length=60, default="", editable=False)  # Between spaces.
     trouble = models.CharField(max_length=60, default="", editable=False)  # The kind of its last alarm, while it holds.
@@ -99,8 +99,8 @@ class IotCard(models.Model):
         is_to_stop = self.wanted_status == STOPPED and self.network_status == ONLINE
         return is_to_stop and self.device_id not in (None, self.finished_device)
 
-    def facts(self) -> Facts:
-        return Facts._make(getattr(self, name) for name in Facts._fields)
+    def facts(self) -> CardFacts:
+        return CardFacts._make(getattr(self, name) for name in CardFacts._fields)
 
     def profile(self) -> Profile:
         until = self.protected_until.timestamp() if self.protected_until else 0
@@ -130,4 +130,4 @@ class CardHistory(models.Model):
 
     @property
     def message(self) -> str:
-        return spoken(self.phrase)
+        return translated(self.phrase)

@@ -5,8 +5,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from polling.rules.checks import Check, Config
-from wes_site.core import limits
-from wes_site.core.models import between, validate_code
+from wes_core import limits
+from wes_core.db.fields import between, validate_code
 
 YEAR_S = 366 * 86_400
 

@@ -1,14 +1,14 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from polling import words
+from polling import labels
 from polling.models.cards import ICCID_LENGTH
 
 
 class QueueEntry(models.Model):
     """A card's place in one queue, where there is no Redis."""
 
-    type = models.CharField(_("type"), max_length=30, choices=words.CHECKS)
+    type = models.CharField(_("type"), max_length=30, choices=labels.CHECKS)
     iccid = models.CharField("ICCID", max_length=ICCID_LENGTH)
     due = models.FloatField(_("due (Unix time)"))
 
@@ -41,7 +41,7 @@ class Tally(models.Model):
     """The checks of one type in one minute."""
 
     minute = models.DateTimeField(_("minute"))
-    type = models.CharField(_("type"), max_length=30, choices=words.CHECKS)
+    type = models.CharField(_("type"), max_length=30, choices=labels.CHECKS)
     succeeded = models.PositiveIntegerField(_("succeeded"), default=0)
     failed = models.PositiveIntegerField(_("failed"), default=0)
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from polling.queues.base import Queues, Slots
 from polling.queues.in_redis import RedisQueues, RedisSlots
 from polling.queues.in_tables import TableQueues, TableSlots
-from wes_site.core.live import redis_client
+from wes_core.live import redis_client
 
 
 def queues() -> Queues:

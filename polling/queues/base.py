@@ -9,7 +9,7 @@ from polling.rules.checks import Check
 LEASE_S = 25
 
 
-class Claim(NamedTuple):
+class LeasedCards(NamedTuple):
     """Claimed cards stay queued, due at `until`. If the worker dies, they simply fall due again."""
 
     check: Check
@@ -28,9 +28,9 @@ class Queues(Protocol):
 
     def remove(self, checks: Collection[Check], iccids: Collection[str]) -> None: ...
 
-    def claim(self, check: Check, now: float, most: int) -> Claim: ...
+    def claim(self, check: Check, now: float, most: int) -> LeasedCards: ...
 
-    def requeue(self, claim: Claim, due: Mapping[str, float]) -> None:
+    def requeue(self, claim: LeasedCards, due: Mapping[str, float]) -> None:
         """Leaves alone a card that has meanwhile been removed, moved forward or claimed by another."""
 
     def earliest(self) -> dict[Check, float]:

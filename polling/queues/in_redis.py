@@ -7,9 +7,9 @@ from typing import Any
 
 import redis
 
-from polling.queues.base import LEASE_S, Claim, Depth
+from polling.queues.base import LEASE_S, Depth, LeasedCards
 from polling.rules.checks import Check
-from wes_site.core.live import redis_key
+from wes_core.live import redis_key
 
 SHARDS = 16
 INTACT = redis_key("polling:intact")
@@ -94,11 +94,11 @@ class RedisQueues:
                 pipeline.zrem(KEYS[check][shard], *members)
         pipeline.execute()
 
-    def claim(self, check: Check, now: float, most: int) -> Claim:
+    def claim(self, check: Check, now: float, most: int) -> LeasedCards:
         claimed = self.client.eval(CLAIM, SHARDS, *KEYS[check], now, now + LEASE_S, most)
-        return Claim(check, now + LEASE_S, {iccid: float(due) for iccid, due in claimed})
+        return LeasedCards(check, now + LEASE_S, {iccid: float(due) for iccid, due in claimed})
 
-    def requeue(self, claim: Claim, due: Mapping[str, float]) -> None:
+    def requeue(self, claim: LeasedCards, due: Mapping[str, float]) -> None:
         entries = [part for iccid, time in due.items() for part in (_shard_of(iccid), iccid, time)]
         self.client.eval(REQUEUE, SHARDS, *KEYS[claim.check], claim.until, *entries)
 

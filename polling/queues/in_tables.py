@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from django.db.models import QuerySet
 
 from polling.models import QueueEntry, SlotLease
-from polling.queues.base import LEASE_S, Claim, Depth
+from polling.queues.base import LEASE_S, Depth, LeasedCards
 from polling.rules.checks import Check
-from wes_site.core.locks import writing
-from wes_site.core.queries import prepared
-from wes_site.core.rows import Rows
+from wes_core.db.bulk import Rows
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
 
 
 @prepared
@@ -45,14 +45,14 @@ class TableQueues:
                 QueueEntry.objects.filter(id__any_of=found).delete()
 
     @writing()
-    def claim(self, check: Check, now: float, most: int) -> Claim:
+    def claim(self, check: Check, now: float, most: int) -> LeasedCards:
         due = QueueEntry.objects.filter(type=check, due__lte=now).order_by("due")
         found = list(due.values_list("id", "iccid", "due")[:most])
         QueueEntry.objects.filter(id__any_of=[key for key, _iccid, _due in found]).update(due=now + LEASE_S)
-        return Claim(check, now + LEASE_S, {iccid: time for _key, iccid, time in found})
+        return LeasedCards(check, now + LEASE_S, {iccid: time for _key, iccid, time in found})
 
     @writing()
-    def requeue(self, claim: Claim, due: Mapping[str, float]) -> None:
+    def requeue(self, claim: LeasedCards, due: Mapping[str, float]) -> None:
         entries = Rows(entry for entry in _entries([claim.check], due) if entry.due == claim.until)
         for entry in entries:
             entry.due = due[entry.iccid]

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from dispatch.rules.fleet import DeviceState
+from dispatch.fleet.rules.devices import DeviceState
 from polling.rules.checks import Check, Config
 
 STOPPED, ONLINE = 0, 1
@@ -24,14 +24,14 @@ class Party(StrEnum):
     UNKNOWN = "unknown"  # It was stopped already when it was added.
 
 
-class Trouble(StrEnum):
+class CardAlarm(StrEnum):
     STOPPED_BY_CARRIER = "card_stopped_by_carrier"
     STOPPED_BY_PERSON = "card_stopped_by_person"
     WOULD_STRAND = "card_stop_would_strand"
     SWITCH_FAILED = "card_switch_failed"
 
 
-class Facts(NamedTuple):
+class CardFacts(NamedTuple):
     """Named as on the card."""
 
     network_status: int = ONLINE
@@ -56,7 +56,7 @@ class Switch(NamedTuple):
     by: str
 
 
-def stop_reasons(card: Facts, config: Config, now: datetime) -> list[Reason]:
+def stop_reasons(card: CardFacts, config: Config, now: datetime) -> list[Reason]:
     """A name that has not been checked yet is no reason."""
     holds = {
         Reason.USED_UP: card.data_limit_mb is not None and card.used_mb >= card.data_limit_mb,
@@ -66,23 +66,23 @@ def stop_reasons(card: Facts, config: Config, now: datetime) -> list[Reason]:
     return [reason for reason in Reason if holds[reason]]
 
 
-def protects(card: Facts, config: Config) -> bool:
+def protects(card: CardFacts, config: Config) -> bool:
     return card.polling_enabled and Check.PROTECT in config.intervals and config.protect_period_s > 0
 
 
-def is_protected(card: Facts, config: Config, now: datetime) -> bool:
+def is_protected(card: CardFacts, config: Config, now: datetime) -> bool:
     return protects(card, config) and card.protected_until is not None and card.protected_until > now
 
 
-def deserves_stop(card: Facts, config: Config, now: datetime) -> bool:
+def deserves_stop(card: CardFacts, config: Config, now: datetime) -> bool:
     return card.polling_enabled and bool(config.intervals) and bool(stop_reasons(card, config, now))
 
 
-def would_strand(card: Facts, config: Config) -> bool:
+def would_strand(card: CardFacts, config: Config) -> bool:
     return bool(card.device_id) and not config.stops_device_cards
 
 
-def switch_for(card: Facts, config: Config, now: datetime) -> Switch | None:
+def switch_for(card: CardFacts, config: Config, now: datetime) -> Switch | None:
     if card.wanted_by == Party.PERSON and card.wanted_status is not None:
         return Switch(card.wanted_status, Party.PERSON)
     if is_protected(card, config, now):
@@ -102,14 +102,14 @@ def switch_for(card: Facts, config: Config, now: datetime) -> Switch | None:
     return Switch(ONLINE, Party.RULE) if resumes else None
 
 
-def trouble_with(card: Facts, config: Config, now: datetime) -> Trouble | None:
+def trouble_with(card: CardFacts, config: Config, now: datetime) -> CardAlarm | None:
     if card.wanted_status is not None:
-        return Trouble.SWITCH_FAILED if card.failed_attempts >= FAILURES_BEFORE_ALARM else None
+        return CardAlarm.SWITCH_FAILED if card.failed_attempts >= FAILURES_BEFORE_ALARM else None
     if card.network_status == ONLINE:
-        return Trouble.WOULD_STRAND if deserves_stop(card, config, now) and would_strand(card, config) else None
+        return CardAlarm.WOULD_STRAND if deserves_stop(card, config, now) and would_strand(card, config) else None
     if card.stopped_by == Party.CARRIER:
-        return Trouble.STOPPED_BY_CARRIER
-    return Trouble.STOPPED_BY_PERSON if card.stopped_by == Party.PERSON else None
+        return CardAlarm.STOPPED_BY_CARRIER
+    return CardAlarm.STOPPED_BY_PERSON if card.stopped_by == Party.PERSON else None
 
 
 class Hold(StrEnum):

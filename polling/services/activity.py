@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import F, Sum
 
+from dispatch.engine_pass import Moment
 from polling.models import CardHistory, Tally
 from polling.queues import queues
 from polling.rules.checks import Check
 from polling.services.setup import current_settings, may_call
-from wes_site.core import clock
-from wes_site.core.locks import writing
-from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
+from wes_core import clock
+from wes_core.db.locks import writing
 
 WINDOW = timedelta(hours=1)
 TALLIES_KEPT = timedelta(days=7)
@@ -65,19 +64,9 @@ def _report() -> list[QueueReport]:
     return reports
 
 
-@prepared
-def _old_history(now: datetime) -> QuerySet[CardHistory, int]:
-    old = CardHistory.objects.filter(kept_until__lt=now).order_by("kept_until")
-    return old.values_list("id", flat=True)[:PRUNED_AT_ONCE]
-
-
-@prepared
-def _tallies(before: datetime) -> QuerySet[Tally, int]:
-    return Tally.objects.filter(minute__lt=before).values_list("id", flat=True)[:PRUNED_AT_ONCE]
-
-
 def old_history(moment: Moment) -> list[int]:
-    return _old_history(moment.now)
+    old = CardHistory.objects.filter(kept_until__lt=moment.now).order_by("kept_until")
+    return list(old.values_list("id", flat=True)[:PRUNED_AT_ONCE])
 
 
 def prune_history(ids: Sequence[int], moment: Moment) -> None:
@@ -85,7 +74,8 @@ def prune_history(ids: Sequence[int], moment: Moment) -> None:
 
 
 def old_tallies(moment: Moment) -> list[int]:
-    return _tallies(moment.now - TALLIES_KEPT)
+    old = Tally.objects.filter(minute__lt=moment.now - TALLIES_KEPT)
+    return list(old.values_list("id", flat=True)[:PRUNED_AT_ONCE])
 
 
 def prune_tallies(ids: Sequence[int], moment: Moment) -> None:

@@ -18,12 +18,12 @@ from polling.models import PollingSettings
 from polling.queues import slots
 from polling.rules.backoff import pause_s
 from polling.services.setup import GATEWAY_ALARM, current_settings, may_call
-from wes_site.core import clock
-from wes_site.core.jobs import WORKERS, Queue
-from wes_site.core.locks import writing
-from wes_site.core.phrases import phrase
-from wes_site.events.models import Alarm
-from wes_site.events.services import Journal
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.events.models import Alarm
+from wes_core.events.services import Journal
+from wes_core.jobs import WORKERS, Queue
+from wes_core.messages import stored_message
 
 BATCH_S = 1  # No call starts later than this, so that other kinds of work get their turn.
 CARDS_PER_SLOT = 20
@@ -124,7 +124,7 @@ def _back_off(error: GatewayError, is_alive: bool) -> None:
     settings.paused_until = max(until, settings.paused_until or until)
     settings.save(update_fields=["setbacks", "paused_until"])
     if settings.setbacks >= SETBACKS_BEFORE_ALARM:
-        words = phrase(GATEWAY_DOWN, error=str(error))
+        words = stored_message(GATEWAY_DOWN, error=str(error))
         journal.raise_alarm(Alarm(kind="card_gateway_down", subject=GATEWAY_ALARM, phrase=words))
     journal.save()
 

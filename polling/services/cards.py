@@ -8,20 +8,20 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from dispatch.models import Device
-from polling import cache, words
+from polling import cache, labels
 from polling.models import CardHistory, IotCard
 from polling.queues import queues, with_commit
 from polling.rules import stops
 from polling.rules.checks import Check
 from polling.rules.stops import ONLINE, STOPPED, Party, Switch
-from polling.services.ledger import Kind, Ledger, alarm_subject, changing, stored_cards
+from polling.services.ledger import Kind, Ledger, alarm_subject, open_ledger, stored_cards
 from polling.services.setup import current_configs, current_settings
-from wes_site.core import clock, repeats
-from wes_site.core.errors import BadInput, Conflict, NotFound
-from wes_site.core.locks import writing
-from wes_site.core.phrases import spoken
-from wes_site.core.services import refuse_repeats
-from wes_site.events.services import Journal, record
+from wes_core import clock, idempotency
+from wes_core.db.locks import writing
+from wes_core.db.upsert import refuse_duplicates
+from wes_core.errors import BadInput, Conflict, NotFound
+from wes_core.events.services import Journal, record
+from wes_core.messages import translated
 
 # What a site file resets by leaving it out. Polling that a person has switched off stays off.
 DEFAULTS = {"carrier": "", "device_id": None, "data_limit_mb": None, "package_expires_at": None}
@@ -31,11 +31,11 @@ CARDS_PER_TRANSACTION = 1000
 
 def store(entries: Sequence[dict[str, Any]]) -> int:
     """Adds cards, and changes the given fields of known ones, but never their status. Returns how many were new."""
-    refuse_repeats(entry["iccid"] for entry in entries)
+    refuse_duplicates(entry["iccid"] for entry in entries)
     new = 0
     for start in range(0, len(entries), CARDS_PER_TRANSACTION):
         chunk = entries[start : start + CARDS_PER_TRANSACTION]
-        with changing([entry["iccid"] for entry in chunk]) as ledger:
+        with open_ledger([entry["iccid"] for entry in chunk]) as ledger:
             _refuse_unknown_devices(chunk)
             for entry in chunk:
                 if card := ledger.cards.get(entry["iccid"]):
@@ -77,13 +77,14 @@ def load_cards(entries: Sequence[dict[str, Any]]) -> None:
 
 
 @writing()
-def create(entries: Sequence[dict[str, Any]]) -> int:
+def create(entries: Sequence[dict[str, Any]]) -> list[IotCard]:
     def fingerprint(card: IotCard) -> tuple[str, str]:
-        return card.iccid, repeats.fingerprint([getattr(card, name) for name in CONFIGURATION])
+        return card.iccid, idempotency.fingerprint([getattr(card, name) for name in CONFIGURATION])
 
     known = dict(map(fingerprint, stored_cards([entry["iccid"] for entry in entries])))
-    new = repeats.first_sightings([fingerprint(IotCard(**entry)) for entry in entries], known)
-    return store([entries[position] for position in new])
+    new = idempotency.new_positions([fingerprint(IotCard(**entry)) for entry in entries], known)
+    store([entries[position] for position in new])
+    return stored_cards([entries[position]["iccid"] for position in new])
 
 
 @writing()
@@ -143,7 +144,7 @@ def resume(iccid: str, by: str) -> None:
 
 def _ask_for(iccid: str, status: int, by: str, text: str) -> None:
     _refuse_without_gateway()
-    with changing([iccid]) as ledger:
+    with open_ledger([iccid]) as ledger:
         card = ledger.cards.get(iccid) or _existing(iccid)
         facts, config = card.facts(), ledger.config(card)
         is_futile = stops.deserves_stop(facts, config, ledger.now) and not stops.would_strand(facts, config)
@@ -151,7 +152,7 @@ def _ask_for(iccid: str, status: int, by: str, text: str) -> None:
             message = _(
                 "A rule would stop card %(iccid)s again at once: %(why)s. Clear that, or switch its polling off."
             )
-            why = spoken(words.all_of(ledger.reasons_now(card)))
+            why = translated(labels.all_of(ledger.reasons_now(card)))
             raise Conflict("stop_reason_remains", message % {"iccid": iccid, "why": why})
         card.protected_until = None
         ledger.want(card, Switch(status, Party.PERSON))

@@ -10,15 +10,15 @@ from polling import cache
 from polling.adapters.base import Fault
 from polling.models import IotCard, PollingSettings
 from polling.queues import queues
-from polling.queues.base import Claim
+from polling.queues.base import LeasedCards
 from polling.rules.checks import Check, Profile, next_due
 from polling.services import activity, calls, enrolment
 from polling.services.calls import Answer
 from polling.services.handlers import HANDLERS
-from polling.services.ledger import Kind, Ledger, changing, stored_cards
+from polling.services.ledger import Kind, Ledger, open_ledger, stored_cards
 from polling.services.setup import current_configs, current_settings, may_call
-from wes_site.core import clock
-from wes_site.core.services import current_site
+from warehouse.site import current_site
+from wes_core import clock
 
 logger = logging.getLogger(__name__)
 logger.setLevel(logging.INFO)  # The polling settings decide whether there are such lines.
@@ -67,7 +67,7 @@ def _store(
         elif settings.detail_logging:
             logger.info("%s of card %s gave %s", check, iccid, answer.value)
     for start in range(0, len(iccids), CARDS_PER_TRANSACTION):
-        with timezone.override(current_site().timezone), changing(iccids[start:][:CARDS_PER_TRANSACTION]) as ledger:
+        with timezone.override(current_site().timezone), open_ledger(iccids[start:][:CARDS_PER_TRANSACTION]) as ledger:
             for card in ledger.cards:
                 answer = answers[card.iccid]
                 if settings.detail_logging:
@@ -97,7 +97,7 @@ def _note_detail(ledger: Ledger, check: Check, card: IotCard, answer: Answer) ->
 
 
 def _requeue(
-    claim: Claim, cards: Mapping[str, Profile], answers: Mapping[str, Answer], stored: Mapping[str, Profile]
+    claim: LeasedCards, cards: Mapping[str, Profile], answers: Mapping[str, Answer], stored: Mapping[str, Profile]
 ) -> None:
     configs, now = current_configs(), clock.now().timestamp()
     due = {iccid: claim.cards[iccid] for iccid in cards if iccid not in answers}

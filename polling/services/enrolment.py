@@ -9,11 +9,11 @@ from django.db.models import Q, QuerySet
 from polling.models import IotCard, PollingSettings
 from polling.queues import queues
 from polling.rules.checks import Check, Configs, Profile, first_due
-from polling.services.ledger import changing, stored_cards
+from polling.services.ledger import open_ledger, stored_cards
 from polling.services.setup import ask_for_load, current_configs, current_settings
-from wes_site.core import clock
-from wes_site.core.locks import writing
-from wes_site.core.queries import prepared
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
 
 LOAD_BATCH, REVIEW_BATCH = 5000, 500
 JOB_S = 3
@@ -76,7 +76,7 @@ def review() -> None:
         profiles, configs = {card.iccid: card.profile() for card in stored_cards(iccids)}, current_configs()
         enrol(profiles, configs)
         under_rules = set(IotCard.objects.filter(UNDER_RULES, iccid__any_of=iccids).values_list("iccid", flat=True))
-        with changing(profiles) as ledger:
+        with open_ledger(profiles) as ledger:
             for card in ledger.cards:
                 if card.profile() == profiles[card.iccid] and ledger.configs == configs:
                     # The end of its protection may let a rule have its way.

@@ -9,23 +9,23 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop
 
-from polling import cache, words
+from polling import cache, labels
 from polling.models import CardHistory, IotCard
 from polling.rules import stops
 from polling.rules.checks import Config
-from polling.rules.stops import STOPPED, Party, Switch, Trouble
+from polling.rules.stops import STOPPED, CardAlarm, Party, Switch
 from polling.services.setup import current_configs
-from wes_site.core import rows
-from wes_site.core.locks import writing
-from wes_site.core.phrases import phrase
-from wes_site.core.queries import prepared
-from wes_site.events.models import Alarm
-from wes_site.events.services import Journal
+from wes_core.db import bulk
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.events.models import Alarm
+from wes_core.events.services import Journal
+from wes_core.messages import stored_message
 
 Kind = CardHistory.Kind
 
 HISTORY_KEPT, DETAIL_KEPT = timedelta(days=400), timedelta(days=1)
-NOTICES = (Trouble.STOPPED_BY_CARRIER, Trouble.STOPPED_BY_PERSON)
+NOTICES = (CardAlarm.STOPPED_BY_CARRIER, CardAlarm.STOPPED_BY_PERSON)
 
 
 @prepared
@@ -38,7 +38,7 @@ def alarm_subject(iccid: str) -> str:
 
 
 @contextmanager
-def changing(iccids: Collection[str]) -> Iterator["Ledger"]:
+def open_ledger(iccids: Collection[str]) -> Iterator["Ledger"]:
     with writing():
         ledger = Ledger(iccids)
         yield ledger
@@ -47,7 +47,7 @@ def changing(iccids: Collection[str]) -> Iterator["Ledger"]:
 
 class Ledger:
     def __init__(self, iccids: Collection[str]) -> None:
-        self.cards, self.configs, self.journal = rows.Rows(stored_cards(iccids)), current_configs(), Journal()
+        self.cards, self.configs, self.journal = bulk.Rows(stored_cards(iccids)), current_configs(), Journal()
         self.now = self.journal.now
         self._profiles = {card.iccid: card.profile() for card in self.cards}
         self._history: list[CardHistory] = []
@@ -57,7 +57,9 @@ class Ledger:
 
     def note(self, card: IotCard, kind: str, text: str, **values: Any) -> None:
         kept_until = self.now + (DETAIL_KEPT if kind == Kind.CHECK else HISTORY_KEPT)
-        self._history.append(CardHistory(None, card.iccid, self.now, str(kind), phrase(text, **values), kept_until))
+        self._history.append(
+            CardHistory(None, card.iccid, self.now, str(kind), stored_message(text, **values), kept_until)
+        )
 
     def reasons_now(self, card: IotCard) -> list[str]:
         return list(stops.stop_reasons(card.facts(), self.config(card), self.now))
@@ -93,7 +95,7 @@ class Ledger:
         card.network_status, card.stopped_by = status, str(by) if status == STOPPED else ""
         if status == STOPPED:
             self.note(
-                card, Kind.STATUS, gettext_noop("Stopped: %(why)s."), why=words.why_stopped(by, card.stop_reasons)
+                card, Kind.STATUS, gettext_noop("Stopped: %(why)s."), why=labels.why_stopped(by, card.stop_reasons)
             )
         elif by == Party.CARRIER:
             self.note(card, Kind.STATUS, gettext_noop("The carrier reports it online."))
@@ -127,7 +129,7 @@ class Ledger:
         if has_new_reasons := reasons != card.stop_reasons:
             card.reason_codes = " ".join(reasons)
             if reasons:
-                self.note(card, Kind.FINDING, gettext_noop("To be stopped: %(why)s."), why=words.all_of(reasons))
+                self.note(card, Kind.FINDING, gettext_noop("To be stopped: %(why)s."), why=labels.all_of(reasons))
             else:
                 self.note(card, Kind.FINDING, gettext_noop("No reason to stop it is left."))
         self.want(card, stops.switch_for(card.facts(), config, self.now))
@@ -144,18 +146,18 @@ class Ledger:
         profiles = {iccid: self.cards[iccid].profile() for iccid in self._profiles}
         changed = {iccid: profile for iccid, profile in profiles.items() if profile != self._profiles[iccid]}
         self.cards.save()
-        rows.insert(self._history)
+        bulk.insert(self._history)
         self.journal.save()
         if changed:
             transaction.on_commit(lambda: cache.write(changed), robust=True)
 
 
-def _alarm(card: IotCard, trouble: Trouble) -> Alarm:
-    why = words.all_of(card.stop_reasons) if card.stop_reasons else ""
+def _alarm(card: IotCard, trouble: CardAlarm) -> Alarm:
+    why = labels.all_of(card.stop_reasons) if card.stop_reasons else ""
     return Alarm(
         kind=trouble.value,
         subject=alarm_subject(card.iccid),
-        phrase=phrase(words.ALARMS[trouble], iccid=card.iccid, device=card.device_id or "", why=why),
+        phrase=stored_message(labels.ALARMS[trouble], iccid=card.iccid, device=card.device_id or "", why=why),
         device_code=card.device_id or "",
         is_notice=trouble in NOTICES,
     )

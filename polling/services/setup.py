@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 
 from polling.models import PollingConfig, PollingSettings
 from polling.rules.checks import Configs
-from wes_site.core import clock, limits
-from wes_site.core.errors import BadInput
-from wes_site.core.locks import writing
-from wes_site.core.models import validate_http_url
-from wes_site.core.people.secrecy import is_same_host
-from wes_site.core.queries import prepared
-from wes_site.core.services import refuse_repeats
-from wes_site.events.services import Journal
+from wes_core import clock, limits
+from wes_core.db.fields import validate_http_url
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.db.upsert import refuse_duplicates
+from wes_core.errors import BadInput
+from wes_core.events.services import Journal
+from wes_core.redaction import is_same_host
 
 GATEWAY_ALARM = "card_gateway"
 TOKEN_LENGTH = 4000
@@ -97,7 +97,7 @@ def load_polling(section: dict[str, Any]) -> None:
     """A config is known by its name. A field that it leaves out goes back to its default."""
     change_settings(**{name: value for name, value in section.items() if name != "configs"})
     entries = section.get("configs", [])
-    refuse_repeats(entry["name"] for entry in entries)
+    refuse_duplicates(entry["name"] for entry in entries)
     known = dict(PollingConfig.objects.values_list("name", "id"))
     save_configs([PollingConfig(id=known.get(entry["name"]), **entry) for entry in entries])
 

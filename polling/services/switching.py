@@ -16,10 +16,10 @@ from polling.rules.backoff import pause_s
 from polling.rules.stops import STOPPED, Switch
 from polling.services import calls
 from polling.services.calls import Answer
-from polling.services.ledger import Kind, Ledger, changing
+from polling.services.ledger import Kind, Ledger, open_ledger
 from polling.services.setup import current_settings, may_call
-from wes_site.core import clock
-from wes_site.core.queries import prepared
+from wes_core import clock
+from wes_core.db.prepared import prepared
 
 logger = logging.getLogger(__name__)
 
@@ -46,14 +46,14 @@ def switch_batch() -> None:
             return
         attempts = _begin(iccids)
         answers = calls.ask(settings, partial(_switch, attempts), attempts, slot_count)
-    with changing(attempts) as ledger:
+    with open_ledger(attempts) as ledger:
         for card in ledger.cards:
             _end(ledger, card, attempts[card.iccid], answers.get(card.iccid))
 
 
 def _begin(iccids: Sequence[str]) -> dict[str, Attempt]:
     attempts = {}
-    with changing(iccids) as ledger:
+    with open_ledger(iccids) as ledger:
         for card in ledger.cards:
             if not card.switch_at or card.switch_at > ledger.now:
                 continue  # Another worker was faster.

@@ -9,14 +9,15 @@ from django.urls import reverse
 from dispatch.models import Controller, Device, Task
 from outbound.orders.models import Order
 from tests.support.sites import box, hall, lot
-from wes_site.core.models import Token
-from wes_site.core.services import current_site, token_for
+from warehouse.site import current_site
+from wes_core.accounts.models import Token
+from wes_core.accounts.tokens import token_for
 from wes_site.simulator.floor import Fate
 
 OURS = [
     model
     for model in apps.get_models()
-    if model.__module__.partition(".")[0] in ("wes_site", "dispatch", "outbound", "polling", "ordersync")
+    if model.__module__.partition(".")[0] in ("wes_core", "warehouse", "dispatch", "outbound", "polling", "ordersync")
 ]
 MARKUP = "<img src=x onerror=alert(1)>"
 

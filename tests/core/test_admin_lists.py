@@ -4,14 +4,14 @@ from django.contrib import admin
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from dispatch.alarms import Trouble
+from dispatch.alarms import AlarmKind
 from dispatch.models import Command, Step, Task, TaskType
 from outbound.orders.models import Order
-from tests.core.people.rows import invent, lists, page_of
-from wes_site.core.operations import history
-from wes_site.core.people.words import ALARM_KINDS
-from wes_site.events.models import Alarm, Event
-from wes_site.warehouse.models import Container
+from tests.core.accounts.rows import invent, lists, page_of
+from warehouse.models import Container
+from wes_core.adminkit import history
+from wes_core.events.models import Alarm, Event
+from wes_core.labels import ALARM_KINDS
 
 TASKS = "/admin/dispatch/task/"
 
@@ -105,7 +105,7 @@ def test_records_link_to_their_timelines(admin_client):
 
 
 def test_alarms_and_events_are_told_in_words(admin_client):
-    assert set(Trouble) <= ALARM_KINDS.keys()
+    assert set(AlarmKind) <= ALARM_KINDS.keys()
     invent(Alarm, kind="never_heard_of", acknowledged_by="token:erp")
     invent(Event, type="alarm.raised", data={"kind": "step_overrun", "by": "user:li", "task_id": None})
     alarms, events = (admin_client.get(page_of(model, "changelist")).text for model in (Alarm, Event))

@@ -3,8 +3,8 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
 from tests.support.sites import empties
-from wes_site.core import clock, ids
-from wes_site.core.models import Token
+from wes_core import clock, ids
+from wes_core.accounts.models import Token
 
 
 @pytest.fixture

@@ -6,11 +6,10 @@ import pytest
 from django.db import DataError, connection, transaction
 
 from tests.support.server import eventually
-from wes_site.core import rows, sql
-from wes_site.core.locks import writing
-from wes_site.core.queries import prepared
-from wes_site.engine import recounts
-from wes_site.events.models import Event
+from wes_core.db import bulk, pg_maintenance, sql
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.events.models import Event
 
 pytestmark = pytest.mark.django_db
 on_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="This is about PostgreSQL.")
@@ -21,7 +20,7 @@ of_orders = prepared(lambda ids: Event.objects.filter(order_id__any_of=ids).orde
 
 
 def event(seq, text):
-    return rows.new(Event, seq=seq, type="note", at=AT, order_id=text, data={"text": text, "big": 2**62, "part": 0.1})
+    return bulk.new(Event, seq=seq, type="note", at=AT, order_id=text, data={"text": text, "big": 2**62, "part": 0.1})
 
 
 def ask(question):
@@ -32,8 +31,8 @@ def ask(question):
 
 def test_values_are_stored_and_found_as_they_were_given():
     given = [event(2**60 + n, text) for n, text in enumerate(TEXTS)]
-    rows.insert(given)
-    stored = rows.Rows(of_orders(TEXTS))
+    bulk.insert(given)
+    stored = bulk.Rows(of_orders(TEXTS))
     assert [(one.seq, one.at, one.order_id, one.data, one.task_id) for one in stored] == [
         (one.seq, AT, one.order_id, one.data, None) for one in given
     ]
@@ -45,15 +44,15 @@ def test_values_are_stored_and_found_as_they_were_given():
 
 
 def test_a_batch_may_be_longer_than_one_statement_takes():
-    rows.insert(many := [event(n, "x") for n in range(rows.VALUES_PER_STATEMENT[connection.vendor] // 3)])
-    rows.delete(many[1:])
+    bulk.insert(many := [event(n, "x") for n in range(bulk.VALUES_PER_STATEMENT[connection.vendor] // 3)])
+    bulk.delete(many[1:])
     assert list(Event.objects.values_list("seq", flat=True)) == [0]
 
 
 @on_postgresql
 def test_a_text_that_is_too_long_is_refused_and_not_cut():
-    rows.insert([event(1, "x")])
-    stored = rows.Rows(of_orders(["x"]))
+    bulk.insert([event(1, "x")])
+    stored = bulk.Rows(of_orders(["x"]))
     stored[1].type = "y" * 61
     with pytest.raises(DataError), transaction.atomic():
         stored.save()
@@ -90,14 +89,14 @@ def test_slow_passes_in_a_row_have_a_grown_queue_counted_again():
         return ask("SELECT reltuples FROM pg_class WHERE relname = 'event_by_order'")[0][0]
 
     ask("ALTER TABLE events_event SET (autovacuum_enabled = off); ANALYZE events_event; SELECT 1")
-    rows.insert([event(n, "x") for n in range(recounts.CHANGED_ROWS)])
+    bulk.insert([event(n, "x") for n in range(pg_maintenance.CHANGED_ROWS)])
     connection.close()  # Which hands its counts in.
     eventually(
         lambda: ask("SELECT 1 FROM pg_stat_user_tables WHERE relname = 'events_event' AND n_mod_since_analyze > 0")
     )
-    watcher = recounts.Recounts()
+    watcher = pg_maintenance.AnalyzeWhenSlow()
     for seconds in (1, 1, 0.001, 1, 1):
         watcher.note_pass(seconds)
-    assert (watcher._counter, believed_rows()) == (None, 0)
+    assert (watcher._thread, believed_rows()) == (None, 0)
     watcher.note_pass(1)
-    eventually(lambda: believed_rows() == recounts.CHANGED_ROWS)
+    eventually(lambda: believed_rows() == pg_maintenance.CHANGED_ROWS)

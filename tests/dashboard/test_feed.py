@@ -5,7 +5,7 @@ from itertools import count, pairwise
 import pytest
 
 from tests.support.sites import empties, place
-from wes_site.core import clock
+from wes_core import clock
 from wes_site.dashboard.floor import history, routes
 from wes_site.dashboard.floor.consumers import Feed
 from wes_site.dashboard.floor.history import History

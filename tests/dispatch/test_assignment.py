@@ -1,11 +1,11 @@
 import pytest
 
+from dispatch.assignment.step_queue import PAGE
+from dispatch.fleet.rules.devices import DeviceState
 from dispatch.policies.base import Job
 from dispatch.policies.weighted import score
-from dispatch.rules.fleet import DeviceState
-from dispatch.services.line import PAGE
 from tests.support.sites import box, empties, find, place
-from wes_site.warehouse.layout import Place
+from warehouse.layout import Place
 
 
 @pytest.mark.parametrize(

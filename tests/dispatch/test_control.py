@@ -4,12 +4,13 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from dispatch.models import Task
-from dispatch.services.batch import changing
 from dispatch.states import Status
+from dispatch.tasks.batch import open_batch
+from dispatch.tasks.state_machine import change_status
 from tests.support.sites import empties, hall, lot
-from wes_site.core import clock
-from wes_site.core.errors import Conflict
-from wes_site.core.locks import writing
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.errors import Conflict
 from wes_site.simulator.floor import Fate
 
 LEGAL = {
@@ -22,14 +23,14 @@ LEGAL = {
 }
 
 
-def test_only_the_jumps_in_the_table_are_allowed(open_plant):
+def test_only_the_changes_in_the_table_are_allowed(open_plant):
     plant = open_plant(empties(1))
     task_id, allowed = int(plant.move("C1", "B1")), set()
     for start, end in product(Status.values, repeat=2):
         Task.objects.update(status=start, finished_at=None)
         try:
-            with writing(), changing([task_id]) as batch:
-                batch[task_id].jump(end)
+            with writing(), open_batch([task_id]) as batch:
+                change_status(batch[task_id], end)
             allowed.add((start, end))
         except Conflict as conflict:
             assert conflict.code == "illegal_transition"
@@ -40,9 +41,9 @@ def test_only_the_jumps_in_the_table_are_allowed(open_plant):
 def test_a_change_to_a_task_that_changed_meanwhile_is_refused(open_plant):
     plant = open_plant(empties(1))
     task_id = int(plant.move("C1", "B1"))
-    with pytest.raises(Conflict, match="meantime"), writing(), changing([task_id]) as batch:
+    with pytest.raises(Conflict, match="meantime"), writing(), open_batch([task_id]) as batch:
         Task.objects.update(version=7)
-        batch[task_id].jump(Status.CANCELED)
+        change_status(batch[task_id], Status.CANCELED)
     assert plant.history(str(task_id)) == ["POOLED"]
 
 

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dispatch.models import ExitRule
-from dispatch.rules.rotation import take_turn
+from dispatch.tasks.rules.rotation import take_turn
 from tests.outbound.automatic.sites import pallets
 from tests.support.server import PROJECT
 from tests.support.sites import find
-from wes_site.engine.site_file import load_site
+from wes_site.setup.site.loading import load_site
 
 
 def outbound(number, **more):
@@ -92,7 +92,7 @@ def test_loading_the_site_again_keeps_the_turn_and_the_admin_shows_the_counts(op
 RACER = """
 import sys
 from dispatch.models import TaskType
-from dispatch.services import tasks
+from dispatch.tasks import services as tasks
 print("ready", flush=True)
 for number in sys.stdin.read().split():
     tasks.submit([{"ref": number, "type": TaskType.OUTBOUND, "container_code": f"P{number}"}])

@@ -4,13 +4,13 @@ import random
 
 import pytest
 
+from dispatch.assignment.rules.capacity import Capacity
+from dispatch.assignment.rules.journeys import Planner
+from dispatch.assignment.rules.rounds import Round
+from dispatch.assignment.step_queue import PAGE
 from dispatch.models import Step
-from dispatch.rules.assignment import Round
-from dispatch.rules.journeys import Planner
-from dispatch.rules.room import Room
-from dispatch.services.line import PAGE
 from tests.support.sites import box, empties, find, place, tower
-from wes_site.core import limits
+from wes_core import limits
 from wes_site.simulator.floor import Fate
 
 LONG = 8 * PAGE
@@ -115,7 +115,7 @@ def test_a_put_away_across_lifts_finds_the_best_slot_without_weighing_them_all(o
 
     def both_ways(planner, *given, **more):
         with monkeypatch.context() as patch:
-            patch.setattr(Room, "free_slots", None)
+            patch.setattr(Capacity, "free_slots", None)
             quick = to_a_slot(planner, *given, **more)
         with monkeypatch.context() as patch:
             patch.setattr(Planner, "_to_a_slot_nearby", lambda *given: None)

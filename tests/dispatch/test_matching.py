@@ -2,14 +2,14 @@ from itertools import groupby
 
 import pytest
 
+from dispatch.assignment.rules.ageing import PASSED_OVER_TIMES, YOUNGER_BY_S
+from dispatch.assignment.step_queue import PAGE
+from dispatch.fleet.rules.devices import DeviceState
 from dispatch.policies.base import Job
 from dispatch.policies.matching import OVERTAKING_S, matching
-from dispatch.rules.ageing import PASSED_OVER_TIMES, YOUNGER_BY_S
-from dispatch.rules.fleet import DeviceState
-from dispatch.services.line import PAGE
 from tests.support.sites import empties, find
+from warehouse.layout import Layout, Link, Place
 from wes_site.simulator.floor import Fate
-from wes_site.warehouse.layout import Layout, Link, Place
 
 AISLE = Layout(Place(str(x), "storage", x, 0, zone="LINE" if x == 99 else "") for x in range(200))
 

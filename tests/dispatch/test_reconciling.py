@@ -1,6 +1,6 @@
 import pytest
 
-from dispatch.rules.reconciling import says_destination_is_occupied, says_source_is_empty
+from dispatch.fleet.rules.reconciling import says_destination_is_occupied, says_source_is_empty
 from tests.support.sites import empties, hall, lot
 from wes_site.simulator.floor import Fate
 

@@ -1,9 +1,9 @@
 import pytest
 
-from dispatch.services.exits import load_rules
+from dispatch.tasks.exits import load_rules
 from tests.support.sites import box, device, empties, find, lot, place, tower
+from warehouse.models import Claim
 from wes_site.simulator.floor import Fate
-from wes_site.warehouse.models import Claim
 
 WAY_OUT = [("SHUTTLE", "C1", "L1-1"), ("LIFT1", "C1", "L1-0"), ("V1", "C1", "INFEED"), ("BELT", "C1", "OUT")]
 

@@ -5,26 +5,26 @@ from django.db import connection
 from django.test import TestCase
 from django.test.utils import CaptureQueriesContext
 
+from dispatch.engine_pass import Phase
 from dispatch.models import Step
-from dispatch.services import steps
+from dispatch.tasks import state_machine
 from tests.support.sites import empties, hall, lot
-from wes_site.core import clock
-from wes_site.core.phases import Phase
-from wes_site.engine.passes import PUT_OFF_S, Engine
+from wes_core import clock
+from wes_site.engine.passes import DEFER_S, Engine
 
 
 def test_a_bad_row_raises_an_alarm_and_does_not_stop_the_rest(open_plant, monkeypatch):
     plant = open_plant(empties(5, vehicles=range(5)))
     plant.restart(strict=False)
     tasks = [plant.move(f"C{n}", f"B{n}") for n in range(1, 6)]
-    start_step = steps.start_step
+    start_step = state_machine.start_step
 
     def failing_for_c3(work, start):
         start_step(work, start)
         if work.task.container_id == "C3":
             raise KeyError
 
-    monkeypatch.setattr(steps, "start_step", failing_for_c3)
+    monkeypatch.setattr(state_machine, "start_step", failing_for_c3)
     plant.run(100)
     assert [plant.status(task) for task in tasks] == ["COMPLETED", "COMPLETED", "POOLED", "COMPLETED", "COMPLETED"]
     (alarm,) = plant.all("/alarms")
@@ -78,24 +78,31 @@ def test_a_command_leaves_with_the_pass_that_issues_it_though_the_clock_runs(ope
     plant.settle()
     plant.move("C1", "B1")
 
-    def running():
-        plant.time.time += timedelta(microseconds=1)
-        return plant.time.time
+    class RunningClock:
+        last = plant.time.time
 
-    monkeypatch.setattr(clock, "now", running)
+        @property
+        def time(self):
+            self.last += timedelta(microseconds=1)
+            return self.last
+
+    monkeypatch.setattr(clock, "_virtual", RunningClock())
+    before = plant.all("/events")[-1]["seq"]
     with TestCase.captureOnCommitCallbacks(execute=True):
         plant.engine.run_pass()
     assert plant.legs() == [("V1", "C1", "B1")]
+    times = {event["at"] for event in plant.all(f"/events?after={before}")}
+    assert times == {plant.all("/tasks")[0]["steps"][0]["started_at"]}
 
 
-def test_a_hurried_pass_puts_chores_off_but_not_for_long(open_plant):
+def test_a_busy_pass_defers_housekeeping_but_not_for_long(open_plant):
     plant, done = open_plant(empties(1)), []
-    engine = Engine([Phase("chore", lambda moment: [1], lambda *given: done.append(1), every_s=lambda site: 1)])
+    engine = Engine([Phase("housekeeping", lambda moment: [1], lambda *given: done.append(1), every_s=lambda site: 1)])
 
-    def after(seconds, hurries):
+    def after(seconds, is_busy):
         plant.stand_still(seconds)
-        engine.run_pass(hurries)
-        return len(done), engine.has_put_off
+        engine.run_pass(is_busy)
+        return len(done), engine.has_deferred
 
     assert [after(0, True), after(1, True), after(0, False)] == [(0, False), (0, True), (1, False)]
-    assert [after(1, True), after(PUT_OFF_S + 0.01, True)] == [(1, True), (2, False)]
+    assert [after(1, True), after(DEFER_S + 0.01, True)] == [(1, True), (2, False)]

@@ -2,9 +2,9 @@ import pytest
 from django.urls import reverse
 
 from dispatch.models import Command, Step, Task
-from dispatch.services.archive import PER_PASS
+from dispatch.tasks.archive import PER_PASS
 from tests.support.sites import empties, hall, lot
-from wes_site.events.models import Alarm, Event
+from wes_core.events.models import Alarm, Event
 
 DAY_S = 86_400
 

@@ -55,7 +55,7 @@ def test_a_socket_catches_up_from_its_cursor_and_then_follows(server):
 
 def test_what_a_slow_reader_has_yet_to_read_stays_in_the_database(server):
     def shell(script):
-        server.manage("shell", "-v0", "--command", f"from wes_site.events.models import Event\n{script}")
+        server.manage("shell", "-v0", "--command", f"from wes_core.events.models import Event\n{script}")
 
     count = 8000  # 40 MB, which is more than the sockets' own buffers hold.
     note = "Event(seq=n, type='note', at='2099-01-01T00:00Z', data={'text': 'x' * 5000})"

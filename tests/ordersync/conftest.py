@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from tests.events.webhooks.peer import Peer
-from wes_site.core import clock
+from wes_core import clock
 
 START = datetime(2026, 1, 5, 5, tzinfo=UTC)  # Three hours before a plant's clock starts.
 

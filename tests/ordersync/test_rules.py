@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ordersync.rules import retries, slicing, times
-from ordersync.rules.slicing import Latest, PartState, Plan, Span
+from ordersync.rules.slicing import Latest, PartState, Schedule, Span
 from ordersync.rules.versions import Verdict, Version, judge
 from tests.ordersync.conftest import START, minute
 
-PLAN = Plan(START, slice_s=3600, lag_s=60, overlap_s=300)
+PLAN = Schedule(START, slice_s=3600, lag_s=60, overlap_s=300)
 DONE, FAILED = PartState(1, True, False, None), PartState(2, False, True, None)
 BUSY, DEAD = PartState(3, False, False, minute(999)), PartState(4, False, False, minute(61))
 

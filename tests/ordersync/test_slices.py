@@ -24,7 +24,7 @@ from tests.ordersync.conftest import (
     trigger,
 )
 from tests.support.jobs import run_jobs
-from wes_site.engine.site_file import load_site
+from wes_site.setup.site.loading import load_site
 
 COUNTS = ("send_count", "send_finished", "received_count")
 DAY_S = 86_400

@@ -10,8 +10,8 @@ from ordersync.adapters import http
 from ordersync.models import OrderSource, Run
 from ordersync.services import reading
 from tests.ordersync.conftest import one_a_minute, order, order_ids, parts, reply, sync, trigger
-from wes_site.core.errors import BadInput
-from wes_site.engine.site_file import load_site
+from wes_core.errors import BadInput
+from wes_site.setup.site.loading import load_site
 
 
 def test_a_source_with_its_own_names_times_and_fields(open_source, upstream):

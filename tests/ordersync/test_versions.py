@@ -4,8 +4,8 @@ from ordersync.models import SetAsideOrder
 from ordersync.services import consuming, set_aside
 from tests.ordersync.conftest import minute, one_a_minute, order, order_ids, parts, reread, sync
 from tests.support.sites import hall, lot, place
-from wes_site.core.errors import Refusal
-from wes_site.engine.site_file import load_site
+from wes_core.errors import Refusal
+from wes_site.setup.site.loading import load_site
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outbound.orders.rules import Lot, Need, Shelves
+from outbound.orders.rules import FreeStock, Lot, Need
 
 skus, batches, quantities = st.sampled_from("PQ"), st.sampled_from(["", "X", "Y"]), st.integers(1, 9)
 stocks = st.dictionaries(st.tuples(st.sampled_from("ABCDE"), skus, batches), quantities, max_size=8)
@@ -11,7 +11,7 @@ orders = st.lists(st.tuples(st.booleans(), st.lists(st.tuples(skus, batches, qua
 
 
 def shelves_of(stock):
-    return Shelves([Lot(*key, qty, qty) for key, qty in stock.items()])
+    return FreeStock([Lot(*key, qty, qty) for key, qty in stock.items()])
 
 
 @given(stocks, orders)

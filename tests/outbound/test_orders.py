@@ -2,7 +2,7 @@ import pytest
 
 from outbound.orders.services import trips
 from tests.support.sites import box, find, hall, lot, place
-from wes_site.core import limits
+from wes_core import limits
 from wes_site.simulator.floor import Fate
 
 

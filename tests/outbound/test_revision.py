@@ -3,8 +3,8 @@ import pytest
 from outbound.orders.serializers import OrderInput
 from outbound.orders.services.revision import revise
 from tests.support.sites import hall, lot
-from wes_site.core.errors import Refusal
-from wes_site.core.serializers import validated
+from wes_core.api.serializers import validated
+from wes_core.errors import Refusal
 
 
 @pytest.fixture

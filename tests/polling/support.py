@@ -9,8 +9,8 @@ from polling.rules.checks import Check
 from polling.services import calls
 from tests.support.api import Api
 from tests.support.sites import empties
-from wes_site.core import clock
-from wes_site.engine.site_file import load_site
+from wes_core import clock
+from wes_site.setup.site.loading import load_site
 from wes_site.simulator.scenes.sim_cards import Carrier
 
 ONLINE, READY, STOPPED = "正常", "准备", "停机"

@@ -2,7 +2,7 @@ import pytest
 
 from polling.models import IotCard, PollingConfig
 from tests.polling.support import FUTURE, A, B, C, every
-from wes_site.core.errors import BadInput
+from wes_core.errors import BadInput
 
 
 def test_creating_is_repeatable_and_all_or_nothing(open_cards):

@@ -8,7 +8,7 @@ from polling.queues import slots
 from polling.rules.checks import Check
 from polling.services import checking, switching
 from tests.polling.support import ONLINE, PAST, READY, STOPPED, A, B, C, depths, every, while_in_flight
-from wes_site.core import clock
+from wes_core import clock
 
 STATUS = every(10, "card_status")
 

@@ -10,7 +10,7 @@ from polling.rules.checks import Check
 from polling.services import enrolment
 from tests.polling.support import A, B, C, depths, every, iccid
 from tests.polling.test_queues import needs_redis
-from wes_site.core import clock
+from wes_core import clock
 
 
 def test_a_card_follows_the_highest_config_that_matches_unless_it_is_switched_off(open_cards, carrier):

@@ -6,7 +6,7 @@ import pytest
 from polling.models import PollingSettings
 from polling.services.setup import change_settings
 from tests.polling.support import STOPPED, A, every
-from wes_site.core.errors import BadInput
+from wes_core.errors import BadInput
 
 STATUS = every(1, "card_status")
 

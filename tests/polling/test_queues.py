@@ -11,7 +11,7 @@ from polling.queues.in_redis import KEYS, RedisQueues, RedisSlots
 from polling.queues.in_tables import TableQueues, TableSlots
 from polling.rules.checks import Check
 from tests.polling.support import A, B, C, iccid
-from wes_site.core.live import redis_client
+from wes_core.live import redis_client
 
 STATUS, NOW = Check.CARD_STATUS, 1_767_600_000.123456
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from polling.rules.backoff import pause_s
 from polling.rules.checks import Check, Config, Configs, first_due
-from polling.rules.stops import ONLINE, STOPPED, Facts, Party, switch_for
+from polling.rules.stops import ONLINE, STOPPED, CardFacts, Party, switch_for
 from polling.rules.usage import Usage, after_reading
 from tests.polling.support import iccid
 
@@ -55,7 +55,7 @@ def test_pauses_double_up_to_a_limit_and_respect_the_gateways_wish():
 
 times = st.sampled_from([None, NOW - timedelta(1), NOW + timedelta(1)])
 cards = st.builds(
-    Facts,
+    CardFacts,
     network_status=st.sampled_from([STOPPED, ONLINE]),
     polling_enabled=st.booleans(),
     device_id=st.sampled_from([None, "V1"]),

@@ -2,10 +2,10 @@ import pytest
 
 from dispatch.models import Device
 from tests.support.sites import device, empties, find, place, tower
-from wes_site.core.models import Role, Token
-from wes_site.core.services import issue_token
-from wes_site.engine.site_file import load_site
+from wes_core.accounts.models import Role, Token
+from wes_core.accounts.tokens import issue_token
 from wes_site.setup.check.findings import check_site
+from wes_site.setup.site.loading import load_site
 
 pytestmark = pytest.mark.django_db
 

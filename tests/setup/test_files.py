@@ -9,9 +9,9 @@ from openpyxl import load_workbook
 from outbound.orders.models import Order
 from tests.setup.desk import workbook
 from tests.support.sites import box, device, lot, place
-from wes_site.engine.site_file import load_site
-from wes_site.setup.tables.subjects import BY_LIST, SUBJECTS
-from wes_site.warehouse.models import Location
+from warehouse.models import Location
+from wes_site.setup.site.loading import load_site
+from wes_site.setup.spreadsheets.subjects import BY_LIST, SUBJECTS
 
 CLEAN = "code,kind,x,y,zone\n007,storage,1.5,2,冷库\n"
 HEADER, ROW = ["code", "kind", "x", "y", "zone"], ["007", "storage", 1.5, 2, "冷库"]

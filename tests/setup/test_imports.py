@@ -5,11 +5,11 @@ from outbound.deliveries.models import Line
 from outbound.orders.models import Order
 from tests.setup.desk import digest_in
 from tests.support.sites import box, empties, hall, lot
-from wes_site.engine.site_file import load_site
-from wes_site.events.models import Event
-from wes_site.setup.tables import reading
-from wes_site.warehouse.models import Adjustment, Container, Location, Path, Stock
-from wes_site.warehouse.services import containers
+from warehouse.models import Adjustment, Container, Location, Path, Stock
+from warehouse.services import containers
+from wes_core.events.models import Event
+from wes_site.setup.site.loading import load_site
+from wes_site.setup.spreadsheets import reading
 
 SLOTS = "code,kind,x,y,zone,capacity\nA,storage,1,2,cold,3\nB,storage,2,2,,\nC,station,3,2,,\n"
 

@@ -1,6 +1,6 @@
 from tests.support.sites import empties
-from wes_site.engine.site_file import load_site
 from wes_site.navigation import SIDEBAR
+from wes_site.setup.site.loading import load_site
 
 
 def sidebar(desk):

@@ -4,11 +4,11 @@ from django.db import transaction
 
 from outbound.deliveries.models import Line
 from tests.support.sites import hall, lot, tower
-from wes_site.core import clock
-from wes_site.engine.site_file import SECTIONS, load_site
-from wes_site.events.models import Event
-from wes_site.events.webhooks.models import Subscription
-from wes_site.warehouse.models import Container, Location, Path
+from warehouse.models import Container, Location, Path
+from wes_core import clock
+from wes_core.events.models import Event
+from wes_core.events.webhooks.models import Subscription
+from wes_site.setup.site.loading import SECTIONS, load_site
 
 WEBHOOK_SECRET = "whsec_" + "hush" * 8
 

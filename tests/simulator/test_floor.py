@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.sites import find, hall, lot
-from wes_site.engine.site_file import read_site
+from wes_site.setup.site.loading import read_site
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.staging import floor_of
 

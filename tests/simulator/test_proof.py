@@ -4,16 +4,16 @@ import pytest
 from django.db import transaction
 from django.test import TestCase
 
-from dispatch.rules.room import Room
-from dispatch.services import effects, progress, recovery
+from dispatch.assignment.rules.capacity import Capacity
 from dispatch.states import Outcome
-from wes_site.core import clock
+from dispatch.tasks import apply_reports, state_machine
+from warehouse.services.inventory import Inventory
+from wes_core import clock
+from wes_core.events.models import Event
 from wes_site.engine.passes import Engine
-from wes_site.events.models import Event
 from wes_site.simulator.proof import verdict
 from wes_site.simulator.proof.verdict import prove
 from wes_site.simulator.run import START
-from wes_site.warehouse.services.inventory import Inventory
 
 
 @pytest.fixture
@@ -50,11 +50,11 @@ def test_the_same_seed_gives_the_same_shift(play):
 
 
 def ignore_capacity(monkeypatch):
-    monkeypatch.setattr(Room, "standing", lambda room, code: 0)
+    monkeypatch.setattr(Capacity, "standing", lambda room, code: 0)
 
 
 def ignore_the_front_slot(monkeypatch):
-    monkeypatch.setattr(Room, "front_in_the_way", lambda *arguments: None)
+    monkeypatch.setattr(Capacity, "front_in_the_way", lambda *arguments: None)
 
 
 def lose_track_of_picks(monkeypatch):
@@ -65,25 +65,25 @@ def guess_that_a_device_holds_nothing(monkeypatch):
     def forget_the_load(work, command, *told):
         work.batch.inventory.move(work.load.code, location=command.message.get("start_point"))
 
-    monkeypatch.setattr(recovery, "_where_is_the_load", forget_the_load)
+    monkeypatch.setattr(state_machine, "_where_is_the_load", forget_the_load)
 
 
 def repeat_a_finished_count(monkeypatch):
-    apply = effects._apply_to_step
+    apply = apply_reports.apply_report
 
     def finish_without_ending(work, command, report):
         if report.type == "finished" and command.action == "COUNT" and not work.step.failed_on:
             work.batch.commands.close(command, Outcome.FINISHED)
             work.step.failed_on = ["once"]
-            progress.advance(work)
+            state_machine.advance(work)
         else:
             apply(work, command, report)
 
-    monkeypatch.setattr(effects, "_apply_to_step", finish_without_ending)
+    monkeypatch.setattr(apply_reports, "apply_report", finish_without_ending)
 
 
 def never_time_out(monkeypatch):
-    monkeypatch.setattr(recovery, "overdue", lambda work, command: setattr(command, "deadline", None))
+    monkeypatch.setattr(state_machine, "on_overdue", lambda work, command: setattr(command, "deadline", None))
 
 
 @pytest.mark.parametrize(

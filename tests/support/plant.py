@@ -5,15 +5,15 @@ from datetime import timedelta
 
 from django.test import Client, TestCase
 
-from dispatch.services import reports
+from dispatch.fleet import reports
 from tests.support.api import Api
 from tests.support.jobs import run_jobs
-from wes_site.core import clock
-from wes_site.core.models import Role, Token
-from wes_site.core.services import issue_token
+from wes_core import clock
+from wes_core.accounts.models import Role, Token
+from wes_core.accounts.tokens import issue_token
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import job_phases, phases
-from wes_site.engine.site_file import load_site
+from wes_site.setup.site.loading import load_site
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.floor import Fate
 from wes_site.simulator.network import Wire
@@ -32,7 +32,7 @@ class WatchedWire(Wire):
             if self.delivers(message):
                 self.floor.accept(message)
             if self.acknowledges(message):
-                self._acknowledged.append(int(message["msg_id"]))
+                self.inbox.acknowledge([int(message["msg_id"])])
 
 
 class Plant(Api):
@@ -48,7 +48,7 @@ class Plant(Api):
         self.restart()
 
     def restart(self, strict=True):
-        self.engine = Engine([*phases(self.wire), *job_phases()], strict)
+        self.engine = Engine([*phases(self.wire.for_every_protocol()), *job_phases()], strict)
 
     def call(self, method, path, body=None, role="supervisor"):
         data = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)

@@ -17,8 +17,8 @@ import psycopg2
 from websockets.sync.client import connect
 
 from tests.support.api import Api
-from wes_site.engine.site_file import read_site
-from wes_site.simulator.controller import Controller
+from wes_site.setup.site.loading import read_site
+from wes_site.simulator.controller import SimulatedController
 from wes_site.simulator.staging import floor_of
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -97,7 +97,7 @@ class Server(Installation, Api):
 
     def open(self, site, speed=100):
         """Loads the site, starts the server, and connects a controller whose vehicles drive at `speed`."""
-        self.controller = Controller()
+        self.controller = SimulatedController()
         wcs = {"code": "wcs", "url": self.controller.url, "token": self.controller.token}
         site = {"timezone": "UTC"} | site
         site["controllers"] = [wcs, *(one for one in site.get("controllers", []) if one["code"] != "wcs")]

@@ -2,8 +2,8 @@ import pytest
 from django.urls import reverse
 
 from tests.support.sites import box, empties, find, hall, lot, place
-from wes_site.engine.site_file import load_site
-from wes_site.warehouse.services.floor import layout
+from warehouse.services.floor import layout
+from wes_site.setup.site.loading import load_site
 
 
 @pytest.fixture

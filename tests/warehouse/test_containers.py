@@ -2,7 +2,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from tests.support.sites import box, empties, hall, lot
-from wes_site.warehouse.models import Stock
+from warehouse.models import Stock
 
 ADJUSTMENT = {"ref": "r1", "sku": "TEA", "delta": -2, "reason": "broken"}
 

@@ -1,6 +1,6 @@
 import math
 
-from wes_site.warehouse.layout import Layout, Link, Place
+from warehouse.layout import Layout, Link, Place
 
 PLACES = [
     Place("A", "storage", 0, 0),

@@ -7,7 +7,7 @@ from django.contrib.admin.views.decorators import staff_member_required
 from django.contrib.auth.decorators import permission_required
 from django.views.decorators.cache import never_cache
 
-from wes_site.core.people.groups import SEE_THE_FLOOR
+from wes_core.accounts.groups import SEE_THE_FLOOR
 
 
 def shift_page(view: Callable[..., Any]) -> Callable[..., Any]:

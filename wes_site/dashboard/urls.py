@@ -6,7 +6,7 @@ from wes_site.dashboard.floor import views
 from wes_site.dashboard.floor.consumers import FloorStream
 from wes_site.dashboard.handheld import urls as handheld
 from wes_site.dashboard.handheld.consumers import HandheldStream
-from wes_site.dashboard.why import urls as why
+from wes_site.dashboard.waiting import urls as waiting
 
 urlpatterns = [
     path("", views.dashboard, name="dashboard"),
@@ -15,7 +15,7 @@ urlpatterns = [
     path("dashboard/search", views.search, name="floor-search"),
     path("dashboard/pause", views.pause, name="pause"),
     *handheld.urlpatterns,
-    *why.urlpatterns,
+    *waiting.urlpatterns,
 ]
 websocket_urlpatterns: list[Any] = [
     re_path(r"^ws/floor$", FloorStream.as_asgi()),  # type: ignore[arg-type]

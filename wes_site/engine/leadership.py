@@ -14,10 +14,10 @@ from typing import Any
 import redis
 from django.db import connection
 
-from wes_site.core import live
-from wes_site.core.http.problems import OUTAGES
-from wes_site.engine import sessions
-from wes_site.environment import PROCESS_NAME
+from wes_core import live
+from wes_core.outages import OUTAGES
+from wes_core.process import PROCESS_NAME
+from wes_site.engine import pg_sessions
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ _CLAIM = _RENEW + "return redis.call('set', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2
 _RELEASE = _IF_MINE + "return redis.call('del', KEYS[1]) end"
 
 
-class Claim(IntEnum):
+class Lease(IntEnum):
     REFUSED = 0
     KEPT = 1
     NEW = 2  # Somebody else may have led meanwhile, or Redis has lost the devices' heartbeats.
@@ -47,25 +47,25 @@ class Leadership:
         self._session: Any = None
         self._claimed_at = 0.0
 
-    def claim(self) -> Claim:
+    def claim(self) -> Lease:
         """To be asked before each pass."""
         self._claimed_at = time.monotonic()
         if not (claim := self._claim_lease()):
             self.stand_down()
-            return Claim.REFUSED
+            return Lease.REFUSED
         if self._session and self._session is connection.connection:
             return claim
         # The lease is checked between looking and ending, or a process frozen here would later end its successor.
-        if self._redis and (former := sessions.of_seated_process()) and self._claim_lease():
+        if self._redis and (former := pg_sessions.of_leader()) and self._claim_lease():
             logger.warning("This engine takes over from one that has lost its lease.")
-            sessions.end(former)
-        if not sessions.take_seat():
-            return Claim.REFUSED
+            pg_sessions.end(former)
+        if not pg_sessions.take_leader_lock():
+            return Lease.REFUSED
         self._session = connection.connection
         if self._claim_lease():
-            return Claim.NEW
+            return Lease.NEW
         self.stand_down()
-        return Claim.REFUSED
+        return Lease.REFUSED
 
     def stand_down(self) -> None:
         self._session = None
@@ -83,18 +83,18 @@ class Leadership:
                 with contextlib.suppress(redis.RedisError):
                     self._run(_RENEW)
 
-    def _claim_lease(self) -> Claim:
-        return Claim(self._run(_CLAIM)) if self._redis else Claim.KEPT
+    def _claim_lease(self) -> Lease:
+        return Lease(self._run(_CLAIM)) if self._redis else Lease.KEPT
 
     def _run(self, script: str) -> Any:
         return self._redis and self._redis.eval(script, 1, LEASE, PROCESS_NAME, str(LEASE_MS))
 
 
-def unseat_lapsed_leaders(stopping: threading.Event) -> None:
+def fence_lapsed_leaders(stopping: threading.Event) -> None:
     """With no standby to do it, a leader frozen in the middle of a pass would keep requests from writing."""
     client = live.redis_client()
     while client and not stopping.wait(1):
         with contextlib.suppress(*OUTAGES), contextlib.closing(connection):
-            if not client.exists(LEASE) and (former := sessions.of_seated_process()) and not client.exists(LEASE):
+            if not client.exists(LEASE) and (former := pg_sessions.of_leader()) and not client.exists(LEASE):
                 logger.warning("The leading engine has let its lease run out, and is cut off.")
-                sessions.end(former)
+                pg_sessions.end(former)

@@ -6,76 +6,79 @@ import threading
 import time
 from importlib import import_module
 
-from dispatch.adapters.base import Courier
-from dispatch.adapters.http import HttpCourier
-from wes_site.core import signals
-from wes_site.core.http.problems import OUTAGES, note_outage
-from wes_site.core.locks import let_writers_in
-from wes_site.core.signals import engine_wanted
-from wes_site.engine.leadership import Claim, Leadership
+from dispatch.adapters.protocols import Adapters
+from wes_core import wakeups
+from wes_core.db.locks import yield_to_writers
+from wes_core.db.pg_maintenance import AnalyzeWhenSlow
+from wes_core.outages import OUTAGES, note_outage
+from wes_core.wakeups import engine_wanted
+from wes_site.engine.event_logging import EventLogger
+from wes_site.engine.heartbeat import EngineHeartbeat
+from wes_site.engine.leadership import Leadership, Lease
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import job_phases, phases
-from wes_site.engine.recounts import Recounts
-from wes_site.engine.trail import EventTrail
-from wes_site.engine.vitals import Vitals
 
 logger = logging.getLogger(__name__)
 
-TICK_S = 0.1  # Deadlines and heartbeats are seen this soon, and so is a write whose nudge was lost.
-LULL_S = 0.01
-TIDY_ABOVE, TIDY_ALL_EVERY = 1000, 1000  # Young objects, and collections of them.
+TICK_S = 0.1  # Deadlines and heartbeats are seen this soon, and so is a write whose wake-up was lost.
+IDLE_S = 0.01
+COLLECT_ABOVE, COLLECT_ALL_EVERY = 1000, 1000  # Young objects, and collections of them.
 BACK_OFF_S = 1
 
 
 def run_engine(stopping: threading.Event) -> None:
-    signals.this_thread.is_engine = True
+    wakeups.this_thread.is_engine = True
     _warm_up()
     leadership = Leadership()
     threading.Thread(target=leadership.keep_renewing, args=[stopping], name="lease", daemon=True).start()
-    courier, vitals, is_failing = HttpCourier(), Vitals(), False
-    recounts, hurries = Recounts(), False
-    engine, trail = new_engine(courier), EventTrail()
+    adapters, heartbeat, is_failing = Adapters(), EngineHeartbeat(), False
+    analyzer, is_busy = AnalyzeWhenSlow(), False
+    engine, event_logger = new_engine(adapters), EventLogger()
     while not stopping.is_set():
         engine_wanted.clear()
         try:
             if not (claim := leadership.claim()):
-                vitals.note_standing_by()
+                adapters.stop()
+                heartbeat.note_standing_by()
                 stopping.wait(TICK_S)
                 continue
-            if claim == Claim.NEW:
+            if claim == Lease.NEW:
                 # What it remembers may be stale, and a new engine gives devices time to be heard.
-                engine, trail = new_engine(courier), EventTrail()
+                engine, event_logger = new_engine(adapters), EventLogger()
+                adapters.start()
             began = time.monotonic()
-            with trail.following():
-                has_more = engine.run_pass(hurries)
-            for watcher in (vitals, recounts):
+            with event_logger.following():
+                has_more = engine.run_pass(is_busy)
+            for watcher in (heartbeat, analyzer):
                 watcher.note_pass(time.monotonic() - began)
         except Exception as error:
             if not is_failing:
                 logger.error("The engine waits and tries again: %s", error, exc_info=not isinstance(error, OUTAGES))
             is_failing = True
             note_outage(error)
+            adapters.stop()
             leadership.resign()
             stopping.wait(BACK_OFF_S)
             continue
-        if is_failing or claim == Claim.NEW:
+        if is_failing or claim == Lease.NEW:
             logger.log(logging.WARNING if is_failing else logging.INFO, "This engine is at work.")
         is_failing = False
-        let_writers_in()
-        hurries = has_more or _is_woken(engine)
+        yield_to_writers()
+        is_busy = has_more or _is_woken(engine)
+    adapters.stop()
     leadership.resign()
 
 
 def _is_woken(engine: Engine) -> bool:
-    """Waits until the next pass. Chores are left for a lull, so that new work does not find the engine at them."""
-    if engine_wanted.wait(LULL_S):
+    """Waits until the next pass. Housekeeping and garbage collection wait until no work has come for 10 ms."""
+    if engine_wanted.wait(IDLE_S):
         return True
-    if engine.has_put_off:
+    if engine.has_deferred:
         return False
     young, _middle, old = gc.get_count()
-    if young > TIDY_ABOVE:
-        gc.collect(2 if old >= TIDY_ALL_EVERY else 1)
-    return engine_wanted.wait(TICK_S - LULL_S)
+    if young > COLLECT_ABOVE:
+        gc.collect(2 if old >= COLLECT_ALL_EVERY else 1)
+    return engine_wanted.wait(TICK_S - IDLE_S)
 
 
 def _warm_up() -> None:
@@ -85,5 +88,5 @@ def _warm_up() -> None:
     gc.freeze()
 
 
-def new_engine(courier: Courier) -> Engine:
-    return Engine([*phases(courier), *job_phases()])
+def new_engine(adapters: Adapters) -> Engine:
+    return Engine([*phases(adapters), *job_phases()])

@@ -9,15 +9,15 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from wes_site.core import clock, limits
-from wes_site.core.http.problems import OUTAGES
-from wes_site.core.locks import writing
-from wes_site.core.phases import Moment, Phase
-from wes_site.core.phrases import phrase
-from wes_site.core.services import current_site
-from wes_site.engine.trail import ids_of, log_reports
-from wes_site.events.models import Alarm
-from wes_site.events.services import Journal, open_alarms_of
+from dispatch.engine_pass import Moment, Phase
+from warehouse.site import current_site
+from wes_core import clock, limits
+from wes_core.db.locks import writing
+from wes_core.events.models import Alarm
+from wes_core.events.services import Journal, open_alarms_of
+from wes_core.messages import stored_message
+from wes_core.outages import OUTAGES
+from wes_site.engine.event_logging import ids_of, log_reports
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ FAULT_TEXT = gettext_noop(
 SET_ASIDE_FOR = timedelta(seconds=30)
 # So long between passes, the process was frozen or the write lock was taken, and no report could be stored.
 BREAK_S = 5
-PUT_OFF_S = 0.15
+DEFER_S = 0.15
 
 
 class Engine:
@@ -39,30 +39,29 @@ class Engine:
         self._awake_since = clock.now()
         self._passed_at = time.monotonic()
         self._last_run: dict[str, datetime] = {}
-        self._grace_s, self.has_put_off = 0.0, False
+        self._grace_s, self.has_deferred = 0.0, False
         self._set_aside: dict[str, datetime] | None = None
 
     def note_break(self) -> None:
         self._awake_since = clock.now()
 
-    def run_pass(self, hurries: bool = False) -> bool:
-        """Returns whether another pass should follow at once. In a hurry, phases that go by the clock can wait."""
+    def run_pass(self, is_busy: bool = False) -> bool:
+        """Returns whether another pass should follow at once. While work keeps coming, periodic phases can wait."""
         last_run = self._last_run.copy()
-        self._grace_s, self.has_put_off = PUT_OFF_S if hurries else 0, False
+        self._grace_s, self.has_deferred = DEFER_S if is_busy else 0, False
         try:
-            return self._pass(is_careful=bool(self.set_aside))
+            return self._pass(isolates=bool(self.set_aside))
         except OUTAGES:
             raise
         except Exception:
             if self.strict:
                 raise
         self._last_run = last_run
-        return self._pass(is_careful=True)
+        return self._pass(isolates=True)
 
-    def _pass(self, is_careful: bool) -> bool:
-        """Only a careful pass can tell which item failed. Its savepoints double the statements of an idle one."""
-        with writing():
-            now = clock.now()
+    def _pass(self, isolates: bool) -> bool:
+        """Only a pass that `isolates` can tell which item failed. Its savepoints double an idle pass's statements."""
+        with writing(), clock.frozen() as now:
             if not self.strict and time.monotonic() - self._passed_at > BREAK_S:
                 self.note_break()
             self._passed_at = time.monotonic()
@@ -70,7 +69,7 @@ class Engine:
             due_again, has_more = self._faults_due_again(moment.now), False
             for phase in self.phases:
                 if self._is_due(phase, moment):
-                    count = self._run_carefully(phase, moment) if is_careful else self._run(phase, moment)
+                    count = self._run_isolated(phase, moment) if isolates else self._run(phase, moment)
                     has_more |= count >= (1 if phase.repeats else limits.BATCH)
             self._close_alarms(due_again)
         return has_more
@@ -80,7 +79,7 @@ class Engine:
             return True
         since = (moment.now - self._last_run.setdefault(phase.name, moment.now)).total_seconds()
         if 0 <= since < (every_s := phase.every_s(moment.site)) + self._grace_s:
-            self.has_put_off |= since >= every_s
+            self.has_deferred |= since >= every_s
             return False
         self._last_run[phase.name] = moment.now
         return True
@@ -91,7 +90,7 @@ class Engine:
             log_reports(items)
         return len(items)
 
-    def _run_carefully(self, phase: Phase[Any], moment: Moment) -> int:
+    def _run_isolated(self, phase: Phase[Any], moment: Moment) -> int:
         if phase.name in self.set_aside:
             return 0
         try:
@@ -132,7 +131,7 @@ class Engine:
     def _set_fault_aside(self, subject: str, error: Exception, moment: Moment, item: Any = None) -> None:
         logger.error("The engine failed at %s", subject, exc_info=error, extra=ids_of(item))
         self.set_aside[subject] = moment.now
-        journal, words = Journal(), phrase(FAULT_TEXT, subject=subject, error=type(error).__name__)
+        journal, words = Journal(), stored_message(FAULT_TEXT, subject=subject, error=type(error).__name__)
         journal.raise_alarm(Alarm(kind=FAULT, subject=subject, phrase=words))
         journal.save()
 

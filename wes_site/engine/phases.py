@@ -3,29 +3,30 @@
 from typing import Any
 
 from dispatch import phases as dispatch
-from dispatch.adapters.base import Courier
+from dispatch.adapters.protocols import Adapters
+from dispatch.engine_pass import Phase
 from ordersync import phases as ordersync
 from outbound.automatic import phases as automatic_outbound
 from outbound.deliveries import phases as deliveries
 from outbound.orders import phases as orders
 from polling import phases as polling
-from wes_site.core.phases import Phase
+from wes_site.engine import webhook_phases as webhooks
 from wes_site.engine.pruning import prune_logs
-from wes_site.events.webhooks import phases as webhooks
 
 
-def phases(courier: Courier) -> list[Phase[Any]]:
+def phases(adapters: Adapters) -> list[Phase[Any]]:
     """The floor. A simulation runs only these."""
     return [
-        dispatch.note_acknowledgements(courier),
-        dispatch.apply_reports,
+        dispatch.connect_controllers(adapters),
+        dispatch.note_acknowledgements(adapters),
+        dispatch.apply_stored_reports,
         dispatch.reconcile(),
         dispatch.sweep_overruns,
         dispatch.watch_devices(),
         *orders.PHASES,
         dispatch.assign_steps(),
-        dispatch.send_on_errands,
-        dispatch.send_commands(courier),
+        dispatch.charge_and_park,
+        dispatch.send_commands(adapters),
     ]
 
 

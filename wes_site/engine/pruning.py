@@ -10,11 +10,11 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django_q.models import Task as JobResult
 
+from dispatch.engine_pass import Moment, Phase
 from dispatch.models import Command
-from wes_site.core import ids
-from wes_site.core.phases import Moment, Phase
-from wes_site.events.models import Alarm, Event
-from wes_site.events.webhooks.services import unread_after
+from wes_core import ids
+from wes_core.events.models import Alarm, Event
+from wes_core.events.webhooks.services import unread_after
 
 PER_PASS = 5000
 

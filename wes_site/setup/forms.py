@@ -5,11 +5,11 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldBooleanWidget
 
-from wes_site.core.serializers import shorten
-from wes_site.core.tables.sheets import Outline
-from wes_site.setup.tables.base import Subject
-from wes_site.setup.tables.columns import Holds
-from wes_site.setup.tables.reading import match_titles
+from wes_core.api.serializers import shorten
+from wes_core.spreadsheets.sheets import Outline
+from wes_site.setup.spreadsheets.base import Subject
+from wes_site.setup.spreadsheets.columns import Holds
+from wes_site.setup.spreadsheets.reading import match_titles
 
 TITLE, CONSTANT = "title:", "all:"
 TELL = ("", _("Tell from the file"))

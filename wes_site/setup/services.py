@@ -5,17 +5,17 @@ from typing import Any
 
 from django.db import transaction
 
-from wes_site.core.errors import Refusal
-from wes_site.core.locks import writing
-from wes_site.engine.site_file import load_site
-from wes_site.events.services import record
+from wes_core.db.locks import writing
+from wes_core.errors import Refusal
+from wes_core.events.services import record
 from wes_site.setup.site.comparison import Difference, compare
 from wes_site.setup.site.export import export_site
-from wes_site.setup.tables.base import Plan, Subject
-from wes_site.setup.tables.reading import Upload
+from wes_site.setup.site.loading import load_site
+from wes_site.setup.spreadsheets.base import ImportPreview, Subject
+from wes_site.setup.spreadsheets.reading import Upload
 
 
-def preview_table(subject: Subject, upload: Upload, replacing: bool, by: str) -> Plan:
+def preview_table(subject: Subject, upload: Upload, replacing: bool, by: str) -> ImportPreview:
     plan = subject.plan(subject.read(upload), replacing, by)
     if subject.is_all_or_nothing and can_store(subject, plan):
         try:
@@ -27,11 +27,11 @@ def preview_table(subject: Subject, upload: Upload, replacing: bool, by: str) ->
     return plan
 
 
-def can_store(subject: Subject, plan: Plan) -> bool:
+def can_store(subject: Subject, plan: ImportPreview) -> bool:
     return bool(plan.changes) and not (plan.faults and subject.is_all_or_nothing)
 
 
-def import_table(subject: Subject, upload: Upload, replacing: bool, by: str, digest: str) -> Plan | None:
+def import_table(subject: Subject, upload: Upload, replacing: bool, by: str, digest: str) -> ImportPreview | None:
     """Stores nothing, and returns None, unless the plan is still the one that was previewed with this `digest`."""
     content = subject.read(upload)
     with writing() if subject.is_all_or_nothing else nullcontext():

@@ -9,14 +9,14 @@ from django.utils.translation import gettext_lazy as _
 from dispatch.models import Controller, Device
 from outbound.deliveries.models import Line
 from outbound.orders.models import Order
-from wes_site.core.models import Site, Token
-from wes_site.core.services import current_site
+from warehouse.models import Container, Location, Path
+from warehouse.site import Site, current_site
+from wes_core.accounts.models import Token
 from wes_site.setup.access import WRITE, may, may_view
-from wes_site.setup.tables.subjects import BY_LIST
-from wes_site.warehouse.models import Container, Location, Path
+from wes_site.setup.spreadsheets.subjects import BY_LIST
 
 
-class Step(NamedTuple):
+class SetupStep(NamedTuple):
     model: type[Model]
     title: Any
     text: Any
@@ -24,15 +24,17 @@ class Step(NamedTuple):
 
 
 STEPS = [
-    Step(Site, _("Site settings"), _("Set the time zone first. Dates in your files are read in it."), True),
-    Step(Location, _("Locations"), _("Storage slots, picking stations, entries and exits, with x and y in metres.")),
-    Step(Path, _("Paths"), _("Without paths, a vehicle reaches every location on its level."), True),
-    Step(Controller, _("Controllers"), _("The address of each system that drives your devices.")),
-    Step(Device, _("Devices"), _("Vehicles, lifts and conveyors, and a handheld for each picking station.")),
-    Step(Container, _("Stock"), _("The containers, where they stand and what is in them.")),
-    Step(Line, _("Delivery lines"), _("Only for a site that sends handcarts out to branches or ATMs."), True),
-    Step(Token, _("API tokens"), _("Create one for each controller and upstream system. Revoke them there too.")),
-    Step(Order, _("Orders"), _("Import them from a file, or let an upstream system send them."), True),
+    SetupStep(Site, _("Site settings"), _("Set the time zone first. Dates in your files are read in it."), True),
+    SetupStep(
+        Location, _("Locations"), _("Storage slots, picking stations, entries and exits, with x and y in metres.")
+    ),
+    SetupStep(Path, _("Paths"), _("Without paths, a vehicle reaches every location on its level."), True),
+    SetupStep(Controller, _("Controllers"), _("The address of each system that drives your devices.")),
+    SetupStep(Device, _("Devices"), _("Vehicles, lifts and conveyors, and a handheld for each picking station.")),
+    SetupStep(Container, _("Stock"), _("The containers, where they stand and what is in them.")),
+    SetupStep(Line, _("Delivery lines"), _("Only for a site that sends handcarts out to branches or ATMs."), True),
+    SetupStep(Token, _("API tokens"), _("Create one for each controller and upstream system. Revoke them there too.")),
+    SetupStep(Order, _("Orders"), _("Import them from a file, or let an upstream system send them."), True),
 ]
 
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from dispatch.serializers.tasks import TaskInput
-from dispatch.services import tasks
+from dispatch.tasks import services as tasks
+from dispatch.tasks.serializers import TaskInput
 from outbound.orders.files import OrderFile
 from outbound.orders.services.importing import import_orders
-from wes_site.core.errors import BadInput, Refusal
-from wes_site.core.files import parse_json
-from wes_site.core.serializers import Number, validated
+from wes_core.api.serializers import Number, validated
+from wes_core.errors import BadInput, Refusal
+from wes_core.files import parse_json
 
 LATEST_ARRIVAL_S = 10 * 365 * 86_400
 

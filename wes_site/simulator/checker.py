@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef, QuerySet, Sum
 from dispatch.models import Step
 from dispatch.states import ACTIVE_STEP
 from outbound.orders.models import Allocation
-from wes_site.core.queries import prepared
+from warehouse.models import Container, Stock
+from wes_core.db.prepared import prepared
 from wes_site.simulator.floor import SimulatedFloor
-from wes_site.warehouse.models import Container, Stock
 
 
 @prepared

@@ -9,14 +9,14 @@ from typing import Any
 
 import httpx
 
-from wes_site.core import limits
+from wes_core import limits
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.machines import Message
 
 REPORT_EVERY_S = 0.2
 
 
-class Controller:
+class SimulatedController:
     floor: SimulatedFloor
 
     def __init__(self) -> None:
@@ -58,7 +58,7 @@ class Controller:
         return beats
 
 
-def _handler_for(controller: Controller) -> type[BaseHTTPRequestHandler]:
+def _handler_for(controller: SimulatedController) -> type[BaseHTTPRequestHandler]:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             presented = self.headers.get("Authorization", "").encode()

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from dispatch.adapters.base import Address
-from dispatch.rules.fleet import HANDHELD
+from dispatch.fleet.rules.devices import HANDHELD
 from wes_site.simulator.floor import Fate, SimulatedFloor
 from wes_site.simulator.machines import Message
 from wes_site.simulator.network import Wire
@@ -60,8 +60,6 @@ class FaultyWire(Wire):
 
     def engine_has_crashed(self) -> bool:
         has_crashed, self._has_crashed = self._has_crashed or self._happens(CRASH), False
-        if has_crashed:
-            self._acknowledged.clear()
         return has_crashed
 
     def arrived_reports(self) -> list[Message]:

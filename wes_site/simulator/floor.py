@@ -8,9 +8,9 @@ from enum import Enum, auto
 from itertools import count
 from typing import Any
 
-from dispatch.rules.fleet import AGV, CONVEYOR
+from dispatch.fleet.rules.devices import AGV, CONVEYOR
+from warehouse.layout import Layout
 from wes_site.simulator.machines import Doing, Machine, Message
-from wes_site.warehouse.layout import Layout
 
 
 class Fate(Enum):

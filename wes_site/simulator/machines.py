@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from dispatch.rules.fleet import AGV, CONVEYOR
-from dispatch.rules.routes import Track
-from wes_site.warehouse.layout import Layout
+from dispatch.assignment.rules.routes import Track
+from dispatch.fleet.rules.devices import AGV, CONVEYOR
+from warehouse.layout import Layout
 
 Message = dict[str, Any]
 Doing = Generator[float, None, None]  # Yields the seconds that each part of a command takes.

@@ -3,15 +3,15 @@
 from collections import Counter
 from datetime import timedelta
 
-from dispatch.alarms import Trouble
+from dispatch.alarms import AlarmKind
 from dispatch.models import Step
-from dispatch.services import control, settlement
 from dispatch.states import StepStatus
-from wes_site.core import clock
-from wes_site.events.models import Alarm
-from wes_site.events.services import acknowledge
+from dispatch.tasks import control, settlement
+from warehouse.layout import EXIT
+from wes_core import clock
+from wes_core.events.models import Alarm
+from wes_core.events.services import acknowledge
 from wes_site.simulator.floor import SimulatedFloor
-from wes_site.warehouse.layout import EXIT
 
 NAME = "simulator"
 
@@ -19,8 +19,8 @@ NAME = "simulator"
 class Supervisor:
     REACTS_AFTER = timedelta(seconds=30)
     PATIENCE = 30  # Answers to one task's alarms.
-    RETRY = (Trouble.LOAD_ON_DEVICE, Trouble.RETRY_LIMIT, Trouble.STATION_FAILED, Trouble.STATION_OVERRUN)
-    GO_AND_LOOK = (Trouble.CONVEYOR_STOPPED, Trouble.LOAD_UNKNOWN)
+    RETRY = (AlarmKind.LOAD_ON_DEVICE, AlarmKind.RETRY_LIMIT, AlarmKind.STATION_FAILED, AlarmKind.STATION_OVERRUN)
+    GO_AND_LOOK = (AlarmKind.CONVEYOR_STOPPED, AlarmKind.LOAD_UNKNOWN)
 
     def __init__(self, floor: SimulatedFloor) -> None:
         self.floor = floor

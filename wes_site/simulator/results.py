@@ -12,7 +12,7 @@ from django.db.models import Count, F, Max, Sum
 from dispatch.models import DeviceType, Step, Task
 from dispatch.states import Status
 from outbound.orders.models import Order, OrderStatus
-from wes_site.events.models import Alarm
+from wes_core.events.models import Alarm
 from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.run import Simulation

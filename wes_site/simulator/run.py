@@ -6,11 +6,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol
 
+from dispatch.fleet import services as fleet
+from dispatch.fleet.rules.devices import Heartbeat
 from dispatch.models import Command, Controller, Device
-from dispatch.rules.fleet import Heartbeat
-from dispatch.services import fleet, reports
-from wes_site.core import clock, limits, live
-from wes_site.core.services import current_site
+from warehouse.layout import STATION, STORAGE
+from warehouse.site import current_site
+from wes_core import clock, limits, live
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import phases
 from wes_site.simulator.checker import Checker
@@ -18,7 +19,6 @@ from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.machines import Message
 from wes_site.simulator.network import Wire
 from wes_site.simulator.people import ExitCrew, Supervisor
-from wes_site.warehouse.layout import STATION, STORAGE
 
 START = datetime(2026, 1, 1, tzinfo=UTC)  # Fixed, so that ids repeat along with the run.
 TICK_S = 5
@@ -47,7 +47,7 @@ class Simulation:
 
     def _start_engine(self) -> None:
         live.state.cache_clear()
-        self.engine = Engine(phases(self.wire), strict=True)
+        self.engine = Engine(phases(self.wire.for_every_protocol()), strict=True)
 
     def run(
         self, time: clock.VirtualClock, on_progress: Callable[[], None] = lambda: None, limit_s: float = math.inf
@@ -106,7 +106,7 @@ class Simulation:
 
     def _report(self, messages: list[Message]) -> None:
         for start in range(0, len(messages), limits.BATCH):
-            for rejection in reports.receive(messages[start : start + limits.BATCH]):
+            for rejection in self.wire.inbox.receive(messages[start : start + limits.BATCH]):
                 self.floor.violations.append(f"a report was rejected: {rejection['detail']}")
         # Without a position, a vehicle counts as being where it last loaded or set down.
         at, beats = clock.now().timestamp(), {}

@@ -9,10 +9,10 @@ from django.core.management.base import CommandError
 from django.db import connection
 from django.utils.translation import gettext as _
 
-from wes_site.engine.site_file import load_site
+from warehouse.layout import Layout, Link, Place
+from wes_site.setup.site.loading import load_site
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.machines import Machine
-from wes_site.warehouse.layout import Layout, Link, Place
 
 
 def stage(site: Any) -> SimulatedFloor:

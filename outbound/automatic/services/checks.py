@@ -9,19 +9,19 @@ from django.db.models import Exists, F, Max, OuterRef, Q
 from django.utils.translation import gettext_noop
 
 from dispatch.models import Task, TaskType
-from dispatch.services import tasks
+from dispatch.tasks import services as tasks
 from outbound.automatic.models import TASK_ORIGIN, AutomaticOutbound, Shipment
 from outbound.automatic.services import schedule
 from outbound.deliveries.models import PlannedLine
-from wes_site.core import clock, rows
-from wes_site.core.errors import BadInput
-from wes_site.core.jobs import Queue, enqueue
-from wes_site.core.locks import writing
-from wes_site.core.phrases import phrase
-from wes_site.core.services import current_site
-from wes_site.events.models import Alarm
-from wes_site.events.services import Journal
-from wes_site.warehouse.models import Container, Kind, Stock
+from warehouse.models import Container, Kind, Stock
+from warehouse.site import current_site
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.errors import BadInput
+from wes_core.events.models import Alarm
+from wes_core.events.services import Journal
+from wes_core.jobs import Queue, enqueue
+from wes_core.messages import stored_message
 
 logger = logging.getLogger(__name__)
 
@@ -97,13 +97,13 @@ def _log(journal: Journal, created: Sequence[Task]) -> None:
         shipments.append(Shipment(container_id=code, task_id=task.id, exit=exit, created_at=journal.now))
         journal.record("automatic_outbound.task_created", container_code=code, exit=exit, task_id=str(task.id))
         logger.info("Automatic outbound: %s goes to exit %s.", code, exit)
-    rows.insert(shipments)
+    Shipment.objects.bulk_create(shipments)
 
 
 def _tell_of_missing_exits(journal: Journal, roadways: Sequence[str]) -> None:
     if roadways:
         named = ", ".join(f'"{roadway}"' for roadway in sorted(roadways)[:10])
-        words = phrase(NO_EXIT, roadways=named, exit=current_site().default_exit)
+        words = stored_message(NO_EXIT, roadways=named, exit=current_site().default_exit)
         journal.raise_alarm(Alarm(kind="no_exit", subject=schedule.NO_EXIT_SUBJECT, phrase=words))
     else:
         journal.close_alarm(schedule.NO_EXIT_SUBJECT)

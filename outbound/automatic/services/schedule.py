@@ -5,11 +5,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from dispatch.services import exits
+from dispatch.tasks import exits
 from outbound.automatic.models import AutomaticOutbound
-from wes_site.core.locks import writing
-from wes_site.core.queries import prepared
-from wes_site.events.services import Journal
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.events.services import Journal
 
 NO_EXIT_SUBJECT = "automatic_outbound"
 JOB_IS_LOST_AFTER = timedelta(seconds=60)

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from dispatch.models import Task
 from dispatch.states import Status
 from outbound.automatic.models import TASK_ORIGIN, Shipment
-from wes_site.core.queries import prepared
-from wes_site.warehouse.services import containers
+from warehouse.services import containers
+from wes_core.db.prepared import prepared
 
 
 @prepared

@@ -7,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from outbound.deliveries.models import Berth, DeliverySettings, WaitingSpot
 from outbound.deliveries.services import bay
-from wes_site.core.operations import OneRowAdmin
-from wes_site.warehouse.admin import LocationAdmin
+from warehouse.admin import LocationAdmin
+from wes_core.adminkit import OneRowAdmin
 
 
 @admin.register(Berth, WaitingSpot)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from outbound.deliveries.models import Handcart, Line
 from outbound.deliveries.services import lines
-from wes_site.core.operations import ServiceAdmin, link_to, state_filter
+from wes_core.adminkit import ServiceAdmin, link_to, state_filter
 
 WHEREABOUTS = {
     "here": (_("On the site"), Q(container__left_at=None)),

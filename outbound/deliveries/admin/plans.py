@@ -10,16 +10,8 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from outbound.deliveries.models import Line, Pace, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.services import calls, endings, plans
-from wes_site.core.errors import Conflict
-from wes_site.core.operations import (
-    CreatingAdmin,
-    Operation,
-    OperationForm,
-    RecordsAdmin,
-    RecordsInline,
-    link_to,
-    person,
-)
+from wes_core.adminkit import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to, person
+from wes_core.errors import Conflict
 
 DELIVERY_NO = re.compile(r"CK(\d{4})(\d\d)(\d\d)", re.IGNORECASE)
 PROGRESS_FIELDS = ["state", "handcart", "berth", "called_at", "finished_at", "ended_by"]

@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.core.models import between
-from wes_site.warehouse.models import Kind, Location
+from warehouse.models import Kind, Location
+from wes_core.db.fields import between
 
 
 class Berth(Location):

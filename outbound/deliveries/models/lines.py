@@ -1,9 +1,9 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.core import limits
-from wes_site.core.models import optional_text, validate_code
-from wes_site.warehouse.models import Container
+from warehouse.models import Container
+from wes_core import limits
+from wes_core.db.fields import optional_text, validate_code
 
 
 class LineType(models.TextChoices):

@@ -3,8 +3,8 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from outbound.deliveries.models.lines import Handcart, Line, LineType
-from wes_site.core.models import optional_text
-from wes_site.warehouse.models import Location
+from warehouse.models import Location
+from wes_core.db.fields import optional_text
 
 
 class PlanStatus(models.TextChoices):

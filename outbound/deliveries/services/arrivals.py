@@ -8,30 +8,30 @@ from outbound.deliveries import events
 from outbound.deliveries.models import Pace, PlannedLine, Trouble
 from outbound.deliveries.rules import Cart, Motion
 from outbound.deliveries.services import bay, plans
-from wes_site.core.models import Site
-from wes_site.events.services import Journal
-from wes_site.warehouse.models import Kind
-from wes_site.warehouse.services.floor import layout
+from warehouse.models import Kind
+from warehouse.services.floor import layout
+from warehouse.site import Site
+from wes_core.events.services import Journal
 
 
-class Change(NamedTuple):
+class CartChange(NamedTuple):
     key: int
     task_id: int | None
     trouble: str
     is_at_berth: bool = False
 
 
-def changes(site: Site) -> list[Change]:
+def changes(site: Site) -> list[CartChange]:
     found = []
     for row in bay.called():
         cart = bay.as_cart(row)
         is_there = cart.motion == Motion.NONE and cart.at is not None and cart.at == cart.place
         task_id = None if cart.motion == Motion.NONE else row.task_id
         if is_there and layout(site)[row.place].kind == Kind.BERTH:
-            change = Change(row.id, None, "", is_at_berth=True)
+            change = CartChange(row.id, None, "", is_at_berth=True)
         else:
-            change = Change(row.id, task_id, _trouble(row, cart, is_there))
-        if change != Change(row.id, row.task_id, row.trouble):
+            change = CartChange(row.id, task_id, _trouble(row, cart, is_there))
+        if change != CartChange(row.id, row.task_id, row.trouble):
             found.append(change)
     return found
 
@@ -49,7 +49,7 @@ def _trouble(row: Any, cart: Cart, is_there: bool) -> str:
     return Trouble.MOVE_FAILED if has_failed else ""
 
 
-def note(found: Sequence[Change]) -> None:
+def note(found: Sequence[CartChange]) -> None:
     """Call under the write lock."""
     journal = Journal()
     rows = PlannedLine.objects.select_related("plan").in_bulk([change.key for change in found])

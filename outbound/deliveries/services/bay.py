@@ -10,11 +10,11 @@ from dispatch.models import Task
 from dispatch.states import Status
 from outbound.deliveries.models import DeliverySettings, Pace, PlannedLine
 from outbound.deliveries.rules import Bay, Cart, Motion
-from wes_site.core.locks import writing
-from wes_site.core.models import Site
-from wes_site.core.queries import prepared
-from wes_site.warehouse.models import Claim, Container, Kind, Location
-from wes_site.warehouse.services.floor import layout
+from warehouse.models import Claim, Container, Kind, Location
+from warehouse.services.floor import layout
+from warehouse.site import Site
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
 
 
 @prepared

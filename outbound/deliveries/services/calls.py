@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from outbound.deliveries import events
 from outbound.deliveries.models import Handcart, Pace, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.services import bay, loops, plans, progress
-from wes_site.core.errors import Conflict
-from wes_site.core.locks import writing
-from wes_site.core.rows import Rows
-from wes_site.events.services import Journal
+from wes_core.db.bulk import Rows
+from wes_core.db.locks import writing
+from wes_core.errors import Conflict
+from wes_core.events.services import Journal
 
 
 @writing()

@@ -3,14 +3,15 @@
 from django.utils.translation import gettext as _
 
 from dispatch.models import Task
-from dispatch.services import control, tasks
+from dispatch.tasks import control
+from dispatch.tasks import services as tasks
 from outbound.deliveries import events
 from outbound.deliveries.models import OUTBOUND, Handcart, Pace, Plan, PlannedLine
 from outbound.deliveries.services import loops, plans, progress, returns
-from wes_site.core.errors import Conflict
-from wes_site.core.locks import writing
-from wes_site.events.services import Journal
-from wes_site.warehouse.services import containers
+from warehouse.services import containers
+from wes_core.db.locks import writing
+from wes_core.errors import Conflict
+from wes_core.events.services import Journal
 
 
 @writing()
@@ -32,7 +33,7 @@ def hand_over(line_no: str, by: str, scanned: str = "") -> PlannedLine:
 def _send_off(row: PlannedLine, by: str) -> None:
     code = str(row.handcart_id)
     names = {"cart": code, "line": row.line_id, "berth": row.berth}
-    with containers.changing([code]) as inventory:
+    with containers.open_inventory([code]) as inventory:
         cart = inventory[code]
         if cart.left_at:
             return

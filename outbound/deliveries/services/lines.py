@@ -8,17 +8,17 @@ from django.utils.translation import gettext as _
 
 from outbound.deliveries.models import Handcart, Line
 from outbound.deliveries.services import plans
-from wes_site.core.errors import BadInput
-from wes_site.core.locks import writing
-from wes_site.core.services import configure, refuse_repeats
-from wes_site.warehouse.models import Container
+from warehouse.models import Container
+from wes_core.db.locks import writing
+from wes_core.db.upsert import refuse_duplicates, upsert_by_code
+from wes_core.errors import BadInput
 
 
 @writing()
 def load_lines(entries: Sequence[dict[str, Any]]) -> None:
     """A line that was called keeps its progress, and the cart that it was called with."""
     codes = [entry["code"] for entry in entries]
-    refuse_repeats(codes)
+    refuse_duplicates(codes)
     carts = [entry["handcart_id"] for entry in entries if entry.get("handcart_id")]
     _require_containers(carts)
     kept = Line.objects.filter(handcart__any_of=carts).exclude(code__any_of=codes).values_list("handcart", flat=True)
@@ -28,7 +28,7 @@ def load_lines(entries: Sequence[dict[str, Any]]) -> None:
     Handcart.objects.bulk_create([Handcart(container_id=cart) for cart in carts], ignore_conflicts=True)
     # Lines may swap carts, and the database checks their uniqueness row by row.
     Line.objects.filter(code__any_of=codes).update(handcart=None)
-    configure(Line, entries, sticky=["active", "name"])
+    upsert_by_code(Line, entries, sticky=["active", "name"])
     plans.follow_lines()
 
 

@@ -9,19 +9,18 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import Any
 
+from dispatch.engine_pass import Moment
 from dispatch.models import TaskType
-from dispatch.services import tasks
+from dispatch.tasks import services as tasks
 from outbound.deliveries import rules
 from outbound.deliveries.models import TASK_ORIGIN, DeliverySettings, PlannedLine
 from outbound.deliveries.services import arrivals, bay
-from wes_site.core import clock
-from wes_site.core.jobs import Queue, enqueue
-from wes_site.core.locks import writing
-from wes_site.core.models import Site
-from wes_site.core.phases import Moment
-from wes_site.core.services import current_site
-from wes_site.core.signals import wake_engine
-from wes_site.warehouse.services.containers import changing
+from warehouse.services.containers import open_inventory
+from warehouse.site import Site, current_site
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.jobs import Queue, enqueue
+from wes_core.wakeups import wake_engine
 
 # A crew stands waiting for these, and a berth that is filled first frees a spot for the rest.
 TO_BERTH_PRIORITY, TO_LANE_PRIORITY = 600, 500
@@ -90,6 +89,6 @@ def _send(moves: Sequence[rules.Move], rows: dict[int, Any], places: rules.Bay, 
     ]
     for move, task in zip(moves, tasks.create(wanted, site), strict=True):
         PlannedLine.objects.filter(id=move.key).update(place=move.to, task_id=task.id)
-    with changing([new.container_code for new in wanted]) as inventory:
+    with open_inventory([new.container_code for new in wanted]) as inventory:
         for cart in inventory.containers:
             cart.review_due = True  # Orders that counted on its stock must look elsewhere.

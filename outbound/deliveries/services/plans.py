@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 
 from outbound.deliveries import events
 from outbound.deliveries.models import Line, Pace, Plan, PlannedLine, PlanStatus
-from wes_site.core import clock
-from wes_site.core.errors import BadInput, Conflict
-from wes_site.core.locks import writing
-from wes_site.core.services import current_site
-from wes_site.events.services import Journal
+from warehouse.site import current_site
+from wes_core import clock
+from wes_core.db.locks import writing
+from wes_core.errors import BadInput, Conflict
+from wes_core.events.services import Journal
 
 NAMED = 20
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from outbound.deliveries.models import OUTBOUND, Line, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.models.plans import PlannedLineQuerySet
 from outbound.deliveries.services.plans import naming, today
-from wes_site.core.errors import BadInput, Conflict
+from wes_core.errors import BadInput, Conflict
 
 
 def rows_in_full() -> PlannedLineQuerySet:

@@ -9,18 +9,18 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from dispatch.models import Task, TaskType
-from dispatch.services import tasks
+from dispatch.tasks import services as tasks
 from outbound.deliveries.models import TASK_ORIGIN, Handcart, PlannedLine
-from wes_site.core import clock
-from wes_site.core.queries import prepared
-from wes_site.warehouse.models import Kind
+from warehouse.models import Kind
+from wes_core import clock
+from wes_core.db.prepared import prepared
 
 # Whoever announces a container usually posts its inbound task next, and must not find it busy.
 LEFT_TO_UPSTREAM = timedelta(seconds=3)
 CLEAR_BAY_PRIORITY = 600  # A withdrawn cart takes up a berth or a spot that another is waiting for.
 
 
-class Errand(StrEnum):
+class ReturnAction(StrEnum):
     NOTICE = "notice"
     PUT_AWAY = "put away"
     CLEAR_BAY = "clear the bay"
@@ -41,35 +41,35 @@ def _watched() -> QuerySet[Handcart, Any]:
     )
 
 
-def _errand(cart: Any, now: datetime) -> Errand | None:
+def _action_for(cart: Any, now: datetime) -> ReturnAction | None:
     kind = cart.container__location__kind
     if cart.must_return:
         if cart.is_busy:
             return None
         if kind == Kind.STORAGE or cart.container__left_at:
-            return Errand.FORGET
-        return Errand.CLEAR_BAY if kind else None
+            return ReturnAction.FORGET
+        return ReturnAction.CLEAR_BAY if kind else None
     if kind != Kind.ENTRY or cart.is_busy or cart.is_called or cart.container__held:
-        return Errand.FORGET if cart.at_entry_since else None
+        return ReturnAction.FORGET if cart.at_entry_since else None
     if not cart.at_entry_since:
-        return Errand.NOTICE
-    return Errand.PUT_AWAY if abs(now - cart.at_entry_since) >= LEFT_TO_UPSTREAM else None
+        return ReturnAction.NOTICE
+    return ReturnAction.PUT_AWAY if abs(now - cart.at_entry_since) >= LEFT_TO_UPSTREAM else None
 
 
-def due() -> list[tuple[str, Errand]]:
+def due() -> list[tuple[str, ReturnAction]]:
     now = clock.now()
-    return sorted((cart.container, errand) for cart in _watched() if (errand := _errand(cart, now)))
+    return sorted((cart.container, action) for cart in _watched() if (action := _action_for(cart, now)))
 
 
-def act(errands: Sequence[tuple[str, Errand]]) -> None:
+def act(due: Sequence[tuple[str, ReturnAction]]) -> None:
     """Call under the write lock."""
     carts = defaultdict(list)
-    for code, errand in errands:
-        carts[errand].append(code)
-    if codes := carts[Errand.NOTICE]:
+    for code, action in due:
+        carts[action].append(code)
+    if codes := carts[ReturnAction.NOTICE]:
         Handcart.objects.filter(container__any_of=codes).update(at_entry_since=clock.now())
-    if codes := carts[Errand.FORGET]:
+    if codes := carts[ReturnAction.FORGET]:
         Handcart.objects.filter(container__any_of=codes).update(at_entry_since=None, must_return=False)
-    for errand, priority in ((Errand.CLEAR_BAY, CLEAR_BAY_PRIORITY), (Errand.PUT_AWAY, 0)):
-        if codes := carts[errand]:
+    for action, priority in ((ReturnAction.CLEAR_BAY, CLEAR_BAY_PRIORITY), (ReturnAction.PUT_AWAY, 0)):
+        if codes := carts[action]:
             tasks.create([tasks.NewTask(TaskType.INBOUND, code, "", priority, origin=TASK_ORIGIN) for code in codes])

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from outbound.management.options import add_format_options, read_order_file
 from outbound.orders.services.importing import import_orders
-from wes_site.core.management.base import SiteCommand
+from wes_core.management.base import SiteCommand
 
 
 class Command(SiteCommand):

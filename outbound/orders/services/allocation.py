@@ -8,17 +8,17 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet, Sum
 
-from dispatch.services.stations import Routes, served_stations
+from dispatch.engine_pass import Moment
 from dispatch.states import Status
+from dispatch.tasks.stations import Reachability, served_stations
 from outbound.orders import rules
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services import reservations, supply, trips
 from outbound.orders.services.orders import change_statuses, orders_by_key
-from wes_site.core import rows
-from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
-from wes_site.events.services import Journal
-from wes_site.warehouse.services.floor import layout
+from warehouse.services.floor import layout
+from wes_core.db import bulk
+from wes_core.db.prepared import prepared
+from wes_core.events.services import Journal
 
 ORDERS_PER_PASS = 50
 
@@ -45,12 +45,12 @@ def _workloads() -> QuerySet[Allocation, Any]:
     return Allocation.objects.open().values_list("order__destination").annotate(count=Count("*"))
 
 
-class _Plan:
+class _Proposal:
     """What these orders would get from the stock that is free. Nothing is written until `store`."""
 
     def __init__(self, keys: Collection[int], moment: Moment) -> None:
         self.moment = moment
-        self.orders, self.lines = rows.Rows(orders_by_key(keys)), rows.Rows(_unfilled_lines(keys))
+        self.orders, self.lines = bulk.Rows(orders_by_key(keys)), bulk.Rows(_unfilled_lines(keys))
         self.needs: defaultdict[int, list[rules.Need]] = defaultdict(list)
         self.sources: defaultdict[int, set[str | None]] = defaultdict(set)
         allocated: Counter[int] = Counter()
@@ -69,7 +69,7 @@ class _Plan:
         stock = sorted(
             read(skus), key=lambda row: bool(row.container__location and floor[row.container__location].blocked)
         )
-        shelves = rules.Shelves(
+        shelves = rules.FreeStock(
             [rules.Lot(row.container, row.sku, row.batch, row.qty, row.qty - row.reserved) for row in stock]
         )
         locations, shares = {row.container: row.container__location for row in stock}, {}
@@ -97,19 +97,19 @@ class _Plan:
             allocations += [Allocation(order_id=order.id, **share._asdict()) for share in self.shares[order.id]]
         statuses = [(order, OrderStatus.OPEN if self.sources[order.id] else OrderStatus.SHORT) for order in self.orders]
         change_statuses(statuses, journal)
-        rows.insert(allocations)
+        bulk.insert(allocations)
         for changed in (self.lines, self.orders, journal):
             changed.save()
         reservations.update_reserved({allocation.container_id for allocation in allocations})
-        trips.hurry(allocations, self.orders, self.moment)
+        trips.expedite(allocations, self.orders, self.moment)
 
     @cached_property
     def stations(self) -> dict[str, bool]:
         return served_stations(self.moment.site, self.moment.now)
 
     @cached_property
-    def routes(self) -> Routes:
-        return Routes(self.moment.site, self.moment.now)
+    def routes(self) -> Reachability:
+        return Reachability(self.moment.site, self.moment.now)
 
     @cached_property
     def workload(self) -> Counter[Any]:
@@ -124,19 +124,19 @@ class _Plan:
 
 
 def allocate(keys: Sequence[int], moment: Moment) -> None:
-    plan = _Plan(keys, moment)
+    plan = _Proposal(keys, moment)
     if not _take_over(plan, _outranked(plan.shortages())):
         plan.store()
 
 
-def _take_over(plan: _Plan, outranked: list[Allocation]) -> bool:
+def _take_over(plan: _Proposal, outranked: list[Allocation]) -> bool:
     """Shares the stock out again without these allocations, but only if a more urgent order gains by it."""
     if not outranked:
         return False
     keys = [order.id for order in plan.orders]
     with transaction.atomic():
         reservations.discard(outranked)
-        better = _Plan({*keys, *(allocation.order_id for allocation in outranked)}, plan.moment)
+        better = _Proposal({*keys, *(allocation.order_id for allocation in outranked)}, plan.moment)
         gains = better.missing(keys) < plan.missing(keys)
         if gains:
             better.store()
@@ -157,7 +157,6 @@ def _outranked(shortages: dict[str, int]) -> list[Allocation]:
     return [*(one for one in outranked if one.container_id not in whole), *movable.filter(container__any_of=whole)]
 
 
-@prepared
 def _without_a_picker(manned: Collection[str]) -> QuerySet[Order, Any]:
     begun = Allocation.objects.open().filter(task__isnull=False).values("order")
     movable = Order.objects.filter(status=OrderStatus.OPEN, end_point=None, picked_units=0).exclude(id__in=begun)
@@ -170,7 +169,7 @@ def stranded(moment: Moment) -> list[int]:
     better = [code for code, is_manned in stations.items() if is_manned] or list(stations)
     if not better:
         return []
-    routes = Routes(moment.site, moment.now)
+    routes = Reachability(moment.site, moment.now)
     return [
         key
         for key, station in _without_a_picker(better)

@@ -5,14 +5,14 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from dispatch.engine_pass import Moment
 from dispatch.states import Status, StepStatus
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services import reservations
 from outbound.orders.services.orders import change_statuses, orders_by_key
-from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
-from wes_site.core.rows import Rows
-from wes_site.events.services import Journal
+from wes_core.db.bulk import Rows
+from wes_core.db.prepared import prepared
+from wes_core.events.services import Journal
 
 
 @prepared

@@ -5,10 +5,10 @@ from typing import Any
 
 from outbound.orders.files import OrderFile
 from outbound.orders.services import orders
-from wes_site.core import repeats
-from wes_site.core.errors import Refusal
-from wes_site.core.locks import writing
-from wes_site.warehouse.services.floor import layout
+from warehouse.services.floor import layout
+from wes_core import idempotency
+from wes_core.db.locks import writing
+from wes_core.errors import Refusal
 
 # The engine gets a turn between transactions.
 LINES_PER_TRANSACTION = 2000
@@ -21,7 +21,7 @@ def import_orders(file: OrderFile, bodies: Sequence[dict[str, Any]] | None = Non
     for chunk in _chunks(most_urgent_first):
         with writing():
             sound = _sound(chunk, file)
-            created = orders.submit(sound)
+            created = len(orders.submit(sound))
         new, known = new + created, known + len(sound) - created
     return new, known
 
@@ -40,7 +40,7 @@ def _sound(bodies: Sequence[dict[str, Any]], file: OrderFile) -> list[dict[str, 
         try:
             orders.check_end_point(floor, body["end_point"])
             if order_id in stored and stored[order_id] != orders.fingerprint(body):
-                raise repeats.key_reused(order_id)
+                raise idempotency.key_reused(order_id)
         except Refusal as refusal:
             file.refuse(order_id, [(file.first_rows[order_id], refusal.detail)])
         else:

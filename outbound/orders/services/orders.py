@@ -9,14 +9,15 @@ from django.utils.translation import gettext as _
 
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services.reservations import revoke
-from wes_site.core import limits, repeats, rows
-from wes_site.core.errors import BadInput, Conflict, TooLarge
-from wes_site.core.locks import writing
-from wes_site.core.queries import prepared
-from wes_site.events.services import Journal
-from wes_site.warehouse.layout import Layout
-from wes_site.warehouse.models import Kind
-from wes_site.warehouse.services.floor import layout, place_named
+from warehouse.layout import Layout
+from warehouse.models import Kind
+from warehouse.services.floor import layout, place_named
+from wes_core import idempotency, limits
+from wes_core.db import bulk
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.errors import BadInput, Conflict, TooLarge
+from wes_core.events.services import Journal
 
 STATUS_EVENTS = {
     OrderStatus.OPEN: "order.resumed",
@@ -38,9 +39,9 @@ def _line_totals(keys: Collection[int]) -> QuerySet[OrderLine, Any]:
 
 
 def fingerprint(body: dict[str, Any]) -> str:
-    """The same order is the same by whichever door, and whenever, it comes."""
+    """The same order is the same by whichever way, and whenever, it comes."""
     lines = [(line["sku"], line["batch"], line["qty"]) for line in body["lines"]]
-    return repeats.fingerprint([body["priority"], body["end_point"], lines])
+    return idempotency.fingerprint([body["priority"], body["end_point"], lines])
 
 
 def stored_fingerprints(order_ids: Collection[str]) -> dict[str, str]:
@@ -52,8 +53,8 @@ def check_end_point(floor: Layout, code: str) -> None:
         raise BadInput("bad_end_point", _("%(code)s is neither a station nor an exit.") % {"code": code})
 
 
-def submit(bodies: Sequence[dict[str, Any]]) -> int:
-    """All or none. Returns how many were new. A body may add `created_at`, from which its age counts."""
+def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
+    """All or none. Returns those that were new. A body may add `created_at`, from which its age counts."""
     if sum(len(body["lines"]) for body in bodies) > limits.LINES_PER_REQUEST:
         message = _("One request may have %(most)d order lines.") % {"most": limits.LINES_PER_REQUEST}
         raise TooLarge("too_many_items", message)
@@ -62,9 +63,9 @@ def submit(bodies: Sequence[dict[str, Any]]) -> int:
         floor, journal = layout(), Journal()
         for body in bodies:
             check_end_point(floor, body["end_point"])
-        new = repeats.first_sightings(prints, stored_fingerprints([order_id for order_id, _body in prints]))
+        new = idempotency.new_positions(prints, stored_fingerprints([order_id for order_id, _body in prints]))
         orders = Order.objects.bulk_create(_order(bodies[at], prints[at][1], floor, journal) for at in new)
-        rows.insert(
+        bulk.insert(
             [
                 OrderLine(order_id=order.id, line_no=line_no, **line)
                 for order, at in zip(orders, new, strict=True)
@@ -72,7 +73,7 @@ def submit(bodies: Sequence[dict[str, Any]]) -> int:
             ]
         )
         journal.save()
-    return len(new)
+    return orders
 
 
 def _order(body: dict[str, Any], fingerprint: str, floor: Layout, journal: Journal) -> Order:

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.db.models import QuerySet, Sum
 
-from dispatch.services.tasks import drop_steps
+from dispatch.tasks.services import drop_steps
 from outbound.orders.models import Allocation, Order, OrderLine
-from wes_site.core import rows
-from wes_site.core.queries import prepared
-from wes_site.warehouse.services.inventory import reserve
+from warehouse.services.inventory import reserve
+from wes_core.db import bulk
+from wes_core.db.prepared import prepared
 
 
 @prepared
@@ -50,7 +50,7 @@ def offer(skus: Collection[str]) -> None:
 def revoke(allocations: Sequence[Allocation]) -> None:
     """One that a task has in hand is only marked. It goes when its step or task has ended."""
     discard([one for one in allocations if not one.task_id])
-    in_hand, steps = rows.Rows(one for one in allocations if one.task_id), defaultdict(list)
+    in_hand, steps = bulk.Rows(one for one in allocations if one.task_id), defaultdict(list)
     for allocation in in_hand:
         allocation.revoked = True
         if allocation.task_id and allocation.step_id:
@@ -61,7 +61,7 @@ def revoke(allocations: Sequence[Allocation]) -> None:
 
 
 def discard(allocations: Sequence[Allocation]) -> None:
-    rows.delete(allocations)
+    bulk.delete(allocations)
     update_reserved({one.container_id for one in allocations})
     allocate_again({one.order_id for one in allocations})
     offer({one.sku for one in allocations})

@@ -9,12 +9,11 @@ from dispatch.models import Task
 from dispatch.states import Status
 from outbound.orders.models import TASK_ORIGIN, Order, OrderLine
 from outbound.orders.services import orders, reservations
-from wes_site.core import rows
-from wes_site.core.errors import Conflict
-from wes_site.core.locks import writing
-from wes_site.events.services import record
-from wes_site.warehouse.models import Kind
-from wes_site.warehouse.services.floor import layout
+from warehouse.models import Kind
+from warehouse.services.floor import layout
+from wes_core.db.locks import writing
+from wes_core.errors import Conflict
+from wes_core.events.services import record
 
 
 def has_started(order: Order) -> bool:
@@ -39,7 +38,9 @@ def revise(body: dict[str, Any], by: str) -> None:
     # The engine calls off the trips that this leaves without a purpose, before it assigns any.
     reservations.discard(list(order.allocations.all()))
     order.lines.all().delete()
-    rows.insert([OrderLine(order_id=order.id, line_no=number, **line) for number, line in enumerate(body["lines"], 1)])
+    OrderLine.objects.bulk_create(
+        [OrderLine(order_id=order.id, line_no=number, **line) for number, line in enumerate(body["lines"], 1)]
+    )
     end = body["end_point"] or None
     order.end_point_id = order.destination_id = end
     order.whole_containers = bool(end and floor[end].kind == Kind.EXIT)

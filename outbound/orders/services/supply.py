@@ -6,16 +6,16 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from dispatch.engine_pass import Moment
 from dispatch.models import Task
 from dispatch.states import ACTIVE_STEP, StepStatus
 from outbound.orders.models import TASK_ORIGIN, Allocation
 from outbound.orders.services import reservations
-from wes_site.core.phases import Moment
-from wes_site.core.queries import prepared
-from wes_site.events.services import Journal
-from wes_site.warehouse.models import Container, Kind, Stock
-from wes_site.warehouse.services.floor import layout
-from wes_site.warehouse.services.inventory import Inventory
+from warehouse.models import Container, Kind, Stock
+from warehouse.services.floor import layout
+from warehouse.services.inventory import Inventory
+from wes_core.db.prepared import prepared
+from wes_core.events.services import Journal
 
 ON_THE_WAY_OUT = (Kind.EXIT, Kind.BERTH, Kind.WAITING)
 REVIEWED_PER_PASS = 500

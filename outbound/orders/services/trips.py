@@ -8,18 +8,19 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 
+from dispatch.assignment.rules.waits import Cause
+from dispatch.engine_pass import Moment
 from dispatch.models import CARRYING, Step, Task, TaskType
-from dispatch.rules import planning
-from dispatch.rules.waits import Cause
-from dispatch.services import tasks
 from dispatch.states import Request, Status, StepStatus
+from dispatch.tasks import services as tasks
+from dispatch.tasks.rules import planning
 from outbound.orders.models import TASK_ORIGIN, Allocation, Order, OrderStatus
 from outbound.orders.services import reservations
-from wes_site.core.phases import Moment
-from wes_site.core.queries import Keys, prepared
-from wes_site.core.rows import Rows
-from wes_site.warehouse.models import Location
-from wes_site.warehouse.services.floor import layout
+from outbound.orders.services.orders import orders_by_key
+from warehouse.models import Location
+from warehouse.services.floor import layout
+from wes_core.db.bulk import Rows
+from wes_core.db.prepared import Keys, prepared
 
 ORDERS_PER_PASS = 100
 ALLOCATIONS_PER_PASS = 1000
@@ -74,12 +75,6 @@ def _first_to_fetch_for(destinations: Collection[str]) -> QuerySet[Location, Any
 
 
 @prepared
-def _ranked(keys: Collection[int]) -> QuerySet[Order, Any]:
-    orders = Order.objects.filter(id__any_of=keys).order_by("-priority", "created_at", "id")
-    return orders.values_list("id", "order_id", "priority", "destination", "whole_containers")
-
-
-@prepared
 def _queued_trips() -> QuerySet[Step, Any]:
     due = Step.objects.filter(status=StepStatus.DUE, action__in=CARRYING, is_return=False, task__has_moved=False)
     return (
@@ -109,14 +104,14 @@ def wanted(moment: Moment) -> list[tasks.NewTask]:
 
     if not (with_room := [code for code, highest in destinations if highest > to_beat(code)]):
         return []
-    first = _ranked([key for keys in _first_to_fetch_for(with_room) for key in keys or ()])
-    orders = [order for order in first if order.priority > to_beat(order.destination)]
+    first = orders_by_key([key for keys in _first_to_fetch_for(with_room) for key in keys or ()])
+    orders = [order for order in first if order.priority > to_beat(str(order.destination_id))]
     served = {order.id: order for order in orders[:ORDERS_PER_PASS]}
     trips: dict[str, tasks.NewTask] = {}
     for key, code in _containers_to_fetch(served) if served else ():
-        if code not in trips and (order := served[key]).priority > to_beat(order.destination):
-            insort(queues[order.destination], order.priority)
-            what = (TaskType.OUTBOUND, code, order.destination, order.priority, order.order_id)
+        if code not in trips and (order := served[key]).priority > to_beat(str(order.destination_id)):
+            insort(queues[order.destination_id], order.priority)
+            what = (TaskType.OUTBOUND, code, str(order.destination_id), order.priority, order.order_id)
             trips[code] = tasks.NewTask(*what, origin=TASK_ORIGIN, is_visit=not order.whole_containers)
     return list(trips.values())
 
@@ -136,7 +131,7 @@ def _trips_of(codes: Collection[str]) -> QuerySet[Task, Any]:
     return trips.values_list("id", "container", "priority", "end_point", "status", "retry_count")
 
 
-def hurry(allocations: Sequence[Allocation], orders: Rows[Order], moment: Moment) -> None:
+def expedite(allocations: Sequence[Allocation], orders: Rows[Order], moment: Moment) -> None:
     """An urgent order must not wait for a container at the pace of a less urgent one. Allocations come by rank."""
     most_urgent = {
         one.container_id: orders[one.order_id] for one in reversed(allocations) if orders[one.order_id].priority
@@ -155,7 +150,7 @@ def hurry(allocations: Sequence[Allocation], orders: Rows[Order], moment: Moment
 
 
 @prepared
-def pointless() -> QuerySet[Task, int]:
+def unneeded() -> QuerySet[Task, int]:
     """Trips that have not arrived, and that no line needs any more."""
     on_its_way = Step.objects.filter(task=OuterRef("id"), ended_at=None, is_return=False, action__in=CARRYING)
     needs = Allocation.objects.open().filter(container=OuterRef("container"), revoked=False)

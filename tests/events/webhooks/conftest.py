@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.events.webhooks.peer import Peer
-from wes_site.core import clock
+from wes_core import clock
 
 SECRET = "whsec_" + base64.b64encode(b"0123456789abcdef0123456789abcdef").decode()
 

@@ -9,12 +9,12 @@ from standardwebhooks import Webhook
 from tests.events.webhooks.conftest import SECRET
 from tests.support.server import eventually
 from tests.support.sites import hall, lot
-from wes_site.engine.site_file import load_site
-from wes_site.events.models import Event
-from wes_site.events.webhooks import rules
-from wes_site.events.webhooks.models import SendingShift, WebhookDelivery
-from wes_site.events.webhooks.sender import Sender
-from wes_site.events.webhooks.services import deliveries, shifts, subscriptions, unread_after
+from wes_core.events.models import Event
+from wes_core.events.webhooks import rules
+from wes_core.events.webhooks.models import SendingShift, WebhookDelivery
+from wes_core.events.webhooks.sender import Sender
+from wes_core.events.webhooks.services import deliveries, leases, subscriptions, unread_after
+from wes_site.setup.site.loading import load_site
 
 DAY_S = 86_400
 
@@ -152,9 +152,9 @@ def test_a_delivery_whose_worker_died_is_sent_again(plant, receiver):
     assert receiver.order_ids() == ["SO-1"]
 
 
-def test_a_shift_is_handed_over_while_slow_posts_are_still_out(open_plant, receiver, monkeypatch):
-    assert shifts.SHIFT_S > rules.TIMEOUT_S
-    monkeypatch.setattr(shifts, "SHIFT_S", 0.5)
+def test_a_lease_is_handed_over_while_slow_posts_are_still_out(open_plant, receiver, monkeypatch):
+    assert leases.LEASE_S > rules.TIMEOUT_S
+    monkeypatch.setattr(leases, "LEASE_S", 0.5)
     collect = Sender.collect
 
     def answer_once_the_shift_is_free(sender, wait_s):

@@ -2,10 +2,10 @@ import pytest
 from django.contrib.auth.models import Permission
 
 from tests.events.webhooks.conftest import SECRET
-from wes_site.core.errors import BadInput
-from wes_site.engine.site_file import load_site
-from wes_site.events.webhooks.models import SendingShift, Subscription, WebhookDelivery
-from wes_site.events.webhooks.services import shifts
+from wes_core.errors import BadInput
+from wes_core.events.webhooks.models import SendingShift, Subscription, WebhookDelivery
+from wes_core.events.webhooks.services import leases
+from wes_site.setup.site.loading import load_site
 
 
 def test_the_api_subscribes_once_and_never_shows_the_secret(open_plant, receiver):
@@ -85,7 +85,7 @@ def test_the_admin_keeps_a_secret_that_it_never_shows(open_plant, receiver, admi
 
 
 def test_a_job_that_was_replaced_does_not_send(db):
-    replaced, current = shifts.offer(), shifts.offer()
-    shifts.end(replaced)
+    replaced, current = leases.offer(), leases.offer()
+    leases.end(replaced)
 
-    assert (shifts.begin(replaced), shifts.begin(current), SendingShift.objects.count()) == (False, True, 1)
+    assert (leases.begin(replaced), leases.begin(current), SendingShift.objects.count()) == (False, True, 1)

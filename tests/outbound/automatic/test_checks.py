@@ -5,7 +5,7 @@ from django_q.models import OrmQ
 from outbound.automatic.services import checks
 from tests.outbound.automatic.sites import FUTURE, PAST, pallets
 from tests.support.sites import device, find, lot, place
-from wes_site.engine.site_file import load_site
+from wes_site.setup.site.loading import load_site
 
 
 def enabled(roadways, every_s=2):

@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from dispatch.models import ExitRule
 from outbound.automatic.models import AutomaticOutbound
 from tests.outbound.automatic.sites import pallets
-from wes_site.core.errors import BadInput
-from wes_site.engine.site_file import load_site
+from wes_core.errors import BadInput
+from wes_site.setup.site.loading import load_site
 
 PAGE = "/admin/outbound/automaticoutbound"
 APPSETTINGS = """\ufeff{

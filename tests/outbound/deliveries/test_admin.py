@@ -4,7 +4,7 @@ from django.test import Client
 
 from outbound.deliveries.models import Plan, PlannedLine
 from tests.outbound.deliveries.vault import lines_out
-from wes_site.engine.site_file import load_site
+from wes_site.setup.site.loading import load_site
 
 ADMIN = "/admin/outbound"
 

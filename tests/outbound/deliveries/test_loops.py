@@ -2,7 +2,7 @@ from django_q.models import OrmQ
 
 from tests.outbound.deliveries.vault import vault_site
 from tests.support.sites import box, device, find, lot, place
-from wes_site.engine.site_file import load_site
+from wes_site.setup.site.loading import load_site
 
 
 def test_the_first_carts_take_the_berths_the_next_the_lane_and_the_rest_stay(open_vault):

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.outbound.deliveries.vault import lines_out, vault_site
-from wes_site.core.errors import BadInput
-from wes_site.engine.site_file import load_site
+from wes_core.errors import BadInput
+from wes_site.setup.site.loading import load_site
 
 
 def test_tomorrow_starts_clean_and_yesterday_can_be_looked_up(open_vault):

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from wes_site.core.operations import Operation, OperationForm
+from wes_core.adminkit import Operation, OperationForm
 
 
 class Action(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from channels.db import database_sync_to_async
 
-from wes_site.core.http.sockets import GuardedStream
+from wes_core.api.sockets import GuardedStream
 from wes_site.dashboard.floor.rules import State, changes
 from wes_site.dashboard.floor.snapshot import Watcher
 

@@ -9,16 +9,16 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from dispatch.fleet.rules.devices import why_unfit
+from dispatch.fleet.services import device_states, tracks
 from dispatch.models import Command, Device, Task
-from dispatch.rules.fleet import why_unfit
-from dispatch.services.fleet import device_states, tracks
-from dispatch.waiting import device_condition, waiting_of
-from wes_site.core import clock
-from wes_site.core.services import current_site
+from dispatch.tasks.waiting import device_condition, waiting_of
+from warehouse.models import Block, Claim, Container, Location, Path
+from warehouse.services.floor import layout
+from warehouse.site import current_site
+from wes_core import clock
+from wes_core.events.models import Alarm
 from wes_site.dashboard.floor.actions import adding, editing, operations
-from wes_site.events.models import Alarm
-from wes_site.warehouse.models import Block, Claim, Container, Location, Path
-from wes_site.warehouse.services.floor import layout
 
 MOST_LISTED = 20
 

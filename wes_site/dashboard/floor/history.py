@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from dispatch.models import CARRYING, Command, DeviceType, Task
 from dispatch.states import Status
-from wes_site.core import ids
+from wes_core import ids
 from wes_site.dashboard.floor.rules import BUCKET_S, Gauge, bucket_of
 
 SHOWN = timedelta(hours=12)

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from dispatch.fleet.rules.devices import DeviceState
 from dispatch.models import Command, DeviceType
-from dispatch.rules.fleet import DeviceState
-from wes_site.core.queries import prepared
+from warehouse.layout import Layout
+from wes_core.db.prepared import prepared
 from wes_site.dashboard.floor.rules import Point, corners
-from wes_site.warehouse.layout import Layout
 
 # A search of the paths takes the engine's time, so a burst of new trips is drawn over several refreshes.
 SEARCHES_AT_ONCE = 10

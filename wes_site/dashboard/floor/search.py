@@ -6,8 +6,8 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from dispatch.models import Device, DeviceType
-from wes_site.warehouse.models import Container, Kind
-from wes_site.warehouse.services.floor import layout
+from warehouse.models import Container, Kind
+from warehouse.services.floor import layout
 
 MOST = 12
 

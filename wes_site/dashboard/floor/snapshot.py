@@ -10,24 +10,23 @@ from django.conf import settings
 from django.db.models import Count, QuerySet
 from django.utils import translation
 
+from dispatch.assignment.rules.waits import Cause
+from dispatch.fleet.rules.devices import DeviceState, why_unfit
+from dispatch.fleet.services import device_states
 from dispatch.models import DeviceType, Step, Task
-from dispatch.rules.fleet import DeviceState, why_unfit
-from dispatch.rules.waits import Cause
-from dispatch.services.fleet import device_states
 from dispatch.states import UNFINISHED, StepStatus
-from dispatch.waiting import tell
+from dispatch.tasks.waiting import explain
 from outbound.orders.models import Order, OrderStatus
-from wes_site.core import clock, limits
-from wes_site.core.models import Site
-from wes_site.core.queries import prepared
-from wes_site.core.services import current_site
+from warehouse.models import Container
+from warehouse.services.floor import layout
+from warehouse.site import Site, current_site
+from wes_core import clock, limits
+from wes_core.db.prepared import prepared
+from wes_core.events.models import Alarm
 from wes_site.dashboard.floor import history
-from wes_site.dashboard.floor.plan import plan
+from wes_site.dashboard.floor.floor_map import plan
 from wes_site.dashboard.floor.routes import Routes
 from wes_site.dashboard.floor.rules import State
-from wes_site.events.models import Alarm
-from wes_site.warehouse.models import Container
-from wes_site.warehouse.services.floor import layout
 
 SHOWN_ALARMS = 20
 SHOWN_WAITS = 5
@@ -109,7 +108,7 @@ def _lists(site: Site) -> State:
 
 def _waits() -> list[dict[str, Any]]:
     def detail(cause: str, subject: str) -> str:
-        return tell(cause, subject)["detail"]
+        return explain(cause, subject)["detail"]
 
     due = Step.objects.filter(status=StepStatus.DUE).exclude(waiting_cause="")
     groups = due.values_list("waiting_cause", "waiting_for").annotate(count=Count("id"))

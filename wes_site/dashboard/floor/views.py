@@ -7,18 +7,18 @@ from django.utils.translation import gettext as _
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST
 
-from dispatch.services.fleet import set_site_paused
-from dispatch.waiting import CONDITIONS
-from wes_site.core import limits
-from wes_site.core.operations import actor
-from wes_site.core.services import current_site
+from dispatch.fleet.services import set_site_paused
+from dispatch.tasks.waiting import CONDITIONS
+from warehouse.site import current_site
+from wes_core import limits
+from wes_core.adminkit import actor
+from wes_core.events.models import Event
+from wes_core.events.serializers import EventSerializer
 from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.floor.details import KINDS
-from wes_site.dashboard.floor.plan import plan
+from wes_site.dashboard.floor.floor_map import plan
 from wes_site.dashboard.floor.rules import BUCKET_S
 from wes_site.dashboard.floor.search import find
-from wes_site.events.models import Event
-from wes_site.events.serializers import EventSerializer
 
 SHOWN_MESSAGES = 30
 

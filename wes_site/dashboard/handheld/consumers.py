@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 
 from channels.db import database_sync_to_async
 
-from wes_site.core.http.sockets import GuardedStream
+from wes_core.api.sockets import GuardedStream
 from wes_site.dashboard.handheld import work
 
 REFRESH_S = 0.5

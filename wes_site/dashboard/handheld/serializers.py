@@ -1,4 +1,4 @@
-from wes_site.core.serializers import Code, Input, Quantity
+from wes_core.api.serializers import Code, Input, Quantity
 
 
 class JobInput(Input):

@@ -4,15 +4,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from dispatch.fleet import reports
 from dispatch.models import STATION_WORK, Action, Command, Report, ReportType
-from dispatch.services import removal, reports
 from dispatch.states import Outcome
-from wes_site.core import ids
-from wes_site.core.errors import BadInput, Conflict, NotFound
-from wes_site.core.locks import writing
+from dispatch.tasks import removal
+from warehouse.models import Container, Kind
+from wes_core import ids
+from wes_core.db.locks import writing
+from wes_core.errors import BadInput, Conflict, NotFound
+from wes_core.events.services import record
 from wes_site.dashboard.handheld.work import handhelds
-from wes_site.events.services import record
-from wes_site.warehouse.models import Container, Kind
 
 CONTAINER_MISSING = "container_missing"
 

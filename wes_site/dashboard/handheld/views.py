@@ -7,12 +7,13 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from wes_site.core.errors import Refusal
-from wes_site.core.files import parse_json
-from wes_site.core.http.problems import OUTAGES, answer_exception, problem
-from wes_site.core.operations import actor
-from wes_site.core.people.groups import SEE_THE_FLOOR
-from wes_site.core.serializers import Input, validated
+from wes_core.accounts.groups import SEE_THE_FLOOR
+from wes_core.adminkit import actor
+from wes_core.api.problems import answer_exception, problem
+from wes_core.api.serializers import Input, validated
+from wes_core.errors import Refusal
+from wes_core.files import parse_json
+from wes_core.outages import OUTAGES
 from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.handheld import services
 from wes_site.dashboard.handheld.serializers import FinishInput, JobInput, ScanInput, TakeInput

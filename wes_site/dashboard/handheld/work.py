@@ -5,9 +5,9 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from dispatch.models import STATION_WORK, Command, Device, DeviceHold, DeviceType, Report, ReportType
-from wes_site.core.queries import prepared
-from wes_site.core.services import current_site
-from wes_site.warehouse.models import Container, Kind, Location
+from warehouse.models import Container, Kind, Location
+from warehouse.site import current_site
+from wes_core.db.prepared import prepared
 
 SHOWN_AT_EXITS = 100
 TOLD = ("msg_id", "action", "container_code", "start_point", "sku", "batch", "qty", "order_id")

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from django.db.models import Model
 from django.utils.translation import gettext as _
 
+from dispatch.fleet import services as fleet
 from dispatch.models import Controller, Device, DeviceType, ExitRule
-from dispatch.services import fleet
 from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries.models import Line
-from wes_site.core import clock
-from wes_site.core.models import Role, Site, Token
-from wes_site.core.services import current_site
+from warehouse.models import Block, Kind, Location
+from warehouse.services.floor import layout
+from warehouse.site import Site, current_site
+from wes_core import clock
+from wes_core.accounts.models import Role, Token
 from wes_site.setup.check.rules import Reach
-from wes_site.warehouse.models import Block, Kind, Location
-from wes_site.warehouse.services.floor import layout
 
 
 class Finding(NamedTuple):

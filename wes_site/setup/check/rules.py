@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from dispatch.rules.routes import NEVER_A_HANDOVER
-from wes_site.warehouse.layout import Layout
+from dispatch.assignment.rules.routes import NEVER_A_HANDOVER
+from warehouse.layout import Layout
 
 # A container stands at a place, or is driven past it, or rides a lift or conveyor. Without paths, a level is one road.
 STANDING, DRIVEN, RIDING, ON_LEVEL = range(4)

@@ -17,13 +17,12 @@ from ordersync.models import OrderSource
 from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries.models import DeliverySettings, Line
 from polling.models import IotCard, PollingConfig, PollingSettings
-from wes_site.core.models import Site
-from wes_site.core.services import current_site
-from wes_site.engine.site_file import SECTIONS
-from wes_site.events.webhooks.models import Subscription
-from wes_site.warehouse.models import Claim, Container, Kind, Location, Path, Stock
-from wes_site.warehouse.serializers import StockInput
-from wes_site.warehouse.services.floor import layout
+from warehouse.models import Claim, Container, Kind, Location, Path, Stock
+from warehouse.serializers import StockInput
+from warehouse.services.floor import layout
+from warehouse.site import Site, current_site
+from wes_core.events.webhooks.models import Subscription
+from wes_site.setup.site.loading import SECTIONS
 
 SECRETS = ("token", "gateway_token", "auth_value", "secret")
 SECRET_PARAMETER = re.compile(r"[^=]*(token|secret|pass|pwd|auth|key|sig)[^=]*=", re.IGNORECASE)

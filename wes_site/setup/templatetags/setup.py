@@ -4,7 +4,7 @@ from django import template
 
 from wes_site.setup import steps
 from wes_site.setup.access import WRITE, may
-from wes_site.setup.tables.subjects import BY_LIST
+from wes_site.setup.spreadsheets.subjects import BY_LIST
 
 register = template.Library()
 register.simple_tag(steps.is_set_up, name="is_set_up")

@@ -9,14 +9,14 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from wes_site.core import clock
-from wes_site.core.tables import writing
+from wes_core import clock
+from wes_core.spreadsheets import writing
 from wes_site.setup.access import may_view, require
+from wes_site.setup.spreadsheets.base import Subject
+from wes_site.setup.spreadsheets.columns import Holds
+from wes_site.setup.spreadsheets.reading import MOST_ROWS
+from wes_site.setup.spreadsheets.subjects import BY_LIST
 from wes_site.setup.steps import list_address
-from wes_site.setup.tables.base import Subject
-from wes_site.setup.tables.columns import Holds
-from wes_site.setup.tables.reading import MOST_ROWS
-from wes_site.setup.tables.subjects import BY_LIST
 from wes_site.setup.views.imports import subject_named
 
 

@@ -10,17 +10,17 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from wes_site.core.errors import BadInput, Refusal
-from wes_site.core.operations import actor
-from wes_site.core.tables.sheets import read_outline
+from wes_core.adminkit import actor
+from wes_core.errors import BadInput, Refusal
+from wes_core.spreadsheets.sheets import read_outline
 from wes_site.setup import services
 from wes_site.setup.access import WRITE, may, require
 from wes_site.setup.forms import CONSTANT, TITLE, ColumnsForm, FormatForm
+from wes_site.setup.spreadsheets.base import ImportPreview, RowChange, Subject
+from wes_site.setup.spreadsheets.columns import Column
+from wes_site.setup.spreadsheets.reading import Upload
+from wes_site.setup.spreadsheets.subjects import SUBJECTS
 from wes_site.setup.steps import is_set_up, list_address
-from wes_site.setup.tables.base import Change, Plan, Subject
-from wes_site.setup.tables.columns import Column
-from wes_site.setup.tables.reading import Upload
-from wes_site.setup.tables.subjects import SUBJECTS
 from wes_site.setup.views.pages import admin_page, uploaded
 
 SHOWN_ROWS = 50
@@ -75,7 +75,7 @@ def _require_valid(form: FormatForm | ColumnsForm) -> None:
         raise BadInput("invalid", _("Choose again: %(names)s.") % {"names": names})
 
 
-def _announce(request: HttpRequest, subject: Subject, plan: Plan) -> None:
+def _announce(request: HttpRequest, subject: Subject, plan: ImportPreview) -> None:
     text = _("%(title)s imported: %(new)d new, %(changed)d changed, %(unchanged)d already there.")
     messages.success(request, text % (plan.counts | {"title": subject.title}))
     for count, warning in (
@@ -87,7 +87,7 @@ def _announce(request: HttpRequest, subject: Subject, plan: Plan) -> None:
             messages.warning(request, warning % {"count": count})
 
 
-def _shown(subject: Subject, upload: Upload, plan: Plan) -> dict[str, Any]:
+def _shown(subject: Subject, upload: Upload, plan: ImportPreview) -> dict[str, Any]:
     # What removes or replaces something comes first, so that it is seen.
     changes = sorted(plan.changes, key=lambda change: (not change.removed, change.before is None))[:SHOWN_ROWS]
     columns = [column for column in subject.columns if column.name in {*upload.titles, *upload.constants}]
@@ -104,7 +104,7 @@ def _shown(subject: Subject, upload: Upload, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _cell(change: Change, column: Column) -> tuple[str | None, str]:
+def _cell(change: RowChange, column: Column) -> tuple[str | None, str]:
     """The value that is replaced, if one is, and the new one."""
     before = change.before or {}
     old = _in_words(before[column.name], column) if column.name in before else None

@@ -10,12 +10,12 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from dispatch.models import Device
-from wes_site.core import limits
-from wes_site.core.errors import BadInput
+from warehouse.models import Location
+from wes_core import limits
+from wes_core.errors import BadInput
 from wes_site.setup.access import may_view, require
 from wes_site.setup.check.findings import Finding, check_site
 from wes_site.setup.steps import list_address
-from wes_site.warehouse.models import Location
 
 SHOWN_NAMES = 30
 FILE_BYTES = limits.BODY_BYTES - 2**16  # The form's other fields travel with the file.

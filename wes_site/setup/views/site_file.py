@@ -7,18 +7,18 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from wes_site.core import repeats
-from wes_site.core.errors import BadInput, Refusal
-from wes_site.core.files import parse_json
-from wes_site.core.locks import writing
-from wes_site.core.operations import actor
-from wes_site.engine.site_file import read_site
+from warehouse.models import Location
+from wes_core import idempotency
+from wes_core.adminkit import actor
+from wes_core.db.locks import writing
+from wes_core.errors import BadInput, Refusal
+from wes_core.files import parse_json
 from wes_site.setup import services
 from wes_site.setup.access import WRITE, may, may_view, require
 from wes_site.setup.site.export import PARTS, export_site
+from wes_site.setup.site.loading import read_site
 from wes_site.setup.views.exports import dated
 from wes_site.setup.views.pages import admin_page, uploaded
-from wes_site.warehouse.models import Location
 
 # These have one row, which nobody adds. A section that replaces a list also deletes from it.
 ONLY_CHANGED = ("site", "automaticoutbound", "deliverysettings", "pollingsettings")
@@ -55,7 +55,7 @@ def _load(request: HttpRequest) -> HttpResponse:
             message = _("You may not change these sections: %(names)s. Take them out, or ask an administrator.")
             raise BadInput("forbidden", message % {"names": ", ".join(denied)})
         document = {section: document[section] for section in sections}
-        digest = repeats.fingerprint(content.hex())
+        digest = idempotency.fingerprint(content.hex())
         if request.POST.get("digest") == digest:
             services.import_site(document, name, actor(request))
             messages.success(request, _("The site file is loaded."))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count, cycle, islice
 from typing import Any, NamedTuple
 
-from dispatch.rules.fleet import AGV
+from dispatch.fleet.rules.devices import AGV
 
 Entry = dict[str, Any]
 

@@ -4,19 +4,21 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
+from dispatch.fleet import services as fleet
 from dispatch.models import Task
-from dispatch.serializers.tasks import TaskInput
-from dispatch.services import control, fleet, tasks
+from dispatch.tasks import control
+from dispatch.tasks import services as tasks
+from dispatch.tasks.serializers import TaskInput
 from outbound.orders.models import Order
 from outbound.orders.serializers import OrderInput
 from outbound.orders.services import orders
-from wes_site.core.errors import Refusal
-from wes_site.core.serializers import validated
+from warehouse.models import Block, Container
+from warehouse.serializers import BlockInput
+from warehouse.services import blocks, containers
+from wes_core.api.serializers import validated
+from wes_core.errors import Refusal
 from wes_site.simulator.people import NAME
 from wes_site.simulator.proof.site import SKUS
-from wes_site.warehouse.models import Block, Container
-from wes_site.warehouse.serializers import BlockInput
-from wes_site.warehouse.services import blocks, containers
 
 ACTS, SHIFT_S = 30, 300
 

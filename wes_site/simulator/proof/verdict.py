@@ -1,12 +1,13 @@
 from random import Random
 
 from dispatch.models import Task
-from dispatch.services import control
-from dispatch.waiting import waiting_of
+from dispatch.tasks import control
+from dispatch.tasks.waiting import waiting_of
 from outbound.orders.models import Order, OrderStatus
-from wes_site.core import clock
-from wes_site.engine.site_file import load_site
-from wes_site.events.models import Alarm
+from warehouse.models import Claim, Container
+from wes_core import clock
+from wes_core.events.models import Alarm
+from wes_site.setup.site.loading import load_site
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.people import NAME
@@ -14,7 +15,6 @@ from wes_site.simulator.proof.shift import SHIFT_S, Shift
 from wes_site.simulator.proof.site import make_site
 from wes_site.simulator.run import Simulation
 from wes_site.simulator.staging import floor_of
-from wes_site.warehouse.models import Claim, Container
 
 TIME_TO_FINISH_S, SEVERITY = 10_000, 2
 

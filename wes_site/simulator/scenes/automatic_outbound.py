@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from wes_site.core import clock
+from wes_core import clock
 from wes_site.simulator.scenes.base import Stage
 
 EXITS = {"10081": 2, "10082": 1, "10083": 1}

@@ -3,12 +3,12 @@ from typing import Any, NamedTuple, Protocol
 
 import httpx
 
-from wes_site.simulator.controller import Controller
+from wes_site.simulator.controller import SimulatedController
 
 
 class Stage(NamedTuple):
     api: httpx.Client  # With a supervisor's token.
-    controller: Controller
+    controller: SimulatedController
     stopping: threading.Event
 
 

@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from wes_site.core import clock
+from wes_core import clock
 from wes_site.simulator import sample
 from wes_site.simulator.scenes.base import Stage
 

@@ -11,12 +11,12 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
-from wes_site.core.management.base import SiteCommand, port_number
-from wes_site.core.models import Role, Token
-from wes_site.core.services import issue_token
-from wes_site.engine.processes import STOP_WITHIN_S
-from wes_site.engine.workers import spawn
-from wes_site.simulator.controller import Controller
+from wes_core.accounts.models import Role, Token
+from wes_core.accounts.tokens import issue_token
+from wes_core.management.base import SiteCommand, port_number
+from wes_site.runtime.processes import STOP_WITHIN_S
+from wes_site.runtime.workers import spawn
+from wes_site.simulator.controller import SimulatedController
 from wes_site.simulator.sample import sample_site
 from wes_site.simulator.scenes.automatic_outbound import AutomaticOutbound
 from wes_site.simulator.scenes.base import Scene, Stage
@@ -50,7 +50,7 @@ class Command(SiteCommand):
         stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_frame: stopping.set())
-        controller, address, password = Controller(), f"http://127.0.0.1:{port}", secrets.token_urlsafe(12)
+        controller, address, password = SimulatedController(), f"http://127.0.0.1:{port}", secrets.token_urlsafe(12)
         site = sample_site(controller.url, controller.token)
         scenes: list[Scene] = [Orders(), Deliveries(), AutomaticOutbound(), OrderSource(), SimCards()]
         for scene in scenes:

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from rich.console import Console
 from rich.progress import track
 
-from wes_site.core import clock
-from wes_site.core.management.base import SiteCommand
+from wes_core import clock
+from wes_core.management.base import SiteCommand
 from wes_site.simulator.proof.verdict import prove
 from wes_site.simulator.run import START
 from wes_site.simulator.staging import favour_speed, make_tables

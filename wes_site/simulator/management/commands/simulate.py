@@ -19,13 +19,13 @@ from dispatch.policies import POLICIES
 from outbound.management.options import add_format_options, read_order_file
 from outbound.orders.files import OrderFile
 from outbound.orders.models import Order
-from wes_site.core import clock
-from wes_site.core.files import parse_json, read_bytes
-from wes_site.core.management.base import SiteCommand
+from wes_core import clock
+from wes_core.files import parse_json, read_bytes
+from wes_core.management.base import SiteCommand
 from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
 from wes_site.simulator.comparing import report
-from wes_site.simulator.comparing.rig import Rig
 from wes_site.simulator.comparing.rules import Run, target_s, vehicles_needed
+from wes_site.simulator.comparing.scratch_site import ScratchSite
 from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.network import Wire
 from wes_site.simulator.results import busy_share, summarise, unfinished_over_time
@@ -79,7 +79,7 @@ class Command(SiteCommand):
         if options["report"]:
             self._check_report_path(options["report"], [options["site"], options["orders"] or options["tasks"]])
         with clock.virtual(START) as time:
-            rig = Rig(parse_json(read_bytes(options["site"])))
+            rig = ScratchSite(parse_json(read_bytes(options["site"])))
             variants = list(product(options["policy"] or [rig.policy], options["vehicles"] or [rig.vehicles]))
             work = self._read_work(options)
             with Progress(console=Console(stderr=True), disable=not options["verbosity"]) as progress:
@@ -110,7 +110,7 @@ class Command(SiteCommand):
 
     def _run(
         self,
-        rig: Rig,
+        rig: ScratchSite,
         variant: tuple[str, int],
         work: OrderFile | bytes,
         time: clock.VirtualClock,

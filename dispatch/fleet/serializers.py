@@ -1,0 +1,68 @@
+from functools import cached_property
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from dispatch.fleet.rules.devices import DeviceState, why_unfit
+from dispatch.fleet.services import device_states
+from dispatch.models import Controller, Device
+from warehouse.site import Site, current_site
+from wes_core import clock, limits
+from wes_core.api.serializers import BoundedList, Code, ModelInput, TextOrNull
+
+
+class ControllerInput(ModelInput):
+    class Meta:
+        model = Controller
+        fields = ["code", "url", "protocol", "token"]
+
+
+class DeviceInput(ModelInput):
+    controller = Code(source="controller_id", required=False)
+    location = Code(source="home_id", required=False)
+    serves = BoundedList(Code(), limits.BATCH, required=False)
+
+    class Meta:
+        model = Device
+        fields = ["code", "type", "controller", "location", "zone", "serves", "capacity", "speed", "handling_s"]
+
+
+class DeviceStateSerializer(serializers.Serializer):
+    online = serializers.BooleanField()
+    busy = serializers.BooleanField()
+    holding = TextOrNull()
+    x = serializers.FloatField()
+    y = serializers.FloatField()
+    battery = serializers.FloatField(allow_null=True)
+    fault = TextOrNull()
+
+
+class DeviceSerializer(serializers.ModelSerializer):
+    serves = serializers.ListField(child=serializers.CharField())
+    holds = serializers.StringRelatedField(many=True)  # type: ignore[var-annotated]
+    state = serializers.SerializerMethodField()
+    unfit = serializers.SerializerMethodField(help_text="Why it gets no work, or null.")
+
+    class Meta:
+        model = Device
+        fields = [*DeviceInput.Meta.fields, "holds", "state", "unfit"]
+
+    @cached_property
+    def site(self) -> Site:
+        return current_site()
+
+    @cached_property
+    def states(self) -> dict[str, DeviceState]:
+        return {state.code: state for state in device_states(self.site, clock.now())}
+
+    @extend_schema_field(DeviceStateSerializer)
+    def get_state(self, device: Device) -> Any:
+        return DeviceStateSerializer(self.states[device.code]).data
+
+    def get_unfit(self, device: Device) -> str | None:
+        return why_unfit(self.states[device.code], self.site.min_battery)
+
+
+class SiteStateSerializer(serializers.Serializer):
+    paused = serializers.BooleanField()

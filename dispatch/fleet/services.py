@@ -1,0 +1,195 @@
+"""Devices: their configuration, their heartbeats and their state."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import F, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from dispatch.assignment.rules.routes import Track
+from dispatch.assignment.rules.waits import Cause
+from dispatch.fleet.rules.devices import CONVEYOR, DeviceState, Heartbeat, contradicts
+from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, Step
+from dispatch.states import StepStatus
+from warehouse.models import Container
+from warehouse.services.floor import layout, layout_changed, place_named
+from warehouse.site import Site, change_site, current_site
+from wes_core import live
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.db.upsert import upsert_by_code
+from wes_core.errors import BadInput, Conflict
+from wes_core.events.services import record
+from wes_core.messages import StoredMessage, stored_message, translated
+
+HEARTBEATS = "heartbeats"
+
+
+def record_heartbeats(beats: Mapping[str, Heartbeat]) -> None:
+    if beats:
+        live.state().write(HEARTBEATS, beats)
+
+
+def heartbeats() -> dict[str, Heartbeat]:
+    return live.state().read(HEARTBEATS, lambda stored: Heartbeat(*stored))
+
+
+def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:
+    return now.timestamp() - beat.at <= site.offline_after_s
+
+
+@lru_cache(maxsize=1)
+def _configurations(layout_stamp: str) -> dict[str, tuple[bool, str, tuple[Any, ...]]]:
+    """By code: whether it has a controller, its type, and the fields that a `DeviceState` has after its location."""
+    fields = ("code", "controller", "type", "zone", "serves", "speed", "handling_s", "capacity")
+    return {row[0]: (bool(row[1]), row[2], row[3:]) for row in Device.objects.values_list(*fields)}
+
+
+@prepared
+def _devices(types: Collection[str]) -> QuerySet[Device, Any]:
+    devices = Device.objects.filter(type__any_of=types).order_by("code")
+    return devices.values_list("code", "location", "freed_at", "rests_until", "charging")
+
+
+@prepared
+def _held() -> QuerySet[DeviceHold, str]:
+    return DeviceHold.objects.values_list("device", flat=True)
+
+
+@prepared
+def _engagements() -> QuerySet[Command, Any]:
+    return Command.objects.open().filter(cancels=None).values_list("device", "withdrawal", "end_point", "expected_at")
+
+
+@prepared
+def loads() -> QuerySet[Container, Any]:
+    return Container.objects.filter(device_code__gt="").values_list("device_code", "code")
+
+
+@prepared
+def _queued() -> QuerySet[Step, str]:
+    return Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.QUEUED).values_list("waiting_for", flat=True)
+
+
+def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
+    places, configurations, beats = layout(site).places, _configurations(site.layout_stamp), heartbeats()
+    moment, states, recent_beats = now.timestamp(), {}, []
+    for code, location, freed_at, rests_until, charging in _devices(types):
+        if code not in configurations:  # Added since `site` was read.
+            continue
+        has_controller, kind, configuration = configurations[code]
+        x, y = places[location][2:4] if location else (0, 0)
+        state = states[code] = DeviceState(code, kind, x, y, location, *configuration)
+        state.online, state.resting, state.charging = not has_controller, rests_until > moment, charging
+        if beat := beats.get(code):
+            state.online |= moment - beat.at <= site.offline_after_s
+            state.fault, state.battery = beat.fault, beat.battery
+            if beat.at > freed_at:
+                recent_beats.append((state, beat))
+    _add_work(states, now)
+    for state, beat in recent_beats:
+        if beat.x is not None and beat.y is not None:
+            state.x, state.y = beat.x, beat.y
+        if not state.commands and state.type != CONVEYOR:
+            state.unaccounted = contradicts(beat, state.holding)
+    return list(states.values())
+
+
+def _add_work(states: Mapping[str, DeviceState], now: datetime) -> None:
+    for code in states.keys() & _held():
+        states[code].on_hold = True
+    for code in filter(states.__contains__, _queued()):
+        states[code].queued += 1
+    for code, withdrawal, end, expected_at in _engagements():
+        if state := states.get(code):
+            state.commands += 1
+            state.unaccounted |= bool(withdrawal)
+            state.heading_to, state.free_in_s = end or None, (expected_at - now).total_seconds()
+    carried: Counter[str] = Counter()
+    for code, container in loads():
+        if state := states.get(code):
+            state.holding = container
+            carried[code] += 1
+            if state.type == CONVEYOR and 0 < state.commands < carried[code]:
+                state.commands = state.capacity  # Nothing more goes onto a stranded load.
+
+
+def tracks(site: Site) -> list[Track]:
+    return _tracks(site.layout_stamp)[0]
+
+
+def served_by_tracks(site: Site) -> set[str]:
+    return _tracks(site.layout_stamp)[1]
+
+
+@lru_cache(maxsize=1)
+def _tracks(layout_stamp: str) -> tuple[list[Track], set[str]]:
+    devices = Device.objects.filter(type__in=[DeviceType.LIFT, DeviceType.CONVEYOR]).order_by("code")
+    places = layout().places
+    found = [Track(*row) for row in devices.values_list(*Track._fields)]
+    found = [track._replace(serves=[code for code in track.serves if code in places]) for track in found]
+    return found, {code for track in found for code in track.serves}
+
+
+@writing()
+def load_controllers(entries: Sequence[dict[str, Any]]) -> None:
+    upsert_by_code(Controller, entries, sticky=["token"])
+
+
+@writing()
+def load_devices(entries: Sequence[dict[str, Any]]) -> None:
+    floor, controllers = layout(), set(Controller.objects.values_list("code", flat=True))
+    for entry in entries:
+        for code in filter(None, [entry.get("home_id"), *entry.get("serves", ())]):
+            place_named(floor, code)
+        controller = entry.get("controller_id")
+        if controller and controller not in controllers:
+            raise BadInput("unknown_controller", _("There is no controller %(code)s.") % {"code": controller})
+        if not controller and entry["type"] != DeviceType.HANDHELD:
+            raise BadInput("invalid", _("%(code)s needs a controller.") % {"code": entry["code"]})
+    engaged = {row[0] for row in [*_engagements(), *loads()]}
+    for old, device in upsert_by_code(Device, entries):
+        if old and old.type != device.type and device.code in engaged:
+            raise Conflict("device_busy", _("The type of %(code)s cannot change while it works.") % {"code": old.code})
+        if old and old.home_id != device.home_id:
+            Device.objects.filter(code=device.code).update(location=device.home_id)
+    Device.objects.filter(location=None).update(location=F("home"))
+    layout_changed()
+
+
+@writing()
+def delete_devices(unused: QuerySet[Device]) -> None:
+    unused.delete()
+    layout_changed()
+
+
+@writing()
+def hold_device(code: str, source: str, reason: StoredMessage, cuts_off: bool = False) -> None:
+    values = {"phrase": reason, "cuts_off": cuts_off}
+    if DeviceHold.objects.update_or_create(device_id=code, source=source, defaults=values)[1]:
+        record("device.held", device_code=code, source=source, reason=translated(reason))
+
+
+@writing()
+def release_device(code: str, source: str, **more: Any) -> None:
+    if DeviceHold.objects.filter(device=code, source=source).delete()[0]:
+        record("device.released", device_code=code, source=source, **more)
+
+
+def pause_device(code: str, by: str) -> None:
+    hold_device(code, DeviceHold.PAUSE, stored_message(gettext_noop("Paused by %(by)s"), by=by))
+
+
+def resume_device(code: str, by: str) -> None:
+    release_device(code, DeviceHold.PAUSE, by=by)
+
+
+@writing()
+def set_site_paused(paused: bool, by: str) -> None:
+    if current_site().paused != paused:
+        change_site(paused=paused)
+        record("site.paused" if paused else "site.resumed", by=by)

@@ -1,0 +1,45 @@
+"""Moving old tasks out of the tables that the engine works on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from dispatch.engine_pass import Moment
+from dispatch.models import ArchivedTask, ArchivedTaskOrder, Command, Task
+from dispatch.tasks.serializers import CommandSerializer, TaskSerializer, with_details
+from wes_core import ids
+from wes_core.db import bulk
+from wes_core.db.prepared import prepared
+
+KEPT_FOR = timedelta(days=7)
+PER_PASS = 50
+
+
+@prepared
+def _finished_before(moment: datetime, first_newer_id: int) -> QuerySet[Task, int]:
+    has_open_command = Exists(Command.objects.filter(task=OuterRef("id"), ended_at=None))
+    old = Task.objects.filter(~has_open_command, id__lt=first_newer_id, finished_at__lt=moment)
+    return old.order_by("id").values_list("id", flat=True)[:PER_PASS]
+
+
+def due(moment: Moment) -> list[int]:
+    return _finished_before(moment.now - KEPT_FOR, ids.first_at(moment.now - KEPT_FOR))
+
+
+def archive(task_ids: Sequence[int], moment: Moment) -> None:
+    tasks = with_details(list(Task.objects.filter(id__any_of=task_ids)))
+    commands, sent = list(Command.objects.filter(task__any_of=task_ids).order_by("id")), defaultdict(list)
+    for command, record in zip(commands, CommandSerializer(commands, many=True).data, strict=True):
+        sent[command.task_id].append(record)
+    archived = []
+    for task, record in zip(tasks, TaskSerializer(tasks, many=True).data, strict=True):
+        keys = {name: getattr(task, name) for name in ("id", "ref", "fingerprint", "finished_at")}
+        archived.append(ArchivedTask(**keys, container_code=task.container_id, record=record, commands=sent[task.id]))
+    bulk.insert(archived)
+    steps = [step for task in tasks for step in task.all_steps]
+    served = {(task.id, task.source_order_no) for task in tasks} | {(step.task_id, step.order_id) for step in steps}
+    bulk.insert([ArchivedTaskOrder(task_id=task_id, order_id=order) for task_id, order in sorted(served) if order])
+    for table in (commands, steps, tasks):
+        bulk.delete(table)

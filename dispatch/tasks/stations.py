@@ -1,0 +1,52 @@
+"""Which stations can take work."""
+
+import math
+from datetime import datetime
+from functools import cache, partial
+
+from django.utils.translation import gettext as _
+
+from dispatch.assignment.rules.routes import Network, Search
+from dispatch.assignment.rules.waits import Cause
+from dispatch.fleet.rules.devices import Fleet, why_unfit
+from dispatch.fleet.services import device_states, tracks
+from dispatch.models import DeviceType
+from warehouse.services.floor import layout
+from warehouse.site import Site
+from wes_core.errors import BadInput
+
+PASSING = (None, Cause.RESTING, Cause.DEVICE_TIED_UP)
+
+
+def served_stations(site: Site, now: datetime) -> dict[str, bool]:
+    """The enabled stations that have a handheld, each with whether a picker is there now."""
+    manned: dict[str, bool] = {}
+    for device in device_states(site, now, [DeviceType.HANDHELD]):
+        for code in device.serves:
+            manned[code] = manned.get(code, False) or why_unfit(device, site.min_battery) in PASSING
+    return {station.code: manned[station.code] for station in layout(site).stations if station.code in manned}
+
+
+class Reachability:
+    """Where a container could get to, if nothing were full or blocked."""
+
+    def __init__(self, site: Site, now: datetime) -> None:
+        self.floor = layout(site).unblocked
+        network = Network(self.floor, tracks(site), Fleet(partial(device_states, site, now), site.min_battery))
+        self._search = cache(lambda start: Search(network, start, lambda code: True))
+
+    def leads(self, start: str, end: str) -> bool:
+        return self.floor.reaches(start, end) or self.seconds(start, end) < math.inf
+
+    def seconds(self, start: str, end: str) -> float:
+        route = self._search(start).to(end)
+        return 0 if start == end else route.seconds if route else math.inf
+
+
+def nearest_station(routes: Reachability, stations: dict[str, bool], start: str | None) -> str:
+    if not stations:
+        raise BadInput("no_station", _("No enabled station has a handheld that could count."))
+    start = start or next(iter(stations))  # It is on a device, being moved aside.
+    return min(
+        stations, key=lambda code: (not routes.leads(start, code), not stations[code], routes.seconds(start, code))
+    )

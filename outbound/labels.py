@@ -1,0 +1,44 @@
+"""How people read this app's events and alarms."""
+
+from django.utils.translation import gettext_lazy as _
+
+from wes_core import labels
+
+labels.register(
+    events={
+        "automatic_outbound.task_created": _("Sent out automatically"),
+        "delivery.started": _("Delivery started"),
+        "delivery.edited": _("Delivery plan edited"),
+        "delivery.called": _("Delivery lines called"),
+        "delivery.line_changed": _("Delivery line changed"),
+        "delivery.completed": _("Delivery completed"),
+        "order.created": _("Order created"),
+        "order.revised": _("Order revised"),
+        "order.picked": _("Picked for an order"),
+        "order.short": _("Order short of stock"),
+        "order.resumed": _("Order resumed"),
+        "order.completed": _("Order completed"),
+        "order.canceled": _("Order cancelled"),
+    },
+    alarms={
+        "delivery_cart_held": _("Delivery cart on hold"),
+        "delivery_cart_missing": _("Delivery cart missing"),
+        "delivery_move_failed": _("Delivery move failed"),
+        "no_exit": _("No exit"),
+    },
+    fields={
+        "deliveryNo": _("delivery"),
+        "exit": _("exit"),
+        "handCartNo": _("handcart"),
+        "lineNo": _("line"),
+        "lineType": _("line type"),
+        "line_no": _("order line"),
+        "lines": _("lines"),
+        "missing_qty": _("no stock for"),
+        "picked_qty": _("picked"),
+        "order_id": _("order"),
+        "outPace": _("progress"),
+        "units": _("units"),
+    },
+    records={"order_id": "outbound.order"},
+)

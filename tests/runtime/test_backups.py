@@ -1,0 +1,112 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from django.contrib.auth.models import Group, User
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from tests.support.server import PASSWORD, eventually
+from tests.support.sites import empties, hall, lot
+from wes_core.errors import Refusal
+from wes_core.management.base import has_pending_migrations
+from wes_site.runtime import backups
+
+LISTS = ["/orders", "/tasks", "/containers", "/locations"]
+
+
+def tables(file):
+    rows = {}
+    for line in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
+        rows.setdefault(line.get("model"), []).extend(json.dumps(row, sort_keys=True) for row in line.get("rows", []))
+    return {model: sorted(found) for model, found in rows.items()}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_restore_brings_back_every_row_and_starts_paused(open_plant, tmp_path):
+    plant = open_plant(hall([lot("绿茶 'loose'", 5)], [], []))
+    User.objects.create_user("lead").groups.add(Group.objects.create(name="night shift"))
+    plant.order("SO-1", **{"绿茶 'loose'": 2})
+    plant.finish()
+    waiting = plant.move("C2", "B2")
+    backups.back_up(before := tmp_path / "before")
+    plant.move("C3", "B3")
+
+    backups.restore(before, replace=True)
+    backups.back_up(after := tmp_path / "after")
+    was, now = tables(before), tables(after)
+    assert {model for model in was if was[model] != now[model]} == {"core.site", "events.event"}
+    assert set(was["events.event"]) < set(now["events.event"])
+    plant.restart()
+    plant.run(30)
+    assert (plant.get("/site/state")["paused"], plant.status(waiting)) == (True, "POOLED")
+    plant.post("/site/resume")
+    plant.finish()
+    assert (plant.status(waiting), plant.where("C3")) == ("COMPLETED", "A3")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_refused_restore_changes_nothing(open_plant, tmp_path):
+    plant = open_plant(empties(1))
+    backups.back_up(good := tmp_path / "good")
+    task = plant.move("C1", "B1")
+    packed = good.read_bytes()
+    lines = gzip.decompress(packed).splitlines(keepends=True)
+
+    def refusal(content, replace=True):
+        (tmp_path / "given").write_bytes(content)
+        with pytest.raises(Refusal) as caught:
+            backups.restore(tmp_path / "given", replace)
+        return caught.value.code
+
+    damaged = [b"", b"{}", packed[:-4], packed[: len(packed) // 2], gzip.compress(b"".join(lines[:-1]))]
+    assert set(map(refusal, [*damaged, gzip.compress(b"[1]"), gzip.compress(b"\xff")])) == {"bad_backup"}
+    assert refusal(gzip.compress(b"".join(lines).replace(b"dispatch.0", b"dispatch.9", 1))) == "other_version"
+    header = json.loads(lines[0])
+    header["schema"] = [name for name in header["schema"] if not name.startswith("polling.")]
+    assert refusal(gzip.compress(b"".join([json.dumps(header).encode(), b"\n", *lines[1:]]))) == "other_version"
+    assert refusal(packed, replace=False) == "not_empty"
+    with pytest.raises(Refusal, match="exists"):
+        backups.back_up(good)
+    assert (plant.status(task), plant.get("/site/state")["paused"]) == ("POOLED", False)
+
+
+def test_an_embedded_site_moves_to_postgresql(blank_cluster, server):
+    server.open(hall([lot("TEA", 5)], []))
+    server.order("SO-1", TEA=2)
+    eventually(lambda: server.outcome("SO-1")[0] == "COMPLETED" and server.where("C1") == "A1")
+    eventually(lambda: {task["status"] for task in server.all("/tasks")} == {"COMPLETED"})
+    server.post("/site/pause")
+    waiting = server.move("C2", "B2")
+    eventually(lambda: server.waiting(waiting))
+    before, events = [server.all(path) for path in LISTS], server.all("/events?after=0")
+    file = server.manage("backup", server.folder).stdout.strip()
+    assert "Another serve" in server.manage("restore", file, "--replace", check=False).stderr
+    server.cut_power()
+
+    server.env |= {"DATABASE_URL": blank_cluster.postgres.url, "REDIS_URL": blank_cluster.redis.url}
+    assert "paused" in server.manage("restore", file).stdout
+    server.start()
+    assert ([server.all(path) for path in LISTS], server.all("/events?after=0")[: len(events)]) == (before, events)
+    assert server.log_in("admin", PASSWORD).status_code == 302
+    server.post("/site/resume")
+    server.order("SO-2", TEA=3)
+    eventually(lambda: (server.status(waiting), server.outcome("SO-2")[0]) == ("COMPLETED", "COMPLETED"))
+    assert server.floor.violations == []
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("released", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda file: file.stem)
+def test_the_data_of_a_released_version_restores_and_migrates_whole(released, tmp_path):
+    (given := tmp_path / "given").write_bytes(gzip.compress(released.read_bytes()))
+    backups.restore(given, replace=True)
+    schema = json.loads(released.read_bytes().splitlines()[0])["schema"]
+    MigrationExecutor(connection).migrate([tuple(name.split(".")) for name in schema])
+    assert has_pending_migrations()
+    call_command("migrate", verbosity=0)
+    backups.back_up(after := tmp_path / "after")
+    was, now = tables(given), tables(after)
+    assert {model for model in was if not set(was[model]) <= set(now[model])} == {"core.site"}  # It is paused.
+    assert {"outbound.order", "dispatch.command", "warehouse.stock"} <= was.keys()

@@ -1,0 +1,223 @@
+import uuid
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from warehouse.models import Adjustment, Block, Claim, Container, Location, Path, Stock
+from warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput
+from warehouse.services import blocks, containers, floor
+from warehouse.site import Site, change_site
+from wes_core import limits
+from wes_core.adminkit import (
+    CreatingAdmin,
+    EntryInline,
+    HistoryAdmin,
+    OneRowAdmin,
+    Operation,
+    OperationForm,
+    RecordsAdmin,
+    RecordsInline,
+    ServiceAdmin,
+    actor,
+    link_by_field,
+    link_to,
+    person,
+    state_filter,
+)
+from wes_core.api.serializers import validated
+
+
+class LayoutAdmin(ServiceAdmin):
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.save()
+        floor.layout_changed()
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        floor.delete(queryset)
+
+
+@admin.register(Location)
+class LocationAdmin(LayoutAdmin):
+    list_display = ["code", "kind", "level", "x", "y", "capacity", "zone", "roadway", "enabled"]
+    list_filter = ["kind", "enabled", "level", "zone"]
+    search_fields = ["code", "zone", "roadway"]
+    search_help_text = _("Code, zone or roadway")
+    fields = [("code", "kind", "enabled"), ("x", "y", "level"), ("zone", "roadway", "behind"), ("capacity", "sort_no")]
+    compressed_fields = False
+    autocomplete_fields = ["behind"]
+    ordering = ["code"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        floor.load_locations([{field.attname: getattr(obj, field.attname) for field in self.opts.concrete_fields}])
+
+
+@admin.register(Path)
+class PathAdmin(LayoutAdmin):
+    list_display = ["start", "end", "one_way", "length"]
+    list_filter = ["one_way"]
+    search_fields = ["start__code", "end__code"]
+    autocomplete_fields = ["start", "end"]
+    ordering = ["start", "end"]
+
+
+STOCK_FIELDS = ["sku", "batch", "qty", "reserved", "received_at", "outbound_at"]
+
+
+class StockInline(RecordsInline):
+    model = Stock
+    fields = STOCK_FIELDS
+
+
+class ArrivingStockInline(EntryInline):
+    model = Stock
+    fields = ["sku", "batch", "qty"]
+
+
+class AdjustForm(OperationForm):
+    # Made when the page is shown, so that sending it twice adjusts once.
+    ref = forms.CharField(widget=forms.HiddenInput, initial=lambda: f"admin-{uuid.uuid4().hex}")
+    sku = forms.CharField(label=_("SKU"))
+    batch = forms.CharField(label=_("Batch"), required=False)
+    delta = forms.IntegerField(label=_("Change"), help_text=_("Negative for a loss."))
+    reason = forms.CharField(label=_("Reason"))
+
+
+class HoldForm(OperationForm):
+    reason = forms.CharField(label=_("Reason"), max_length=limits.TEXT_LENGTH, required=False)
+
+
+WHEREABOUTS = {
+    "standing": (_("At a location"), Q(location__isnull=False)),
+    "carried": (_("On a device"), Q(device_code__gt="")),
+    "lost": (_("Not known"), Q(location=None, device_code="", left_at=None)),
+    "left": (_("Has left"), Q(left_at__isnull=False)),
+}
+
+
+class ContainerAdmin(CreatingAdmin):
+    """Dispatch adds its own operations, and registers the result."""
+
+    list_display = ["code", "place", "hold"]
+    list_filter = ["held", "location__kind", state_filter("where", _("where"), WHEREABOUTS)]
+    search_fields = ["code", "location__code", "device_code", "=stock__sku"]
+    search_help_text = _("Container, location, device or SKU")
+    fields = [("code", "place"), ("hold", "left_at")]
+    ordering = ["code"]
+    inlines = [StockInline]
+    add_fields = ["code", "location"]
+    add_inlines = [ArrivingStockInline]
+    autocomplete_fields = ["location"]
+    operations = [
+        Operation(
+            "adjust",
+            _("Adjust stock"),
+            lambda container, by, **body: containers.adjust(container.code, validated(AdjustmentInput(), body), by),
+            applies=lambda container: not container.left_at,
+            form=AdjustForm,
+        ),
+        Operation(
+            "hold",
+            _("Hold"),
+            lambda container, by, reason: containers.hold(container.code, reason, by),
+            applies=lambda container: not (container.held or container.left_at),
+            hint=_("Held stock is neither allocated nor shipped."),
+            form=HoldForm,
+        ),
+        Operation(
+            "release",
+            _("Release"),
+            lambda container, by: containers.release(container.code, by),
+            applies=lambda container: container.held,
+        ),
+    ]
+
+    def timeline(self, row: Container) -> str:
+        return f"/containers/{row.code}"
+
+    def get_form(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        """A container that has left may come again under its code."""
+        return type(
+            "ArrivalForm", (super().get_form(request, *args, **kwargs),), {"validate_unique": lambda form: None}
+        )
+
+    def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> str:
+        containers.arrive([body := validated(ContainerInput(), values | {"stock": rows})])
+        return str(body["code"])
+
+    @admin.display(description=_("on hold"), ordering="held")
+    def hold(self, container: Container) -> Any:
+        return (container.hold_reason or _("Yes")) if container.held else "–"
+
+    @admin.display(description=_("where"))
+    def place(self, container: Container) -> Any:
+        if container.device_code:
+            return link_by_field("device_code", container.device_code)
+        return container.location_id or (_("has left") if container.left_at else _("not known"))
+
+
+@admin.register(Stock)
+class StockAdmin(RecordsAdmin):
+    list_display = fields = [*STOCK_FIELDS[:2], "in_container", *STOCK_FIELDS[2:]]
+    list_filter = ["container__held"]
+    search_fields = ["sku", "batch", "container__code"]
+    search_help_text = _("SKU, batch or container")
+    ordering = ["sku", "received_at"]
+
+    @admin.display(description=_("container"), ordering="container")
+    def in_container(self, stock: Stock) -> str:
+        return link_to("warehouse_container", stock.container_id)
+
+
+@admin.register(Adjustment)
+class AdjustmentAdmin(HistoryAdmin):
+    list_display = ["at", "container", "sku", "batch", "delta", "reason", "who"]
+    fields = [("at", "who", "ref"), ("container", "sku", "batch"), ("delta", "reason")]
+    indexed_search = ["ref", "container"]
+    who = person("by", _("by"))
+    list_filter = ["at"]
+    search_fields = ["ref", "sku", "container__code"]
+
+
+@admin.register(Block)
+class BlockAdmin(CreatingAdmin):
+    list_display = fields = ["__str__", "reason", "awaits_check", "who", "at"]
+    who = person("by", _("by"))
+    readonly_fields = ["__str__"]
+    list_filter = ["awaits_check"]
+    search_fields = ["location", "zone", "path_from", "path_to", "reason"]
+    add_fields = ["location", "zone", "path_from", "path_to", "reason"]
+    operations = [Operation("lift", _("Lift the block"), lambda block, by: blocks.lift(block.id, by))]
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        form.instance.pk = blocks.place(validated(BlockInput(), form.cleaned_data), actor(request))[0].id
+
+
+@admin.register(Claim)
+class ClaimAdmin(RecordsAdmin):
+    list_display = ["container", "location", "is_home"]
+    list_filter = ["location__kind"]
+    search_fields = ["container__code", "location__code"]
+
+
+SITE_SECTIONS = {
+    _("Devices"): ["offline_after_s", "min_battery"],
+    _("Commands and steps"): ["ack_timeout_ms", "ack_retries", "step_timeout_s", "sweep_interval_s", "retry_limit"],
+}
+
+
+@admin.register(Site)
+class SiteAdmin(OneRowAdmin):
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        placed = {name for names in SITE_SECTIONS.values() for name in names}
+        general = [name for name in self.get_fields(request, obj) if name not in placed]
+        return [(title, {"fields": names}) for title, names in [(None, general), *SITE_SECTIONS.items()]]
+
+    def save_model(self, request: HttpRequest, obj: Site, form: Any, change: bool) -> None:
+        change_site(**form.cleaned_data)

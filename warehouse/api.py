@@ -1,0 +1,81 @@
+from django.db.models import Prefetch
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from warehouse import serializers
+from warehouse.models import Adjustment, Block, Container, Location, Stock
+from warehouse.services import blocks, containers
+from wes_core.api.access import SUPERVISORS, actor
+from wes_core.api.schema import creates
+from wes_core.api.serializers import validated
+from wes_core.api.views import RecordViewSet, YesNoFilter
+
+
+class Locations(RecordViewSet):
+    queryset = Location.objects.all()
+    serializer_class = serializers.LocationSerializer
+    filterset_fields = ["kind", "zone"]
+    lookup_field = "code"
+
+
+class Blocks(RecordViewSet):
+    """Locations, zones and paths that work is planned around. Steps that are under way go on."""
+
+    roles = SUPERVISORS
+    queryset = Block.objects.all()
+    serializer_class = serializers.BlockSerializer
+
+    @extend_schema(request=serializers.BlockInput, responses=dict.fromkeys([200, 201], serializers.BlockSerializer))
+    def create(self, request: Request) -> Response:
+        block, is_new = blocks.place(validated(serializers.BlockInput(), request.data), actor(request))
+        return Response(self.get_serializer(block).data, 201 if is_new else 200)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        blocks.lift(self.get_object().id, actor(request))
+        return Response(status=204)
+
+
+class ContainerFilter(filters.FilterSet):
+    location = filters.CharFilter()
+    sku = filters.CharFilter("stock__sku", distinct=True)
+    held = YesNoFilter()
+
+
+class Containers(RecordViewSet):
+    queryset = Container.objects.prefetch_related(Prefetch("stock", Stock.objects.order_by("id")))
+    serializer_class = serializers.ContainerSerializer
+    filterset_class = ContainerFilter
+    lookup_field = "code"
+
+    @creates("Containers", serializers.ContainerInput, serializers.ContainerSerializer)
+    def create(self, request: Request) -> Response:
+        """A container arrives at an entry. An `inbound` task then puts it away."""
+        return self.create_from(serializers.ContainerInput, containers.arrive, key="code")
+
+    @extend_schema(
+        request=serializers.AdjustmentInput, responses=dict.fromkeys([200, 201], serializers.AdjustmentSerializer)
+    )
+    @action(["post"], detail=True)
+    def adjust(self, request: Request, code: str) -> Response:
+        """Corrects the stock. The orders that this touches are allocated again."""
+        code, body = self.get_object().code, validated(serializers.AdjustmentInput(), request.data)
+        status = 201 if containers.adjust(code, body, actor(request)) else 200
+        return Response(serializers.AdjustmentSerializer(Adjustment.objects.get(ref=body["ref"])).data, status)
+
+    @extend_schema(request=serializers.HoldInput)
+    @action(["post"], detail=True)
+    def hold(self, request: Request, code: str) -> Response:
+        """Held stock is neither allocated nor shipped."""
+        containers.hold(
+            self.get_object().code, validated(serializers.HoldInput(), request.data)["reason"], actor(request)
+        )
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def release(self, request: Request, code: str) -> Response:
+        containers.release(self.get_object().code, actor(request))
+        return self.show()

@@ -1,0 +1,191 @@
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+
+from warehouse import site  # noqa: F401  # Registers its model.
+from wes_core import limits
+from wes_core.db.fields import between, code_key, optional_text
+
+
+class Kind(models.TextChoices):
+    STORAGE = "storage", _("Storage slot")
+    STATION = "station", _("Picking station")
+    EXIT = "exit", _("Exit")
+    ENTRY = "entry", _("Entry")
+    BERTH = "berth", _("Berth")
+    WAITING = "waiting", _("Waiting spot")
+    TRANSFER = "transfer", _("Transfer point")
+    CHARGER = "charger", _("Charger")
+    PARKING = "parking", _("Parking place")
+    WAYPOINT = "waypoint", _("Waypoint")
+
+
+class Location(models.Model):
+    code = code_key()
+    kind = models.CharField(_("kind"), max_length=20, choices=Kind)
+    x = models.FloatField(_("x (m)"), validators=between(-limits.METRES, limits.METRES))
+    y = models.FloatField(_("y (m)"), validators=between(-limits.METRES, limits.METRES))
+    level = models.IntegerField(_("level"), default=0, validators=between(-1000, 1000))
+    capacity = models.PositiveIntegerField(_("capacity"), default=1, validators=between(1, 1_000_000))
+    zone = optional_text(_("zone"))
+    roadway = optional_text(_("roadway"))
+    behind = models.OneToOneField(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name=_("behind"),
+        help_text=_("For the rear slot of a double-deep pair: the front slot."),
+    )
+    sort_no = models.IntegerField(_("sort number"), default=0, validators=between(-1_000_000, 1_000_000))
+    enabled = models.BooleanField(_("enabled"), default=True, help_text=_("Nothing is sent to a disabled location."))
+
+    class Meta:
+        verbose_name = _("location")
+        verbose_name_plural = _("locations")
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Path(models.Model):
+    start = models.ForeignKey(Location, models.CASCADE, related_name="+", verbose_name=_("from"), db_index=False)
+    end = models.ForeignKey(Location, models.CASCADE, related_name="+", verbose_name=_("to"))
+    one_way = models.BooleanField(_("one way"), default=False)
+    length = models.FloatField(
+        _("length (m)"),
+        null=True,
+        blank=True,
+        validators=between(0, limits.METRES),
+        help_text=_("Left empty: the straight line."),
+    )
+
+    class Meta:
+        verbose_name = _("path")
+        verbose_name_plural = _("paths")
+        constraints = [models.UniqueConstraint(fields=["start", "end"], name="one_path_between")]
+
+    def __str__(self) -> str:
+        return f"{self.start_id} {'→' if self.one_way else '↔'} {self.end_id}"
+
+    def clean(self) -> None:
+        if self.start_id and self.start_id == self.end_id:
+            raise ValidationError(_("A path joins two different locations."))
+
+
+class Block(models.Model):
+    """A location, a zone or the path between two locations that work must go around."""
+
+    location = optional_text(_("location"))
+    zone = optional_text(_("zone"))
+    path_from = optional_text(_("path from"))
+    path_to = optional_text(_("path to"))
+    reason = models.CharField(_("reason"), max_length=limits.TEXT_LENGTH, blank=True)
+    # A device found the location otherwise than recorded. Vehicles may still pass.
+    awaits_check = models.BooleanField(_("awaits a check"), default=False, editable=False)
+    by = models.CharField(_("by"), max_length=200, editable=False)
+    at = models.DateTimeField(_("since"), editable=False)
+
+    class Meta:
+        verbose_name = _("block")
+        verbose_name_plural = _("blocks")
+
+    def __str__(self) -> str:
+        return self.location or self.zone or f"{self.path_from} ↔ {self.path_to}"
+
+
+class Container(models.Model):
+    """It is at a location, or on a device, or has left. With none of the three, nobody knows where it is."""
+
+    code = code_key()
+    location = models.ForeignKey(
+        Location, models.PROTECT, null=True, blank=True, related_name="containers", verbose_name=_("location")
+    )
+    device_code = optional_text(_("on device"))
+    left_at = models.DateTimeField(_("left"), null=True, blank=True)
+    held = models.BooleanField(_("held"), default=False)
+    hold_reason = models.CharField(_("reason for the hold"), max_length=limits.TEXT_LENGTH, blank=True)
+    # Set when what can be taken from it may have changed. Whoever reserves stock looks, and clears it.
+    review_due = models.BooleanField(default=True, editable=False)
+    fingerprint = models.CharField(max_length=64, editable=False)
+
+    class Meta:
+        verbose_name = _("container")
+        verbose_name_plural = _("containers")
+        constraints = [
+            models.CheckConstraint(condition=Q(location=None) | Q(device_code=""), name="container_in_one_place"),
+            models.CheckConstraint(condition=Q(left_at=None) | Q(location=None, device_code=""), name="left_is_gone"),
+        ]
+        indexes = [
+            models.Index(fields=["code"], condition=Q(review_due=True), name="containers_to_review"),
+            models.Index(fields=["device_code"], condition=Q(device_code__gt=""), name="containers_on_devices"),
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+    @property
+    def is_lost(self) -> bool:
+        return not (self.location_id or self.device_code or self.left_at)
+
+
+class Claim(models.Model):
+    """A place that is kept for a container, because it is on its way there or will come back."""
+
+    container = models.ForeignKey(
+        Container, models.PROTECT, related_name="claims", db_index=False, verbose_name=_("container")
+    )
+    location = models.ForeignKey(Location, models.PROTECT, related_name="claims", verbose_name=_("location"))
+    task_id = models.BigIntegerField(_("task"))
+    is_home = models.BooleanField(_("kept for its return"), default=False)
+
+    class Meta:
+        verbose_name = _("claim")
+        verbose_name_plural = _("claims")
+        constraints = [models.UniqueConstraint(fields=["container", "location", "task_id"], name="one_claim")]
+
+    def __str__(self) -> str:
+        return f"{self.container_id} → {self.location_id}"
+
+
+class Stock(models.Model):
+    container = models.ForeignKey(
+        Container, models.PROTECT, related_name="stock", verbose_name=_("container"), db_index=False
+    )
+    sku = models.CharField(_("SKU"), max_length=limits.CODE_LENGTH, db_index=True)
+    batch = optional_text(_("batch"))
+    qty = models.PositiveIntegerField(_("quantity"))
+    reserved = models.PositiveIntegerField(_("reserved"), default=0)
+    received_at = models.DateTimeField(_("received"))
+    outbound_at = models.DateTimeField(_("due out"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = verbose_name_plural = _("stock")
+        constraints = [
+            models.UniqueConstraint(fields=["container", "sku", "batch"], name="one_row_per_batch"),
+            models.CheckConstraint(condition=Q(reserved__lte=F("qty")), name="reserved_within_stock"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.qty} × {self.sku} ({self.container_id})"
+
+
+class Adjustment(models.Model):
+    ref = models.CharField(_("reference"), max_length=limits.CODE_LENGTH, unique=True)
+    container = models.ForeignKey(Container, models.PROTECT, related_name="+", verbose_name=_("container"))
+    sku = models.CharField(_("SKU"), max_length=limits.CODE_LENGTH)
+    batch = optional_text(_("batch"))
+    delta = models.IntegerField(_("change"))
+    reason = models.CharField(_("reason"), max_length=limits.TEXT_LENGTH)
+    by = models.CharField(_("by"), max_length=200)
+    at = models.DateTimeField(_("time"))
+    fingerprint = models.CharField(max_length=64, editable=False)
+
+    class Meta:
+        verbose_name = _("adjustment")
+        verbose_name_plural = _("adjustments")
+
+    def __str__(self) -> str:
+        return self.ref

@@ -1,0 +1,131 @@
+from typing import Any
+
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from warehouse.models import Adjustment, Block, Container, Location, Path, Stock
+from warehouse.site import Site
+from wes_core import limits
+from wes_core.api.serializers import (
+    BoundedList,
+    Code,
+    Input,
+    Instant,
+    ModelInput,
+    Quantity,
+    TextOrNull,
+    optional_code,
+)
+
+
+class LocationInput(ModelInput):
+    behind = Code(source="behind_id", required=False)
+
+    class Meta:
+        model = Location
+        fields = ["code", "kind", "x", "y", "level", "capacity", "zone", "roadway", "behind", "sort_no", "enabled"]
+
+
+class PathInput(ModelInput):
+    class Meta:
+        model = Path
+        fields = ["one_way", "length"]
+
+    def get_fields(self) -> dict[str, Any]:
+        return {"from": Code(source="start_id"), "to": Code(source="end_id")} | super().get_fields()
+
+
+class StockInput(Input):
+    sku = Code()
+    qty = Quantity(min_value=0)
+    batch = optional_code()
+    received_at = Instant(required=False)
+    outbound_at = Instant(required=False)
+
+
+class ContainerInput(Input):
+    code = Code()
+    location = Code()
+    stock = BoundedList(StockInput(), limits.STOCK_ROWS_PER_CONTAINER, default=list)
+
+
+class AdjustmentInput(Input):
+    ref = Code()
+    sku = Code()
+    delta = Quantity(min_value=-limits.QUANTITY)
+    reason = serializers.CharField(max_length=limits.TEXT_LENGTH)
+    batch = optional_code()
+
+    def validate_delta(self, delta: int) -> int:
+        if not delta:
+            raise serializers.ValidationError(_("An adjustment cannot be 0."))
+        return delta
+
+
+class HoldInput(Input):
+    reason = serializers.CharField(max_length=limits.TEXT_LENGTH, default="", allow_blank=True)
+
+
+class BlockInput(Input):
+    location = optional_code()
+    zone = optional_code()
+    path_from = optional_code()
+    path_to = optional_code()
+    reason = serializers.CharField(max_length=limits.TEXT_LENGTH, default="", allow_blank=True)
+
+    def validate(self, block: dict[str, Any]) -> dict[str, Any]:
+        named = [name for name in ("location", "zone", "path_from", "path_to") if block[name]]
+        if named not in (["location"], ["zone"], ["path_from", "path_to"]):
+            raise serializers.ValidationError(_("Name a location, or a zone, or both ends of a path."))
+        return block
+
+
+class BlockSerializer(serializers.ModelSerializer):
+    location = TextOrNull()
+    zone = TextOrNull()
+    path_from = TextOrNull()
+    path_to = TextOrNull()
+
+    class Meta:
+        model = Block
+        fields = ["id", "location", "zone", "path_from", "path_to", "reason", "awaits_check", "by", "at"]
+
+
+class LocationSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Location
+        fields = LocationInput.Meta.fields
+
+
+class StockSerializer(serializers.ModelSerializer):
+    batch = TextOrNull()
+
+    class Meta:
+        model = Stock
+        fields = ["sku", "batch", "qty", "reserved", "received_at", "outbound_at"]
+
+
+class ContainerSerializer(serializers.ModelSerializer):
+    location = TextOrNull(source="location_id")
+    device = TextOrNull(source="device_code")
+    hold_reason = TextOrNull()
+    stock = StockSerializer(many=True)
+
+    class Meta:
+        model = Container
+        fields = ["code", "location", "device", "left_at", "held", "hold_reason", "stock"]
+
+
+class AdjustmentSerializer(serializers.ModelSerializer):
+    container_code = serializers.CharField(source="container_id")
+    batch = TextOrNull()
+
+    class Meta:
+        model = Adjustment
+        fields = ["ref", "container_code", "sku", "batch", "delta", "reason", "at"]
+
+
+class SettingsInput(ModelInput):
+    class Meta:
+        model = Site
+        exclude = ["id", "timezone", "paused", "layout_stamp"]

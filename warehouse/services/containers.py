@@ -1,0 +1,147 @@
+"""What people and upstream systems do to containers."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from warehouse.models import Adjustment, Container, Kind
+from warehouse.services import floor
+from warehouse.services.inventory import Inventory
+from wes_core import idempotency, limits
+from wes_core.db.locks import writing
+from wes_core.db.upsert import refuse_duplicates
+from wes_core.errors import BadInput, Conflict
+from wes_core.events.services import Journal
+
+
+@contextmanager
+def open_inventory(codes: Collection[str]) -> Iterator[Inventory]:
+    with writing():
+        inventory = Inventory(codes, Journal())
+        yield inventory
+        inventory.save()
+        inventory.journal.save()
+
+
+@writing()
+def load_containers(entries: Sequence[dict[str, Any]]) -> None:
+    """A site file only introduces containers. It never touches a known one."""
+    refuse_duplicates(entry["code"] for entry in entries)
+    layout = floor.layout()
+    for entry in entries:
+        floor.place_named(layout, entry["location"])
+    known = set(Container.objects.filter(code__any_of=[e["code"] for e in entries]).values_list("code", flat=True))
+    _admit([entry for entry in entries if entry["code"] not in known])
+
+
+@writing()
+def arrive(bodies: Sequence[dict[str, Any]]) -> list[Container]:
+    """Containers come in at entries, for the first time or after they left. Returns those that were new."""
+    layout = floor.layout()
+    inside = Container.objects.filter(code__any_of=[body["code"] for body in bodies], left_at=None)
+    for body in bodies:
+        floor.place_named(layout, body["location"])
+    prints = [(body["code"], idempotency.fingerprint(body)) for body in bodies]
+    new = [bodies[at] for at in idempotency.new_positions(prints, dict(inside.values_list("code", "fingerprint")))]
+    for body in new:
+        if layout[body["location"]].kind != Kind.ENTRY:
+            raise BadInput("not_an_entry", _("%(code)s is not an entry.") % {"code": body["location"]})
+    return _admit(new)
+
+
+def _admit(bodies: Sequence[dict[str, Any]]) -> list[Container]:
+    with open_inventory([body["code"] for body in bodies]) as inventory:
+        for body in bodies:
+            code, location = body["code"], body["location"]
+            container = inventory.containers.get(code) or inventory.containers.add(Container(code))
+            container.location_id, container.left_at, container.review_due = location, None, True
+            container.held, container.hold_reason, container.fingerprint = False, "", idempotency.fingerprint(body)
+            inventory.fill(code, _merged(code, body["stock"]))
+            inventory.journal.record("container.arrived", container_code=code, location=location)
+    floor.require_room(floor.layout(), {body["location"] for body in bodies})
+    return list(inventory.containers)
+
+
+def _merged(code: str, items: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A picker cannot tell two lots of one batch apart. They count as old as the older, and due when both are."""
+    merged: dict[tuple[str, str], dict[str, Any]] = {}
+    for item in filter(lambda item: item["qty"], items):
+        if (first := merged.get((item["sku"], item["batch"]))) is None:
+            merged[item["sku"], item["batch"]] = dict(item)
+            continue
+        first["qty"] += item["qty"]
+        _require_countable(code, first["qty"])
+        if received := [lot["received_at"] for lot in (first, item) if "received_at" in lot]:
+            first["received_at"] = min(received)
+        due = [lot["outbound_at"] for lot in (first, item) if lot.get("outbound_at")]
+        first["outbound_at"] = max(due) if len(due) == 2 else None
+    return list(merged.values())
+
+
+def _require_countable(code: str, qty: int) -> None:
+    if qty > limits.QUANTITY:
+        message = _("%(code)s would hold more than %(most)d of one SKU.")
+        raise BadInput("invalid", message % {"code": code, "most": limits.QUANTITY})
+
+
+def require_inside(container: Container) -> None:
+    if container.left_at:
+        raise Conflict("container_gone", _("%(code)s has left the building.") % {"code": container.code})
+
+
+def adjust(code: str, body: dict[str, Any], by: str) -> bool:
+    """Returns False for a repeat."""
+    fingerprint = idempotency.fingerprint([code, body])
+    with open_inventory([code]) as inventory:
+        stored = dict(Adjustment.objects.filter(ref=body["ref"]).values_list("ref", "fingerprint"))
+        if not idempotency.new_positions([(body["ref"], fingerprint)], stored):
+            return False
+        require_inside(inventory[code])
+        sku, delta = body["sku"], body["delta"]
+        batches = {row.batch: row.qty for row in inventory.stock_in(code) if row.sku == sku}
+        batch = body["batch"] or (_batch_to_lower(code, sku, batches) if delta < 0 else "")
+        if (qty := batches.get(batch, 0)) + delta < 0:
+            message = _("%(code)s holds only %(qty)d of %(sku)s.")
+            raise Conflict("insufficient_stock", message % {"code": code, "qty": qty, "sku": sku})
+        _require_countable(code, qty + delta)
+        inventory.correct(code, sku, batch, delta, body["reason"], ref=body["ref"], by=by)
+        at = inventory.journal.now
+        Adjustment.objects.create(**body | {"batch": batch}, container_id=code, by=by, at=at, fingerprint=fingerprint)
+    return True
+
+
+def _batch_to_lower(code: str, sku: str, batches: Collection[str]) -> str:
+    if len(batches) > 1 and "" not in batches:
+        message = _("%(code)s holds %(sku)s in the batches %(batches)s. Name one.")
+        raise BadInput("batch_needed", message % {"code": code, "sku": sku, "batches": ", ".join(sorted(batches))})
+    return min(batches, default="")
+
+
+def hold(code: str, reason: str, by: str) -> None:
+    with open_inventory([code]) as inventory:
+        container = inventory[code]
+        require_inside(container)
+        if not container.held:
+            container.held, container.hold_reason, container.review_due = True, reason, True
+            inventory.journal.record("container.held", container_code=code, reason=reason, by=by)
+
+
+def release(code: str, by: str) -> None:
+    with open_inventory([code]) as inventory:
+        container = inventory[code]
+        if container.held:
+            container.held, container.hold_reason, container.review_due = False, "", True
+            inventory.journal.record("container.released", container_code=code, by=by)
+
+
+def send_off(inventory: Inventory, code: str, by: str) -> None:
+    """The container leaves the building with all that is in it. The caller has checked that it may."""
+    container = inventory[code]
+    stock = [{"sku": row.sku, "batch": row.batch or None, "qty": row.qty} for row in inventory.stock_in(code)]
+    inventory.journal.record(
+        "container.removed", container_code=code, location=container.location_id, stock=stock, by=by
+    )
+    inventory.empty(code)
+    container.location_id, container.left_at, container.review_due = None, inventory.journal.now, True

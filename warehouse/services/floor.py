@@ -1,0 +1,149 @@
+"""Locations and paths: keeping them sound, and reading them fast."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.utils.translation import gettext as _
+
+from warehouse.layout import Blocks, Layout, Link, Place
+from warehouse.models import Block, Claim, Container, Kind, Location, Path
+from warehouse.site import Site, change_site, current_site
+from wes_core.db import bulk
+from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
+from wes_core.db.upsert import upsert_by_code
+from wes_core.errors import BadInput, Conflict
+
+
+def layout(site: Site | None = None) -> Layout:
+    return _layout((site or current_site()).layout_stamp)
+
+
+@lru_cache(maxsize=1)
+def _layout(stamp: str) -> Layout:
+    # Paths first: outside a transaction, a location may be added between the two reads.
+    links = [Link(*row) for row in Path.objects.order_by("id").values_list(*Link._fields)]
+    places = {row[0]: Place(*row) for row in Location.objects.order_by("code").values_list(*Place._fields[:-1])}
+    whole = Layout(places.values(), (link for link in links if link.start in places and link.end in places))
+    if not (blocks := list(Block.objects.all())):
+        return whole
+    zones, barred = (
+        {block.zone for block in blocks if block.zone},
+        {one.location for one in blocks if not one.awaits_check},
+    )
+    barred |= {code for code, place in places.items() if place.zone in zones}
+    cut = frozenset(frozenset((block.path_from, block.path_to)) for block in blocks if block.path_from)
+    return whole.without(Blocks(frozenset(block.location for block in blocks), frozenset(barred), cut))
+
+
+def place_named(floor: Layout, code: str) -> Place:
+    if code not in floor.places:
+        raise BadInput("unknown_location", _("There is no location %(code)s.") % {"code": code})
+    return floor[code]
+
+
+@prepared
+def _standing(codes: Collection[str]) -> QuerySet[Container, Any]:
+    return Container.objects.filter(location__any_of=codes).values_list("location").annotate(count=Count("*"))
+
+
+@prepared
+def claims() -> QuerySet[Claim, Any]:
+    """Each as (location, container, where that container stands now, whether it is kept for its return)."""
+    return Claim.objects.values_list("location", "container", "container__location", "is_home")
+
+
+def standing(codes: Collection[str]) -> dict[str, int]:
+    """How many containers stand at each of these locations."""
+    return dict.fromkeys(codes, 0) | dict(_standing(codes))
+
+
+def expected() -> defaultdict[str, set[str]]:
+    """The containers that each location keeps a place for, and that are not there now."""
+    containers = defaultdict(set)
+    for location, container, stands_at, _is_home in claims():
+        if location != stands_at:
+            containers[location].add(container)
+    return containers
+
+
+def require_room(floor: Layout, codes: Collection[str]) -> None:
+    """Call after a change. It is refused if it left any of these locations with more than it holds."""
+    coming = expected()
+    for code, count in standing(codes).items():
+        if count + len(coming[code]) > floor[code].capacity:
+            message = _("%(code)s holds %(capacity)d, but %(count)d containers would be there or on their way.")
+            values = {"code": code, "capacity": floor[code].capacity, "count": count + len(coming[code])}
+            raise Conflict("location_full", message % values)
+
+
+def layout_changed(shrunk: Collection[str] = ()) -> None:
+    """Call after any change to locations or paths, in the same transaction."""
+    change_site(layout_stamp=uuid.uuid4().hex)
+    floor = layout()
+    _check_pairs(floor)
+    require_room(floor, shrunk)
+
+
+def _check_pairs(floor: Layout) -> None:
+    for rear in floor.places.values():
+        front = floor[rear.behind] if rear.behind else None
+        if front and (front.behind or front.level != rear.level or {front.kind, rear.kind} != {Kind.STORAGE}):
+            message = _("%(rear)s cannot be behind %(front)s: a pair is two storage slots on one level, two deep.")
+            raise BadInput("invalid", message % {"rear": rear.code, "front": front.code})
+
+
+@writing()
+def load_locations(entries: Sequence[dict[str, Any]]) -> None:
+    before = layout()
+    known = before.places.keys() | {entry["code"] for entry in entries}
+    rears = {code: place.behind for code, place in before.places.items()}
+    rears |= {entry["code"]: entry.get("behind_id") for entry in entries}
+    taken: set[str] = set()
+    for code, front in rears.items():
+        if front and (front not in known or front in taken):
+            cause = _("there is no such location") if front not in known else _("another slot is behind it")
+            message = _("%(rear)s cannot be behind %(front)s: %(cause)s.")
+            raise BadInput("invalid", message % {"rear": code, "front": front, "cause": cause})
+        taken.add(front or "")
+    # Pairs may swap, and the database checks their uniqueness row by row.
+    Location.objects.filter(code__any_of=[entry["code"] for entry in entries]).exclude(behind=None).update(behind=None)
+    upsert_by_code(Location, entries, sticky=["enabled"])
+    old = [(before[entry["code"]], entry) for entry in entries if entry["code"] in before.places]
+    layout_changed([place.code for place, entry in old if entry.get("capacity", 1) < place.capacity])
+    reclassified = [place.code for place, entry in old if entry["kind"] != place.kind]
+    Container.objects.filter(location__any_of=reclassified).update(review_due=True)
+
+
+@writing()
+def load_paths(entries: Sequence[dict[str, Any]]) -> None:
+    """The list is the whole network: a path that it leaves out is removed."""
+    floor = layout()
+    wanted: dict[tuple[str, str], dict[str, Any]] = {}
+    for entry in entries:
+        start, end = (place_named(floor, entry[side]).code for side in ("start_id", "end_id"))
+        if start == end:
+            raise BadInput("invalid", _("The path from %(code)s leads to itself.") % {"code": start})
+        if wanted.setdefault((start, end), entry) != entry:
+            message = _("The path from %(start)s to %(end)s stands twice, with different values.")
+            raise BadInput("invalid", message % {"start": start, "end": end})
+    paths = bulk.Rows(Path.objects.all())
+    for path in paths:
+        if entry := wanted.pop((path.start_id, path.end_id), {}):
+            path.one_way, path.length = entry.get("one_way", False), entry.get("length")
+        else:
+            paths.remove(path)
+    for entry in wanted.values():
+        paths.add(Path(**entry))
+    paths.save()
+    layout_changed()
+
+
+@writing()
+def delete(unused: QuerySet[Location] | QuerySet[Path]) -> None:
+    unused.delete()
+    layout_changed()

@@ -1,0 +1,157 @@
+"""The base of every admin screen."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.admin import ShowFacets
+from django.contrib.admin.utils import quote, unquote
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import path, reverse
+from django.utils.encoding import escape_uri_path
+from django.utils.translation import gettext as _
+from unfold.admin import ModelAdmin
+
+from wes_core import limits
+from wes_core.accounts.actors import actor
+from wes_core.accounts.groups import SEE_THE_FLOOR
+from wes_core.adminkit.logged import LoggedAdmin
+from wes_core.adminkit.operations import Operation, OperationForm
+from wes_core.audit import log
+from wes_core.audit.changes import entered_in
+from wes_core.db.locks import writing
+from wes_core.errors import Refusal
+from wes_core.redaction import UNSEARCHABLE
+
+
+class ServiceAdmin(LoggedAdmin):
+    """A refusal by a service undoes the whole save, and is shown on the form."""
+
+    operations: Sequence[Operation] = ()
+    change_form_outer_before_template = "admin/operations.html"
+    show_full_result_count = False
+    show_facets = ShowFacets.NEVER
+    list_per_page = 50
+    empty_value_display = "–"
+
+    def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
+        """Django filters by any column that an address names, which would spell out a secret letter by letter."""
+        return UNSEARCHABLE.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, value, request)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        """The heading offers "Show all" wherever these two counts differ."""
+        listing = super().get_changelist_instance(request)
+        is_narrowed = listing.query or listing.get_filters_params()
+        if not is_narrowed or listing.result_count == getattr(listing.paginator, "cap", None):
+            listing.full_result_count = listing.result_count
+        return listing
+
+    def timeline(self, row: Any) -> str | None:
+        """The path of the record's page on the dashboard."""
+        return None
+
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.method == "POST":
+            try:
+                with writing():
+                    return super().changeform_view(request, *args, **kwargs)
+            except Refusal as refusal:
+                request.refusal = refusal
+        return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)
+        if not hasattr(request, "refusal"):
+            return form
+
+        def clean(self: forms.Form) -> None:
+            raise forms.ValidationError(request.refusal.detail.splitlines())
+
+        return type(form.__name__, (form,), {"clean": clean})
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Saving under another code would make a second record, not rename this one."""
+        return [*self.readonly_fields, *(["code"] if obj and self.opts.pk.name == "code" else [])]
+
+    def may_operate(self, request: Any) -> bool:
+        return bool(request.user.has_perm(f"{self.opts.app_label}.change_{self.opts.model_name}"))
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], **kwargs: Any) -> HttpResponse:
+        if (row := kwargs.get("obj")) and self.may_operate(request):
+            context["operations"] = [
+                (operation.label, reverse(f"admin:{self._url_name}", args=[quote(row.pk), operation.name]))
+                for operation in self.operations
+                if operation.applies(row)
+            ]
+        if row and (timeline := self.timeline(row)) and request.user.has_perm(SEE_THE_FLOOR):
+            context["timeline"] = escape_uri_path(timeline)
+        return super().render_change_form(request, context, **kwargs)
+
+    @property
+    def _url_name(self) -> str:
+        return f"{self.opts.app_label}_{self.opts.model_name}_operate"
+
+    def get_urls(self) -> list[Any]:
+        view = self.admin_site.admin_view(self.operation_view)
+        return [path("<str:object_id>/do/<slug:name>/", view, name=self._url_name), *super().get_urls()]
+
+    def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
+        if not self.may_operate(request):
+            raise PermissionDenied
+        row = self.get_object(request, unquote(object_id))
+        operation = next((one for one in self.operations if one.name == name), None)
+        if row is None or operation is None:
+            raise Http404
+        back = reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", args=[quote(row.pk)])
+        form = operation.form(request.POST if request.method == "POST" else None, row)
+        if form.is_valid():
+            try:
+                self._operate(request, operation, row, form)
+            except Refusal as refusal:
+                form.add_error(None, refusal.detail)
+            else:
+                messages.success(request, _("%(operation)s: accepted.") % {"operation": operation.label})
+                is_gone = not self.model._default_manager.filter(pk=row.pk).exists()
+                return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist" if is_gone else back)
+        page = {"title": f"{operation.label}: {row}", "opts": self.opts, "original": row, "operation": operation}
+        context = self.admin_site.each_context(request) | page | {"form": form, "back": back}
+        return TemplateResponse(request, "admin/operation.html", context)
+
+    def _operate(self, request: HttpRequest, operation: Operation, row: Any, form: OperationForm | None = None) -> None:
+        values, changes = (form.cleaned_data, entered_in(form)) if form else ({}, [])
+        with log.action(actor(request), operation.label, row, changes):
+            self.run_operation(request, operation, row, values)
+
+    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
+        operation.run(row, actor(request), **values)
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        actions = super().get_actions(request)
+        for operation in self.operations if self.may_operate(request) else ():
+            if operation.form is OperationForm:
+                actions[operation.name] = (self._as_action(operation), operation.name, operation.label)
+        return dict(actions)
+
+    def _as_action(self, operation: Operation) -> Callable[..., None]:
+        def run(admin: ModelAdmin, request: HttpRequest, rows: QuerySet[Any]) -> None:
+            if len(chosen := list(rows[: limits.BATCH + 1])) > limits.BATCH:
+                messages.error(request, _("Choose %(most)d records at most.") % {"most": limits.BATCH})
+                return
+            refusals = []
+            for row in chosen:
+                try:
+                    self._operate(request, operation, row)
+                except Refusal as refusal:
+                    refusals.append(refusal.detail)
+            told = {"operation": operation.label, "done": len(chosen) - len(refusals), "count": len(chosen)}
+            summary = _("%(operation)s: accepted for %(done)d of %(count)d.") % told
+            messages.add_message(
+                request, messages.WARNING if refusals else messages.SUCCESS, " ".join([summary, *refusals[:5]])
+            )
+
+        return run

@@ -1,0 +1,66 @@
+"""Writers take turns.
+
+SQLite allows one writer anyway. Asking the same of PostgreSQL gives both one code path: what a service has read
+stays true until it commits, and ids and event numbers are handed out in commit order.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+
+from wes_core.db.sql import execute
+
+ADVISORY_KEY = 0x42455254
+WHILE_WRITING = {
+    # PostgreSQL ends a session that holds the lock and says nothing for so long: its process is frozen or cut off.
+    "idle_in_transaction_session_timeout": "30s",
+    # A queue's table is small when it is planned for, and full of dead rows later. Only an index scan clears those.
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+}
+_SETTINGS = ", ".join(f"set_config('{name}', '{value}', true)" for name, value in WHILE_WRITING.items())
+LOCK = f"SELECT {_SETTINGS}, pg_advisory_xact_lock({ADVISORY_KEY})"
+
+# SQLite waits for its lock by sleeping, so this process's threads queue here instead.
+_writer_queue = threading.Lock()
+_thread = threading.local()
+_last_written_at = 0.0
+GATHERING_S, GAP_S = 0.02, 0.003
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction that holds the site's write lock. Nested, it is a savepoint. Never wait on a network inside."""
+    global _last_written_at
+    if is_writing():
+        with transaction.atomic():
+            yield
+        return
+    # A thread that is already in a transaction may hold SQLite's lock, and would deadlock in the queue.
+    with nullcontext() if connection.in_atomic_block else _writer_queue, transaction.atomic():
+        if connection.vendor == "postgresql":
+            execute(connections[DEFAULT_DB_ALIAS], LOCK, {})
+        _thread.writing = True
+        try:
+            yield
+        finally:
+            _thread.writing, _last_written_at = False, time.monotonic()
+
+
+def yield_to_writers() -> None:
+    """For the engine, after a pass. If it kept others waiting, what they go on to store is gathered for one pass."""
+    until = time.monotonic() + GATHERING_S
+    time.sleep(0.0001)
+    is_streaming = _writer_queue.locked()
+    while is_streaming and time.monotonic() < until:
+        time.sleep(0.001)
+        is_streaming = _writer_queue.locked() or time.monotonic() - _last_written_at < GAP_S
+
+
+def is_writing() -> bool:
+    return getattr(_thread, "writing", False)

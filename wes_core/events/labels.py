@@ -1,0 +1,31 @@
+"""How people read this app's events and alarms."""
+
+from django.utils.translation import gettext_lazy as _
+
+from wes_core import labels
+
+labels.register(
+    events={
+        "alarm.raised": _("Alarm raised"),
+        "alarm.acknowledged": _("Alarm acknowledged"),
+        "alarm.closed": _("Alarm closed"),
+    },
+    alarms={
+        "webhook_failed": _("Webhook failed"),
+    },
+    fields={
+        "action": _("action"),
+        "alarm_id": _("alarm"),
+        "by": _("by"),
+        "from": _("from"),
+        "kind": _("kind"),
+        "message": _("message"),
+        "reason": _("reason"),
+        "ref": _("reference"),
+        "source": _("source"),
+        "status": _("status"),
+        "to": _("to"),
+        "type": _("type"),
+    },
+    records={"alarm_id": "events.alarm"},
+)

@@ -1,0 +1,3 @@
+from wes_core.events.webhooks.services.subscriptions import unread_after
+
+__all__ = ["unread_after"]

@@ -1,0 +1,39 @@
+"""What changes only with the site's configuration and its blocks. Each is worked out once per change."""
+
+import hashlib
+import json
+from functools import lru_cache
+from typing import NamedTuple
+
+from dispatch.models import Device, DeviceType
+from warehouse.models import Block
+from warehouse.services.floor import layout
+from warehouse.site import Site
+
+
+class FloorMap(NamedTuple):
+    document: bytes
+    # A block leaves this as it is, so that pages need not fetch the document again.
+    digest: str
+    closed: dict[str, str]
+    cut: list[tuple[str, str]]
+
+
+def plan(site: Site) -> FloorMap:
+    return _plan(site.layout_stamp)
+
+
+@lru_cache(maxsize=1)
+def _plan(layout_stamp: str) -> FloorMap:
+    floor = layout()
+    places, index = floor.places.values(), {code: position for position, code in enumerate(floor.places)}
+    fixed = Device.objects.exclude(type=DeviceType.AGV).order_by("code").values_list("code", "type", "serves")
+    content = {
+        "places": [[one.code, one.kind, one.x, one.y, one.level, one.capacity] for one in places],
+        "paths": [[index[link.start], index[link.end], link.one_way] for link in floor.links],
+        "fixtures": [[code, kind, [index[one] for one in serves if one in index]] for code, kind, serves in fixed],
+    }
+    document = json.dumps(content, separators=(",", ":")).encode()
+    closed = {one.code: "blocked" if one.blocked else "disabled" for one in places if not one.enabled}
+    cut = list(Block.objects.exclude(path_from="").order_by("id").values_list("path_from", "path_to"))
+    return FloorMap(document, hashlib.sha256(document).hexdigest()[:16], closed, cut)

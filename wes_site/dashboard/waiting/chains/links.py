@@ -1,0 +1,84 @@
+"""A chain is made of links. Each says why one thing waits, and names the next thing to look at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext_lazy as _
+
+from wes_site.dashboard.waiting.addresses import page_of
+from wes_site.dashboard.waiting.fixes.offers import Offer
+
+
+class Node(NamedTuple):
+    kind: str
+    code: str = ""
+    aspect: str = ""  # A location, say, can be asked why it is full or why it has no picker.
+
+
+SITE, PROGRESS, NEXT_PASS = Node("site"), Node("progress"), Node("next_pass")
+BUSY = Node("fleet", aspect="busy")
+# Links that only lead on. Work whose chain has no others is not waiting.
+FLOWING = frozenset({"needs", "has_task", "under_way", "progress", "not_called"})
+KINDS = {
+    "order": _("Order"),
+    "delivery_line": _("Delivery line"),
+    "container": _("Container"),
+    "hold": _("Container"),
+    "task": _("Task"),
+    "device": _("Device"),
+    "controller": _("Controller"),
+    "card": _("SIM card"),
+    "location": _("Location"),
+    "block": _("Block"),
+    "stock": _("Stock"),
+    "circle": _("Circle"),
+    "fleet": _("Fleet"),
+    "berths": _("Berths"),
+}
+
+
+@dataclass(slots=True)
+class Link:
+    node: Node
+    cause: str
+    words: Any  # Filled in only when shown: of thousands of links, a page shows a few.
+    values: dict[str, Any] = field(default_factory=dict)
+    then: Node | None = None
+    fixes: Sequence[Offer] = ()
+    passes: bool = False  # As a root: it ends by itself.
+
+    @property
+    def text(self) -> str:
+        return str(self.words) % ({"code": self.node.code} | self.values)
+
+    @property
+    def url(self) -> str | None:
+        return page_of(self.node.kind, self.node.code)
+
+    @property
+    def title(self) -> Any:
+        return KINDS.get(self.node.kind, _("Site"))
+
+    @property
+    def needs_person(self) -> bool:
+        return not (self.then or self.passes)
+
+
+@dataclass(slots=True)
+class Chain:
+    links: list[Link]
+    line_nos: list[int] = field(default_factory=list)
+
+    @property
+    def root(self) -> Link:
+        return self.links[-1]
+
+    @property
+    def waits(self) -> bool:
+        return any(link.cause not in FLOWING for link in self.links)
+
+
+def cleared(node: Node) -> Link:
+    """The reason that dispatch stored is older than the facts."""
+    return Link(node, "cleared", _("What held it up has just cleared."), then=NEXT_PASS)

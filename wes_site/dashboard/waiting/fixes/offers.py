@@ -1,0 +1,62 @@
+"""The buttons that a cause or an alarm offers."""
+
+from typing import Any, NamedTuple
+
+from django.contrib.admin.utils import quote
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from wes_site.dashboard.waiting.fixes.remedies import REMEDIES
+
+
+class Fix(NamedTuple):
+    """A remedy for one record, carried out on the spot."""
+
+    action: str
+    key: Any
+    target: str = ""  # Tells several fixes of one action apart.
+
+    @property
+    def label(self) -> str:
+        return str(REMEDIES[self.action].label)
+
+    @property
+    def permission(self) -> str:
+        return REMEDIES[self.action].permission
+
+    @property
+    def url(self) -> str:
+        return f"{reverse('fix', args=[self.action])}?{urlencode({'key': self.key})}"
+
+
+class Visit(NamedTuple):
+    """An admin page, for a fix that is a matter of set-up."""
+
+    label: Any
+    model: str
+    key: Any = None
+    search: str = ""
+    adds: bool = False
+
+    @property
+    def action(self) -> str:
+        return "open"
+
+    @property
+    def target(self) -> str:
+        return ""
+
+    @property
+    def permission(self) -> str:
+        return self.model.replace(".", ".add_" if self.adds else ".view_")
+
+    @property
+    def url(self) -> str:
+        pages = f"admin:{self.model.replace('.', '_')}"
+        if self.key is not None:
+            return reverse(f"{pages}_change", args=[quote(self.key)])
+        query = f"?{urlencode({'q': self.search})}" if self.search else ""
+        return reverse(f"{pages}_add" if self.adds else f"{pages}_changelist") + query
+
+
+Offer = Fix | Visit

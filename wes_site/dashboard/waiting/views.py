@@ -1,0 +1,69 @@
+"""The waiting page, the alarm page, and finding a thing by its code."""
+
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from dispatch.models import ArchivedTask, Task
+from outbound.deliveries.models import Line
+from outbound.orders.models import Order
+from warehouse.models import Container
+from wes_core import ids
+from wes_core.events.models import Alarm
+from wes_site.dashboard.access import shift_page
+from wes_site.dashboard.waiting.addresses import page_of
+from wes_site.dashboard.waiting.alarms.board import incidents
+from wes_site.dashboard.waiting.chains import answers
+from wes_site.dashboard.waiting.chains.links import KINDS
+from wes_site.dashboard.waiting.pages import live_page, nothing_called
+
+SHOWN_GROUPS = 100
+SHOWN_ALARMS = 200
+SHOWN_CLOSED = 20
+
+
+@shift_page
+def waiting(request: HttpRequest) -> HttpResponse:
+    groups, count = answers.waiting_groups(SHOWN_GROUPS)
+    context = {
+        "stuck": [group for group in groups if group.root.needs_person],
+        "passing": [group for group in groups if not group.root.needs_person],
+        "more": count - len(groups),
+    }
+    return live_page(request, "waiting/waiting.html", context)
+
+
+@shift_page
+def delivery_line(request: HttpRequest, line_no: str) -> HttpResponse:
+    if not (line := Line.objects.filter(code=line_no).first()):
+        return nothing_called(request, line_no)
+    return live_page(request, "waiting/line.html", {"line": line, "chains": answers.of_delivery_line(line_no)})
+
+
+@shift_page
+def alarms(request: HttpRequest) -> HttpResponse:
+    shown = list(Alarm.objects.open().order_by("acknowledged_by", "-id")[:SHOWN_ALARMS])
+    context = {
+        "incidents": incidents(shown),
+        "more": Alarm.objects.open().count() - len(shown),
+        "closed": Alarm.objects.filter(closed_at__isnull=False).order_by("-id")[:SHOWN_CLOSED],
+    }
+    return live_page(request, "waiting/alarms.html", context)
+
+
+@shift_page
+def find(request: HttpRequest) -> HttpResponse:
+    code = request.GET.get("q", "").strip()
+    is_task = Q(id=ids.parse(code) or 0) | Q(ref=code)
+    matches = {
+        "order": Order.objects.filter(order_id=code).values_list("order_id", flat=True),
+        "container": Container.objects.filter(code=code).values_list("code", flat=True),
+        "delivery_line": Line.objects.filter(code=code).values_list("code", flat=True),
+        "task": [
+            key for model in (Task, ArchivedTask) for key in model.objects.filter(is_task).values_list("id", flat=True)
+        ],
+    }
+    found = [(KINDS[kind], str(page_of(kind, key))) for kind, keys in matches.items() for key in keys]
+    if len(found) == 1:
+        return redirect(found[0][1])
+    return render(request, "waiting/found.html", {"code": code, "found": found}, status=200 if found else 404)

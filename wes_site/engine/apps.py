@@ -1,5 +1,0 @@
-from django.apps import AppConfig
-
-
-class EngineConfig(AppConfig):
-    name = "wes_site.engine"

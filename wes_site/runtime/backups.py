@@ -1,0 +1,146 @@
+"""A site's data in one file that does not depend on the database: gzipped JSON lines, a header and then batches."""
+
+import gzip
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations import AddIndex, RemoveIndex
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
+from django.utils.translation import gettext as _
+
+from dispatch.fleet.services import set_site_paused
+from wes_core import clock, live
+from wes_core.accounts.models import Token
+from wes_core.db.locks import writing
+from wes_core.errors import BadInput, Conflict
+from wes_core.events.models import Event
+from wes_core.events.services import record
+
+FORMAT = "berthline-backup-1"
+ROWS_PER_LINE = 500
+# These are signed with the secret key or speak of running processes. The engine queues again whatever is due.
+LEFT_OUT = ("sessions.session", "django_q.ormq", "django_q.task", "core.pulse")
+
+
+def _models() -> dict[str, type[Model]]:
+    every = apps.get_models(include_auto_created=True)
+    return {model._meta.label_lower: model for model in every if model._meta.managed and not model._meta.proxy}
+
+
+def _schema() -> list[str]:
+    return sorted(".".join(node) for node in MigrationLoader(None).graph.leaf_nodes())
+
+
+def _has_the_same_tables(schema: list[str]) -> bool:
+    """Whether it is this version's, or an earlier one's that differs only in its indexes."""
+    graph, nodes = MigrationLoader(None).graph, [tuple(str(name).split(".")) for name in schema]
+    if not all(node in graph.nodes for node in nodes):
+        return False
+    later = graph.nodes.keys() - {earlier for node in nodes for earlier in graph.forwards_plan(node)}
+    return all(isinstance(change, AddIndex | RemoveIndex) for node in later for change in graph.nodes[node].operations)
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Every table as of one instant, without holding up a writer."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                yield
+            return
+        cursor.execute("BEGIN DEFERRED")  # `atomic` would take SQLite's write lock.
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _lines() -> Iterator[dict[str, Any]]:
+    yield {"format": FORMAT, "schema": _schema(), "taken_at": clock.now().isoformat(timespec="seconds")}
+    for label, model in _models().items():
+        if label not in LEFT_OUT:
+            columns = [field.attname for field in model._meta.local_concrete_fields]
+            rows = model._base_manager.order_by().values_list(*columns).iterator(ROWS_PER_LINE)
+            while batch := list(islice(rows, ROWS_PER_LINE)):
+                yield {"model": label, "columns": columns, "rows": batch}
+    yield {"end": True}
+
+
+def back_up(target: Path) -> None:
+    """The file appears only once it is whole and on the disk."""
+    if target.exists():
+        raise Conflict("file_exists", _("%(file)s exists already.") % {"file": target})
+    with TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
+        with (partial := Path(folder, target.name)).open("wb") as file:
+            with gzip.open(file, "wt", compresslevel=3, encoding="utf-8") as packed, _snapshot():
+                packed.writelines(json.dumps(line, default=str) + "\n" for line in _lines())
+            file.flush()
+            os.fsync(file.fileno())
+        partial.rename(target)
+
+
+def restore(source: Path, replace: bool) -> str:
+    """All or nothing. The floor has moved on since the backup, so the site is left paused. Returns when that was."""
+    try:
+        with source.open("rb") as file, gzip.open(file, "rt", encoding="utf-8") as lines:
+            return _restore(map(json.loads, lines), replace)
+    except (gzip.BadGzipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, ValidationError):
+        raise BadInput("bad_backup", _("%(file)s is not a backup, or is damaged.") % {"file": source}) from None
+    except (DataError, IntegrityError) as error:
+        raise BadInput("bad_backup", _("The database refuses the backup: %(cause)s") % {"cause": error}) from None
+
+
+@writing()
+def _restore(lines: Iterator[Any], replace: bool) -> str:
+    header: dict[str, Any] = next(lines, {})
+    models = _models()
+    if header["format"] != FORMAT or not _has_the_same_tables(header["schema"]):
+        message = _("Another version of Berthline made this backup. Restore it with that version, and then upgrade.")
+        raise BadInput("other_version", message)
+    if not replace and any(model._base_manager.exists() for model in (Event, Token, get_user_model())):
+        raise Conflict("not_empty", _("This database holds a site. Add --replace to discard it."))
+    tables = [model._meta.db_table for model in models.values()]
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
+    is_whole = False
+    for line in lines:
+        if not (is_whole := "end" in line):
+            _insert(models[line["model"]], line["columns"], line["rows"])
+    if not is_whole:
+        raise EOFError
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
+            cursor.execute(statement)
+    record("site.restored", taken_at=header["taken_at"])
+    set_site_paused(True, "restore")
+    live.forget_all()
+    return header["taken_at"]
+
+
+def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> None:
+    """Not `bulk_create`, which would stamp `auto_now` fields afresh."""
+    by_name = {field.attname: field for field in model._meta.local_concrete_fields}
+    fields, database = [by_name[name] for name in columns], transaction.get_connection()
+    values = [
+        field.get_db_prep_save(field.to_python(value), database)
+        for row in rows
+        for field, value in zip(fields, row, strict=True)
+    ]
+    names, marks = ", ".join(f'"{field.column}"' for field in fields), f"({', '.join(['%s'] * len(fields))})"
+    with database.cursor() as cursor:
+        cursor.execute(
+            f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES {", ".join([marks] * len(rows))}', values
+        )

@@ -1,0 +1,14 @@
+"""How people read this app's events and alarms."""
+
+from django.utils.translation import gettext_lazy as _
+
+from wes_core import labels
+
+labels.register(
+    events={
+        "site.restored": _("Site restored from a backup"),
+    },
+    alarms={
+        "engine_fault": _("Engine fault"),
+    },
+)

@@ -1,0 +1,47 @@
+from collections.abc import Sequence
+
+from django.utils.translation import gettext_lazy as _
+
+from dispatch.fleet import services as fleet
+from dispatch.fleet.serializers import DeviceInput
+from dispatch.models import Controller, Device, DeviceType
+from warehouse.models import Location
+from wes_site.setup.spreadsheets.columns import Column, Holds
+from wes_site.setup.spreadsheets.configuration import Configuration, Values
+
+
+class Devices(Configuration):
+    name, title, heading = "devices", _("Devices"), _("Import devices")
+    about = _(
+        "A row for each vehicle, lift, conveyor or handheld. Add their controllers first. "
+        "A known device changes only in the columns that the file has."
+    )
+    model, lists, shape = Device, [Device], DeviceInput
+    columns = [
+        Column("code", _("code"), Holds.TEXT, "AGV-1", required=True, also=["device", "device code"]),
+        Column("type", _("type"), Holds.CHOICE, "agv", choices=DeviceType.choices, also=["kind", "device type"]),
+        Column(
+            "controller",
+            _("controller"),
+            Holds.TEXT,
+            "wcs",
+            _("Only a handheld that is worked from its page needs none."),
+            refers_to=Controller,
+        ),
+        Column("location", _("starts at"), Holds.TEXT, "PARK-1", refers_to=Location),
+        Column("zone", _("zone"), Holds.TEXT, "cold"),
+        Column(
+            "serves",
+            _("serves"),
+            Holds.CODES,
+            "ST-1; ST-2",
+            _("The stations of a handheld, or the stops of a lift or conveyor in their order."),
+            refers_to=Location,
+        ),
+        Column("capacity", _("capacity"), Holds.WHOLE, "1", _("In containers. 1 unless given.")),
+        Column("speed", _("speed (m/s)"), Holds.DECIMAL, "1.5"),
+        Column("handling_s", _("handling time (s)"), Holds.DECIMAL, "8"),
+    ]
+
+    def load(self, entries: Sequence[Values]) -> None:
+        fleet.load_devices(entries)

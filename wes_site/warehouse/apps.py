@@ -1,7 +1,0 @@
-from django.apps import AppConfig
-from django.utils.translation import gettext_lazy as _
-
-
-class WarehouseConfig(AppConfig):
-    name = "wes_site.warehouse"
-    verbose_name = _("Warehouse")
