@@ -4,7 +4,7 @@ from django.contrib import admin
 import wes_core.accounts.admin
 import wes_core.audit.admin  # noqa: F401  # They register their pages.
 from wes_core.adminkit import RecordsAdmin
-from wes_core.models import Pulse
+from wes_core.models import WorkerHeartbeat
 
 # django-q2's screens let a user schedule any Python function.
 admin.site.unregister(
@@ -12,7 +12,7 @@ admin.site.unregister(
 )
 
 
-@admin.register(Pulse)
-class PulseAdmin(RecordsAdmin):
+@admin.register(WorkerHeartbeat)
+class WorkerHeartbeatAdmin(RecordsAdmin):
     list_display = ["name", "at"]
     search_fields = ["name"]

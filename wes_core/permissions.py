@@ -1,3 +1,3 @@
 from wes_core.accounts import groups
 
-groups.register("core", hidden=["token", "readygroup", "pulse"])
+groups.register("core", hidden=["token", "readygroup", "workerheartbeat"])

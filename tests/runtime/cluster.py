@@ -45,9 +45,9 @@ class Cluster(Server):
         """Starts one, unless one is left from another test."""
         leader = eventually(self.leader)
         running = [engine for engine in self.engines if engine.poll() is None and engine is not leader]
-        self.redis.client.hdel("berthline:pulses", "standby")
+        self.redis.client.hdel("berthline:engines", "standby")
         standby = running[0] if running else self.add_engine()
-        eventually(lambda: self.redis.client.hexists("berthline:pulses", "standby"))
+        eventually(lambda: self.redis.client.hexists("berthline:engines", "standby"))
         return standby
 
     def move_some(self, count):

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group, User
-from django.core.management import call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from tests.support.server import PASSWORD, eventually
 from tests.support.sites import empties, hall, lot
@@ -14,6 +12,7 @@ from wes_core.errors import Refusal
 from wes_core.management.base import has_pending_migrations
 from wes_site.runtime import backups
 
+RELEASED = sorted(Path(__file__).with_name("released").iterdir())
 LISTS = ["/orders", "/tasks", "/containers", "/locations"]
 
 
@@ -64,9 +63,10 @@ def test_a_refused_restore_changes_nothing(open_plant, tmp_path):
     damaged = [b"", b"{}", packed[:-4], packed[: len(packed) // 2], gzip.compress(b"".join(lines[:-1]))]
     assert set(map(refusal, [*damaged, gzip.compress(b"[1]"), gzip.compress(b"\xff")])) == {"bad_backup"}
     assert refusal(gzip.compress(b"".join(lines).replace(b"dispatch.0", b"dispatch.9", 1))) == "other_version"
-    header = json.loads(lines[0])
-    header["schema"] = [name for name in header["schema"] if not name.startswith("polling.")]
-    assert refusal(gzip.compress(b"".join([json.dumps(header).encode(), b"\n", *lines[1:]]))) == "other_version"
+    released = RELEASED[0].read_bytes().splitlines(keepends=True)
+    assert refusal(gzip.compress(b"".join(released[:-1]))) == "bad_backup"  # By then it had migrated back.
+    orphans = [line for line in released if b'"model": "warehouse.location"' not in line]
+    assert (refusal(gzip.compress(b"".join(orphans))), has_pending_migrations()) == ("bad_backup", False)
     assert refusal(packed, replace=False) == "not_empty"
     with pytest.raises(Refusal, match="exists"):
         backups.back_up(good)
@@ -98,15 +98,40 @@ def test_an_embedded_site_moves_to_postgresql(blank_cluster, server):
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("released", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda file: file.stem)
+@pytest.mark.parametrize("released", RELEASED, ids=lambda file: file.stem)
 def test_the_data_of_a_released_version_restores_and_migrates_whole(released, tmp_path):
     (given := tmp_path / "given").write_bytes(gzip.compress(released.read_bytes()))
     backups.restore(given, replace=True)
-    schema = json.loads(released.read_bytes().splitlines()[0])["schema"]
-    MigrationExecutor(connection).migrate([tuple(name.split(".")) for name in schema])
-    assert has_pending_migrations()
-    call_command("migrate", verbosity=0)
+    assert not has_pending_migrations()
     backups.back_up(after := tmp_path / "after")
-    was, now = tables(given), tables(after)
-    assert {model for model in was if not set(was[model]) <= set(now[model])} == {"core.site"}  # It is paused.
+    was, now = records(given), records(after)
+    changed = {
+        (model, column)
+        for model, rows in was.items()
+        for key, row in rows.items()
+        for column, value in row.items()
+        if now[model][key][column] != value
+    }
+    assert changed == {
+        ("core.site", "paused"),
+        # Two models have been renamed since.
+        ("contenttypes.contenttype", "model"),
+        ("auth.permission", "codename"),
+        ("auth.permission", "name"),
+        ("core.readygroup", "given"),
+    }
     assert {"outbound.order", "dispatch.command", "warehouse.stock"} <= was.keys()
+
+
+def records(file):
+    """By model and by key, which is each model's first column."""
+    found = {}
+    for line in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
+        for row in line.get("rows", []):
+            found.setdefault(line["model"], {})[row[0]] = dict(zip(line["columns"], row, strict=True))
+    return found
+
+
+def test_every_migration_can_be_undone_inside_the_transaction_of_a_restore():
+    migrations = MigrationLoader(None).graph.nodes.values()
+    assert [one for one in migrations if not (one.atomic and all(step.reversible for step in one.operations))] == []

@@ -1,4 +1,4 @@
 from wes_core.accounts import groups
 
 # A webhook reads every event, as a token does.
-groups.register("events", operating=["change_alarm"], administered=["subscription"], hidden=["sendingshift"])
+groups.register("events", operating=["change_alarm"], administered=["subscription"], hidden=["senderlease"])

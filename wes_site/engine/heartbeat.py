@@ -6,7 +6,7 @@ from bisect import bisect_left
 
 from wes_core import live
 
-TABLE = "pulses"
+TABLE = "engines"
 WRITE_EVERY_S = 0.5
 SILENT_S = 10
 PASS_BOUNDS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, math.inf)

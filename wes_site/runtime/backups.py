@@ -1,4 +1,8 @@
-"""A site's data in one file that does not depend on the database: gzipped JSON lines, a header and then batches."""
+"""A site's data in one file that does not depend on the database: gzipped JSON lines, a header and then batches.
+
+A backup is restored into the tables of the version that made it, and then migrated as that site would have been.
+So every migration must be atomic, and reversible on empty tables.
+"""
 
 import gzip
 import json
@@ -12,11 +16,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.contrib.auth import get_user_model
+from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import ValidationError
+from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations import AddIndex, RemoveIndex
+from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django.utils.translation import gettext as _
@@ -28,29 +35,21 @@ from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict
 from wes_core.events.models import Event
 from wes_core.events.services import record
+from wes_core.management.base import has_pending_migrations
 
 FORMAT = "berthline-backup-1"
 ROWS_PER_LINE = 500
 # These are signed with the secret key or speak of running processes. The engine queues again whatever is due.
-LEFT_OUT = ("sessions.session", "django_q.ormq", "django_q.task", "core.pulse")
+LEFT_OUT = ("sessions.session", "django_q.ormq", "django_q.task", "core.workerheartbeat")
 
 
-def _models() -> dict[str, type[Model]]:
-    every = apps.get_models(include_auto_created=True)
+def _models(registry: Apps = apps) -> dict[str, type[Model]]:
+    every = registry.get_models(include_auto_created=True)
     return {model._meta.label_lower: model for model in every if model._meta.managed and not model._meta.proxy}
 
 
 def _schema() -> list[str]:
     return sorted(".".join(node) for node in MigrationLoader(None).graph.leaf_nodes())
-
-
-def _has_the_same_tables(schema: list[str]) -> bool:
-    """Whether it is this version's, or an earlier one's that differs only in its indexes."""
-    graph, nodes = MigrationLoader(None).graph, [tuple(str(name).split(".")) for name in schema]
-    if not all(node in graph.nodes for node in nodes):
-        return False
-    later = graph.nodes.keys() - {earlier for node in nodes for earlier in graph.forwards_plan(node)}
-    return all(isinstance(change, AddIndex | RemoveIndex) for node in later for change in graph.nodes[node].operations)
 
 
 @contextmanager
@@ -96,7 +95,8 @@ def back_up(target: Path) -> None:
 def restore(source: Path, replace: bool) -> str:
     """All or nothing. The floor has moved on since the backup, so the site is left paused. Returns when that was."""
     try:
-        with source.open("rb") as file, gzip.open(file, "rt", encoding="utf-8") as lines:
+        # SQLite alters tables only with its checks off, which cannot change once a transaction has begun.
+        with connection.constraint_checks_disabled(), gzip.open(source, "rt", encoding="utf-8") as lines:
             return _restore(map(json.loads, lines), replace)
     except (gzip.BadGzipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, ValidationError):
         raise BadInput("bad_backup", _("%(file)s is not a backup, or is damaged.") % {"file": source}) from None
@@ -107,27 +107,51 @@ def restore(source: Path, replace: bool) -> str:
 @writing()
 def _restore(lines: Iterator[Any], replace: bool) -> str:
     header: dict[str, Any] = next(lines, {})
-    models = _models()
-    if header["format"] != FORMAT or not _has_the_same_tables(header["schema"]):
+    executor, schema = MigrationExecutor(connection), [tuple(str(name).split(".")) for name in header["schema"]]
+    if header["format"] != FORMAT or not all(node in executor.loader.graph.nodes for node in schema):
         message = _("Another version of Berthline made this backup. Restore it with that version, and then upgrade.")
         raise BadInput("other_version", message)
     if not replace and any(model._base_manager.exists() for model in (Event, Token, get_user_model())):
         raise Conflict("not_empty", _("This database holds a site. Add --replace to discard it."))
+    _empty(_models())
+    _migrate_back(executor, schema)
+    _fill(_models(executor.loader.project_state(schema).apps), lines)
+    ContentType.objects.clear_cache()
+    if has_pending_migrations():
+        call_command("migrate", verbosity=0)
+    record("site.restored", taken_at=header["taken_at"])
+    set_site_paused(True, "restore")
+    live.forget_all()
+    return header["taken_at"]
+
+
+def _empty(models: dict[str, type[Model]]) -> None:
     tables = [model._meta.db_table for model in models.values()]
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
+
+
+def _migrate_back(executor: MigrationExecutor, schema: list[Any]) -> None:
+    """Rather than drop the tables, which would take a site's own grants and views with them."""
+    graph = executor.loader.graph
+    kept = {earlier for node in schema for earlier in graph.forwards_plan(node)}
+    in_order = [migration for migration, _back in executor.migration_plan(graph.leaf_nodes(), clean_start=True)]
+    if later := [(one, True) for one in reversed(in_order) if (one.app_label, one.name) not in kept]:
+        executor.migrate(schema, plan=later)
+
+
+def _fill(models: dict[str, type[Model]], lines: Iterator[Any]) -> None:
     is_whole = False
     for line in lines:
         if not (is_whole := "end" in line):
             _insert(models[line["model"]], line["columns"], line["rows"])
     if not is_whole:
         raise EOFError
+    connection.check_constraints()
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)
-    record("site.restored", taken_at=header["taken_at"])
-    set_site_paused(True, "restore")
-    live.forget_all()
-    return header["taken_at"]
+        if connection.vendor == "postgresql":
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # It alters no table that has a check outstanding.
 
 
 def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> None:

@@ -65,13 +65,13 @@ class FailFastSentinel(Sentinel):
 
 def start_cluster(queue: Queue) -> BaseProcess:
     """It is forked with the settings and receivers of this moment."""
-    context, pulse = get_context("fork"), HeartbeatWriter(queue)
+    context, heartbeat = get_context("fork"), HeartbeatWriter(queue)
     Conf.WORKERS = WORKERS[queue]
-    post_execute.connect(pulse)
+    post_execute.connect(heartbeat)
     arguments = (context.Event(), context.Event(), uuid.uuid4(), RetryingBroker(queue.value))
     cluster = context.Process(target=FailFastSentinel, args=arguments)
     cluster.start()
-    post_execute.disconnect(pulse)
+    post_execute.disconnect(heartbeat)
     return cluster
 
 

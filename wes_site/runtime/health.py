@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from wes_core import clock, live
 from wes_core.api.problems import problem
 from wes_core.jobs import Queue
-from wes_core.models import Pulse
+from wes_core.models import WorkerHeartbeat
 from wes_core.outages import OUTAGES, disk_was_just_full
 from wes_site.engine import heartbeat
 
@@ -31,8 +31,10 @@ def disk_has_room() -> bool:
 
 def silent_s() -> dict[Queue, float]:
     """How long ago each queue last finished a job."""
-    pulses = dict(Pulse.objects.values_list("name", "at"))
-    return {queue: (clock.now() - pulses[queue]).total_seconds() if queue in pulses else math.inf for queue in Queue}
+    heartbeats = dict(WorkerHeartbeat.objects.values_list("name", "at"))
+    return {
+        queue: (clock.now() - heartbeats[queue]).total_seconds() if queue in heartbeats else math.inf for queue in Queue
+    }
 
 
 def workers_are_up() -> bool:
@@ -49,7 +51,7 @@ def _passes(check: Callable[[], object]) -> bool:
 
 def parts() -> dict[str, bool]:
     checks: dict[str, Callable[[], object]] = {
-        "database": lambda: Pulse.objects.count() >= 0,
+        "database": lambda: WorkerHeartbeat.objects.count() >= 0,
         "disk": disk_has_room,
         "engine": lambda: heartbeat.is_up("engine"),
         "workers": workers_are_up,

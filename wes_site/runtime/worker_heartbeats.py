@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from wes_core import clock
-from wes_core.models import Pulse
+from wes_core.models import WorkerHeartbeat
 from wes_core.outages import OUTAGES
 
 WRITE_EVERY_S = 1.5
@@ -25,4 +25,4 @@ class HeartbeatWriter:
         if time.monotonic() - self.noted_at >= WRITE_EVERY_S:
             self.noted_at = time.monotonic()
             with contextlib.suppress(*OUTAGES):
-                Pulse.objects.update_or_create(name=self.queue, defaults={"at": clock.now()})
+                WorkerHeartbeat.objects.update_or_create(name=self.queue, defaults={"at": clock.now()})

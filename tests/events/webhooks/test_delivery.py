@@ -11,7 +11,7 @@ from tests.support.server import eventually
 from tests.support.sites import hall, lot
 from wes_core.events.models import Event
 from wes_core.events.webhooks import rules
-from wes_core.events.webhooks.models import SendingShift, WebhookDelivery
+from wes_core.events.webhooks.models import SenderLease, WebhookDelivery
 from wes_core.events.webhooks.sender import Sender
 from wes_core.events.webhooks.services import deliveries, leases, subscriptions, unread_after
 from wes_site.setup.site.loading import load_site
@@ -158,7 +158,7 @@ def test_a_lease_is_handed_over_while_slow_posts_are_still_out(open_plant, recei
     collect = Sender.collect
 
     def answer_once_the_shift_is_free(sender, wait_s):
-        if not SendingShift.objects.exists():
+        if not SenderLease.objects.exists():
             receiver.closing.set()
         return collect(sender, wait_s)
 

@@ -3,7 +3,7 @@ from django.contrib.auth.models import Permission
 
 from tests.events.webhooks.conftest import SECRET
 from wes_core.errors import BadInput
-from wes_core.events.webhooks.models import SendingShift, Subscription, WebhookDelivery
+from wes_core.events.webhooks.models import SenderLease, Subscription, WebhookDelivery
 from wes_core.events.webhooks.services import leases
 from wes_site.setup.site.loading import load_site
 
@@ -75,7 +75,7 @@ def test_the_admin_keeps_a_secret_that_it_never_shows(open_plant, receiver, admi
     plant.order("SO-1", TEA=1)
     plant.run(1)
     delivery = f"/admin/events/webhookdelivery/{WebhookDelivery.objects.first().pk}/change/"
-    lists = [f"/admin/events/{name}/?q=order" for name in ("subscription", "webhookdelivery", "sendingshift")]
+    lists = [f"/admin/events/{name}/?q=order" for name in ("subscription", "webhookdelivery", "senderlease")]
     viewer = django_user_model.objects.create_user("viewer", is_staff=True)
     viewer.user_permissions.add(Permission.objects.get(codename="view_subscription"))
     client.force_login(viewer, "django.contrib.auth.backends.ModelBackend")
@@ -88,4 +88,4 @@ def test_a_job_that_was_replaced_does_not_send(db):
     replaced, current = leases.offer(), leases.offer()
     leases.end(replaced)
 
-    assert (leases.begin(replaced), leases.begin(current), SendingShift.objects.count()) == (False, True, 1)
+    assert (leases.begin(replaced), leases.begin(current), SenderLease.objects.count()) == (False, True, 1)

@@ -14,7 +14,7 @@ from wes_core.adminkit import ConnectionAdmin, HistoryAdmin, Operation, RecordsA
 from wes_core.events.webhooks.credentials import secret_form_field
 from wes_core.events.webhooks.models import (
     DeliveryStatus,
-    SendingShift,
+    SenderLease,
     Subscription,
     WebhookDelivery,
     validate_event_type,
@@ -170,8 +170,8 @@ class WebhookDeliveryAdmin(HistoryAdmin):
         return delivery.status, delivery.get_status_display()
 
 
-@admin.register(SendingShift)
-class SendingShiftAdmin(RecordsAdmin):
+@admin.register(SenderLease)
+class SenderLeaseAdmin(RecordsAdmin):
     list_display = ["token", "until"]
     list_filter = ["until"]
     search_fields = ["token"]

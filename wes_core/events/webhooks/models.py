@@ -108,15 +108,16 @@ class WebhookDelivery(models.Model):
         return f"{self.seq} {self.type}"
 
 
-class SendingShift(models.Model):
+class SenderLease(models.Model):
     """The one row that says which job may start new posts, and until when."""
 
     token = models.UUIDField(_("job"))
     until = models.DateTimeField(_("until"))
 
     class Meta:
-        verbose_name = _("webhook sending shift")
-        verbose_name_plural = _("webhook sending shifts")
+        db_table = "events_sendingshift"
+        verbose_name = _("webhook sender lease")
+        verbose_name_plural = _("webhook sender leases")
 
     def __str__(self) -> str:
         return str(self.token)

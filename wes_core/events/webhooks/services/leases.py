@@ -13,15 +13,15 @@ from wes_core import clock
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
 from wes_core.events.webhooks import rules
-from wes_core.events.webhooks.models import SendingShift
+from wes_core.events.webhooks.models import SenderLease
 from wes_core.events.webhooks.services import deliveries
 
 LEASE_S = rules.TIMEOUT_S + 2
 
 
 @prepared
-def _current(now: datetime) -> QuerySet[SendingShift]:
-    return SendingShift.objects.filter(until__gt=now)
+def _current(now: datetime) -> QuerySet[SenderLease]:
+    return SenderLease.objects.filter(until__gt=now)
 
 
 def unserved(now: datetime) -> list[int]:
@@ -37,16 +37,16 @@ def _end_of_lease() -> datetime:
 def offer() -> str:
     """Returns the token for the job."""
     token = uuid.uuid4()
-    SendingShift(id=1, token=token, until=_end_of_lease()).save()
+    SenderLease(id=1, token=token, until=_end_of_lease()).save()
     return str(token)
 
 
 @writing()
 def begin(token: str) -> bool:
     """False for a job that waited so long that another was sent for."""
-    return bool(SendingShift.objects.filter(token=token).update(until=_end_of_lease()))
+    return bool(SenderLease.objects.filter(token=token).update(until=_end_of_lease()))
 
 
 @writing()
 def end(token: str) -> None:
-    SendingShift.objects.filter(token=token).delete()
+    SenderLease.objects.filter(token=token).delete()
