@@ -107,7 +107,8 @@ def restore(source: Path, replace: bool) -> str:
 @writing()
 def _restore(lines: Iterator[Any], replace: bool) -> str:
     header: dict[str, Any] = next(lines, {})
-    executor, schema = MigrationExecutor(connection), [tuple(str(name).split(".")) for name in header["schema"]]
+    executor = MigrationExecutor(connection)
+    schema = [(app, name) for app, _dot, name in (str(node).partition(".") for node in header["schema"])]
     if header["format"] != FORMAT or not all(node in executor.loader.graph.nodes for node in schema):
         message = _("Another version of Berthline made this backup. Restore it with that version, and then upgrade.")
         raise BadInput("other_version", message)
@@ -130,7 +131,7 @@ def _empty(models: dict[str, type[Model]]) -> None:
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
 
 
-def _migrate_back(executor: MigrationExecutor, schema: list[Any]) -> None:
+def _migrate_back(executor: MigrationExecutor, schema: list[tuple[str, str]]) -> None:
     """Rather than drop the tables, which would take a site's own grants and views with them."""
     graph = executor.loader.graph
     kept = {earlier for node in schema for earlier in graph.forwards_plan(node)}
