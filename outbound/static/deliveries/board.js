@@ -88,6 +88,7 @@ function tell(banner, text) {
 }
 
 document.addEventListener("submit", async (event) => {
+  if (event.target.closest("header")) return; // Language and logout are ordinary forms.
   event.preventDefault();
   const form = event.target, dialog = form.closest("dialog"), body = bodyOf(form);
   const refusal = body.lineInfos?.length === 0 ? form.dataset.noneTicked : await send(form.action, body);

@@ -41,8 +41,8 @@ export async function refresh() {
   const began = performance.now();
   const fresh = await fetchPage(location.href).then((page) => page.getElementById("live"), () => null);
   if (turn !== latest) return;
-  document.getElementById("stale").hidden = Boolean(fresh);
-  live.classList.toggle("stale", !fresh);
+  document.getElementById("disconnected").hidden = Boolean(fresh);
+  document.body.classList.toggle("stale", !fresh);
   if (fresh) show(fresh);
   timer = setTimeout(refresh, Math.max(PAUSE_MS, fresh ? PAUSE_PER_WORK * (performance.now() - began) : 0));
 }
