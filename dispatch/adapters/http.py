@@ -37,7 +37,9 @@ class Reports(viewsets.ViewSet):
     @extend_schema(request=ReportsInput, responses=ReceiptSerializer)
     def create(self, request: Request) -> Response:
         """A 200 means that every report not listed in `rejected` is stored."""
-        return Response({"rejected": reports.receive(validated(REPORTS_SHAPE, request.data)["reports"])})
+        token: Any = request.auth
+        bodies = validated(REPORTS_SHAPE, request.data)["reports"]
+        return Response({"rejected": reports.receive(bodies, token.controllers)})
 
 
 class HttpAdapter:

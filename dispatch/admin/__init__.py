@@ -1,1 +1,1 @@
-from dispatch.admin import archive, containers, devices, exits, parts, tasks  # noqa: F401
+from dispatch.admin import archive, containers, devices, exits, parts, tasks, tokens  # noqa: F401

@@ -39,8 +39,8 @@ class _Command(NamedTuple):
 
 
 @prepared
-def _known_devices(codes: Collection[str]) -> QuerySet[Device, str]:
-    return Device.objects.filter(code__any_of=codes).values_list("code", flat=True)
+def _controllers_of(codes: Collection[str]) -> QuerySet[Device, Any]:
+    return Device.objects.filter(code__any_of=codes).values_list("code", "controller")
 
 
 @prepared
@@ -55,8 +55,8 @@ def _removable(codes: Collection[str]) -> QuerySet[Container, Any]:
     return containers.values_list("code", "location__kind", "on_its_way", "left_at")
 
 
-def receive(bodies: Sequence[Any]) -> list[Rejection]:
-    """When this returns, every report that it does not list is stored."""
+def receive(bodies: Sequence[Any], controllers: Collection[str] | None = None) -> list[Rejection]:
+    """When this returns, every report that it does not list is stored. The sender speaks for these `controllers`."""
     heard_at = clock.now().timestamp()
     refusals: dict[int, Refusal] = {}
     read: dict[int, dict[str, Any]] = {}
@@ -65,35 +65,40 @@ def receive(bodies: Sequence[Any]) -> list[Rejection]:
             read[index] = validated(SHAPE, body) | {"is_full_account": "holding" in body and "working_on" in body}
         except Refusal as refusal:
             refusals[index] = refusal
-    sorter = _Intake(read.values(), heard_at)
+    intake = _Intake(read.values(), heard_at, controllers)
     for index, report in read.items():
         try:
-            sorter.take(report)
+            intake.take(report)
         except Refusal as refusal:
             refusals[index] = refusal
-    if inbox := sorter.worth_storing():
+    if inbox := intake.worth_storing():
         with writing():
             bulk.insert(inbox)
             wake_engine()
-    record_heartbeats(sorter.heartbeats)
+    record_heartbeats(intake.heartbeats)
     return [{"index": index, "code": why.code, "detail": why.detail} for index, why in sorted(refusals.items())]
 
 
 class _Intake:
-    def __init__(self, reports: Collection[dict[str, Any]], heard_at: float) -> None:
+    def __init__(
+        self, reports: Collection[dict[str, Any]], heard_at: float, controllers: Collection[str] | None
+    ) -> None:
         msg_ids = {msg_id for report in reports if (msg_id := ids.parse(report.get("msg_id", "")))}
         removed = {report["container_code"] for report in reports if report["type"] == ReportType.REMOVED}
-        self.devices = set(_known_devices({report["device_code"] for report in reports}))
+        self.controller_of = dict(_controllers_of({report["device_code"] for report in reports}))
         self.commands = {row.id: _Command(*row) for row in _commands(msg_ids)} if msg_ids else {}
         self.containers = {row.code: row for row in _removable(removed)} if removed else {}
-        self.heard_at = heard_at
+        self.heard_at, self.controllers = heard_at, controllers
         self.heartbeats: dict[str, Heartbeat] = {}
         self.inbox: dict[tuple[str, Any], Report] = {}
 
     def take(self, report: dict[str, Any]) -> None:
         kind, device = report["type"], report["device_code"]
-        if device not in self.devices:
+        if device not in self.controller_of:
             raise BadInput("unknown_device", _("There is no device %(code)s.") % {"code": device})
+        if self.controllers is not None and self.controller_of[device] not in self.controllers:
+            message = _("This token is not bound to the controller of %(code)s.")
+            raise BadInput("wrong_controller", message % {"code": device})
         if kind == ReportType.HEARTBEAT:
             told = {name: report[name] for name in Heartbeat._fields if report.get(name, "") != ""}
             self.heartbeats[device] = Heartbeat(self.heard_at, **told)

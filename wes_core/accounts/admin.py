@@ -7,8 +7,7 @@ from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, Permission, User
 from django.db.models import Count, QuerySet
 from django.forms import ModelForm
-from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext
@@ -17,9 +16,8 @@ from unfold import forms
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from wes_core.accounts.groups import DESCRIPTIONS, lowest_group
-from wes_core.accounts.models import ReadyGroup, Token
+from wes_core.accounts.models import ReadyGroup
 from wes_core.accounts.services import refuse_lockout
-from wes_core.accounts.tokens import issue_token
 from wes_core.adminkit import RecordsAdmin, ServiceAdmin
 from wes_core.adminkit.logged import LoggedAdmin
 
@@ -116,22 +114,3 @@ class FailedLoginAdmin(axes_admin.AccessAttemptAdmin, LoggedAdmin):  # type: ign
 
     # Not what was posted: a password typed into the wrong box would be in it.
     fieldsets = ((None, {"fields": ["username", "ip_address", "attempt_time"]}),)  # type: ignore[assignment]
-
-
-@admin.register(Token)
-class TokenAdmin(ServiceAdmin):
-    """Deleting a token revokes it."""
-
-    list_display = ["name", "role", "created_at"]
-    list_filter = ["role"]
-    search_fields = ["name"]
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        obj.secret = issue_token(obj)
-
-    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
-        page = {"title": _("The token of %(name)s") % {"name": obj.name}, "opts": self.opts, "secret": obj.secret}
-        return TemplateResponse(request, "admin/new_token.html", self.admin_site.each_context(request) | page)

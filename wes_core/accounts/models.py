@@ -30,6 +30,8 @@ class Role(models.TextChoices):
 class Token(models.Model):
     name = models.CharField(_("name"), max_length=limits.CODE_LENGTH, validators=[validate_code])
     role = models.CharField(_("role"), max_length=20, choices=Role)
+    # The codes of the controllers for whose devices it may report. Null: any.
+    controllers = models.JSONField(_("controllers"), null=True, blank=True)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 

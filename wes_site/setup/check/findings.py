@@ -67,9 +67,15 @@ class _Check:
             yield _lack("no_outlet", _("There is no enabled station, exit or berth, so nothing can go out."), Location)
         if not self.has_movers:
             yield _lack("no_movers", _("There is no vehicle, lift or conveyor, so nothing can be moved."), Device)
-        if Controller.objects.exists() and not Token.objects.filter(role__in=[Role.DEVICE, Role.SUPERVISOR]).exists():
+        controllers = set(Controller.objects.values_list("code", flat=True))
+        tokens = list(Token.objects.filter(role__in=[Role.DEVICE, Role.SUPERVISOR]))
+        unbound = [token for token in tokens if token.controllers is None]
+        if not unbound and controllers.difference(*(token.controllers or () for token in tokens)):
             text = _("No API token lets a controller report, so its devices stay offline. Create a device token.")
             yield _lack("no_device_token", text, Token)
+        if len(controllers) > 1:
+            text = _("These device tokens may report for any controller. Open each, and tick its own.")
+            yield from _these("unbound_token", text, Token, (one for one in unbound if one.role == Role.DEVICE), False)
 
     def ways(self) -> Iterator[Finding]:
         if not self.has_movers:

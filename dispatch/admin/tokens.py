@@ -1,0 +1,61 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from dispatch.fleet import tokens
+from dispatch.models import Controller
+from wes_core.accounts.models import Role, Token
+from wes_core.adminkit import ServiceAdmin
+
+
+class TokenForm(forms.ModelForm):
+    controllers = forms.MultipleChoiceField(
+        label=_("Controllers"),
+        required=False,
+        choices=lambda: Controller.objects.order_by("code").values_list("code", "code"),
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text=_(
+            "For a device token: whose devices it may report for. A site's only controller need not be ticked."
+        ),
+    )
+
+
+@admin.register(Token)
+class TokenAdmin(ServiceAdmin):
+    """Deleting a token revokes it. Only a device token's controllers can change."""
+
+    form = TokenForm
+    fields = ["name", "role", "controllers"]
+    list_display = ["name", "role", "reports_for", "created_at"]
+    list_filter = ["role"]
+    search_fields = ["name"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return (obj is None or obj.role == Role.DEVICE) and super().has_change_permission(request, obj)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["name", "role"] if obj else []
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return self.fields if obj is None or obj.role == Role.DEVICE else ["name", "role"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change:
+            tokens.rebind(obj, form.cleaned_data["controllers"])
+        else:
+            obj.secret = tokens.issue(obj, form.cleaned_data["controllers"])
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
+        page = {"title": _("The token of %(name)s") % {"name": obj.name}, "opts": self.opts, "secret": obj.secret}
+        return TemplateResponse(request, "admin/new_token.html", self.admin_site.each_context(request) | page)
+
+    @admin.display(description=_("reports for"))
+    def reports_for(self, token: Token) -> Any:
+        if token.role == Role.UPSTREAM:
+            return None
+        return _("any controller") if token.controllers is None else ", ".join(token.controllers)
