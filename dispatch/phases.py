@@ -1,5 +1,6 @@
 """Dispatch's share of an engine pass."""
 
+from collections.abc import Collection
 from functools import partial
 from operator import attrgetter, itemgetter
 
@@ -18,8 +19,8 @@ from wes_core.db.prepared import prepared
 
 
 @prepared
-def _inbox() -> QuerySet[Report]:
-    return Report.objects.order_by("id")[: limits.BATCH]
+def _inbox(set_aside: Collection[int]) -> QuerySet[Report]:
+    return Report.objects.exclude(id__any_of=set_aside).order_by("id")[: limits.BATCH]
 
 
 def connect_controllers(adapters: Adapters) -> Phase[Connections]:
@@ -40,7 +41,7 @@ def note_acknowledgements(adapters: Adapters) -> Phase[int]:
 
 apply_stored_reports: Phase[Report] = Phase(
     "apply reports",
-    lambda moment: _inbox(),
+    lambda moment: _inbox(moment.set_aside_ids),
     lambda reports, moment: apply_reports(reports, moment.site),
     key=attrgetter("id"),
 )
@@ -48,6 +49,7 @@ sweep_overruns: Phase[Command] = Phase(
     "sweep overruns",
     outbox.overdue,
     outbox.chase_overdue,
+    key=attrgetter("id"),
     every_s=attrgetter("sweep_interval_s"),
 )
 charge_and_park = Phase(
@@ -56,6 +58,9 @@ charge_and_park = Phase(
     charging_parking.send,
     attrgetter("vehicle.code"),
     every_s=lambda site: 1,
+)
+note_first_heartbeats = Phase(
+    "note first heartbeats", device_alarms.first_heard, device_alarms.note_heard, every_s=lambda site: 1
 )
 archive_tasks = Phase("archive tasks", archive.due, archive.archive, every_s=lambda site: 0.1)
 
@@ -80,4 +85,9 @@ def assign_steps() -> Phase[Decision]:
 
 
 def send_commands(adapters: Adapters) -> Phase[Command]:
-    return Phase("send commands", lambda moment: outbox.due_to_send(moment.now), partial(outbox.send, adapters))
+    return Phase(
+        "send commands",
+        lambda moment: outbox.due_to_send(moment.now, moment.set_aside_ids),
+        partial(outbox.send, adapters),
+        key=attrgetter("id"),
+    )

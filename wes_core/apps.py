@@ -14,9 +14,10 @@ class CoreConfig(AppConfig):
         from django.contrib.auth.models import User
 
         from wes_core.accounts import services
-        from wes_core.db import prepared, sql  # noqa: F401  Registers the any_of lookup.
+        from wes_core.db import prepared, read_only, sql  # noqa: F401  Registers the any_of lookup.
 
         autodiscover_modules("labels", "permissions")
         connection_created.connect(sql.set_up_session)
+        connection_created.connect(read_only.watch_session)
         post_migrate.connect(services.make_groups, sender=self)
         m2m_changed.connect(services.let_members_log_in, sender=User.groups.through)

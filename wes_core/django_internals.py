@@ -73,3 +73,8 @@ def note_query(connection: Any, sql: str) -> None:
 
 def keep_out_of_the_log(response: HttpResponse) -> None:
     response._has_been_logged = True  # type: ignore[attr-defined]
+
+
+def reconnect_soon(connection: Any) -> None:
+    """Has the connection closed when the current request or job ends."""
+    connection.close_at = 0

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+from django.db import DatabaseError
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from dispatch.alarms import AlarmKind
@@ -15,7 +16,7 @@ from dispatch.assignment.rules.journeys import Blocker, DueStep, Planner
 from dispatch.assignment.rules.rounds import Decision, Delay, Needless, Round, Start
 from dispatch.assignment.rules.routes import Network
 from dispatch.assignment.rules.waits import Cause
-from dispatch.engine_pass import Moment
+from dispatch.engine_pass import ItemsFailed, Moment
 from dispatch.fleet.rules.devices import Fleet
 from dispatch.fleet.services import device_states, tracks
 from dispatch.models import ExitShare, Step, Task
@@ -28,6 +29,7 @@ from warehouse.services import floor
 from wes_core import ids, limits
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import prepared
+from wes_core.outages import OUTAGES
 
 
 @prepared
@@ -101,49 +103,85 @@ def _age_s(now_id: int, task_id: int) -> float:
     return ((now_id >> ids.COUNTER_BITS) - (task_id >> ids.COUNTER_BITS)) / 1000
 
 
-def _ranked(ages: Ages, rows: Iterable[Any]) -> list[DueStep]:
-    return sorted(map(DueStep._make, rows), key=ages.rank)
+def _new_round(moment: Moment, ages: Ages) -> Round:
+    site = moment.site
+    layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
+    capacity = Capacity(layout, site.watermark, floor.claims(), floor.standing)
+    return Round(Planner(capacity, Network(layout, tracks(site), fleet), _Lookups()), POLICIES[site.policy], ages)
 
 
 class Pool:
     def __init__(self) -> None:
         self._swept_to: Any = None
+        self._set_aside: set[int] = set()
+        self._in_hand: list[DueStep] = []  # What the round is deciding on.
 
     def decide(self, moment: Moment) -> list[Decision]:
         """The steps that start now, and those whose reason for waiting has changed."""
-        site = moment.site
-        if site.paused:
+        if moment.site.paused:
             return []
         page = step_queue.whole.first()
         if not (rows := [*step_queue.out_of_line(), *page]):
             return []
-        layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
-        policy, ages = POLICIES[site.policy], Ages(partial(_age_s, ids.first_at(moment.now)))
-        if policy.ages and (step_queue.is_full(page) or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S):
+        self._set_aside, self._in_hand = set(moment.set_aside_ids), []
+        ages = Ages(partial(_age_s, ids.first_at(moment.now)))
+        is_old = step_queue.is_full(page) or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S
+        if POLICIES[moment.site.policy].ages and is_old:
             ages = ages.after(step_queue.last_served())
-        capacity = Capacity(layout, site.watermark, floor.claims(), floor.standing)
-        dispatch = Round(Planner(capacity, Network(layout, tracks(site), fleet), _Lookups()), policy, ages)
-        if policy.ages and step_queue.is_full(page) and dispatch.chooser.has_idle_vehicle():
-            rows += step_queue.overdue_behind(page, ages, moment.now)
-        dispatch.decide(_ranked(ages, rows), more_wait=step_queue.is_full(page))
-        if step_queue.is_full(page) and dispatch.chooser.has_idle_vehicle():
-            self._read_on(dispatch, page)
-        if step_queue.is_full(page) and not dispatch.chooser.has_idle_vehicle():
-            dispatch.decide(_ranked(ages, step_queue.unexplained()))
+        dispatch = _new_round(moment, ages)
+        try:
+            self._decide_all(dispatch, rows, page, moment)
+        except (DatabaseError, *OUTAGES):
+            raise
+        except Exception as error:
+            if errors := _failing_alone(self._in_hand, moment, ages):
+                raise ItemsFailed(errors) from error
+            raise
         return list(filter(_changes_the_records, dispatch.decisions.values()))
+
+    def _decide_all(self, dispatch: Round, rows: list[Any], page: Sequence[Any], moment: Moment) -> None:
+        is_full = step_queue.is_full(page)
+        if dispatch.policy.ages and is_full and dispatch.chooser.has_idle_vehicle():
+            rows += step_queue.overdue_behind(page, dispatch.ages, moment.now)
+        self._decide(dispatch, rows, more_wait=is_full)
+        if is_full and dispatch.chooser.has_idle_vehicle():
+            self._read_on(dispatch, page)
+        if is_full and not dispatch.chooser.has_idle_vehicle():
+            self._decide(dispatch, step_queue.unexplained())
+
+    def _decide(self, dispatch: Round, rows: Iterable[Any], more_wait: bool = False) -> list[DueStep]:
+        steps = (DueStep._make(row) for row in rows if row.task not in self._set_aside)
+        self._in_hand = sorted(steps, key=dispatch.ages.rank)
+        dispatch.decide(self._in_hand, more_wait)
+        return self._in_hand
 
     def _read_on(self, dispatch: Round, page: Sequence[Any]) -> None:
         """While a vehicle is idle, so that no number of stuck steps can hide one that could start."""
         changes = 0
         for rows in step_queue.pages_behind(page, dispatch.lasting_waits):
-            dispatch.decide(_ranked(dispatch.ages, rows), more_wait=step_queue.is_full(rows))
-            changes += sum(_changes_the_records(dispatch.decisions[row.id]) for row in rows)
+            steps = self._decide(dispatch, rows, more_wait=step_queue.is_full(rows))
+            changes += sum(_changes_the_records(dispatch.decisions[step.id]) for step in steps)
             if changes >= limits.BATCH or not dispatch.chooser.has_idle_vehicle():
                 return  # After so many changes, the next pass follows at once.
         # Now and then a reason lasts for some steps and not for others, so each pass looks at a page of the rest.
         rows = step_queue.whole.after(self._swept_to or page[-1])
-        dispatch.decide(_ranked(dispatch.ages, rows), more_wait=True)
+        self._decide(dispatch, rows, more_wait=True)
         self._swept_to = rows[-1] if step_queue.is_full(rows) else None
+
+
+def _failing_alone(steps: Sequence[DueStep], moment: Moment, ages: Ages) -> dict[str, Exception]:
+    """The tasks of the steps that a round fails on even without the others."""
+    device_states(moment.site, moment.now)  # If the fleet cannot be read, no step is to blame.
+    errors: dict[str, Exception] = {}
+    for step in steps:
+        dispatch = _new_round(moment, ages)
+        try:
+            dispatch.decide([step])
+        except (DatabaseError, *OUTAGES):
+            raise
+        except Exception as error:
+            errors[str(step.task_id)] = error
+    return errors
 
 
 def _changes_the_records(decision: Decision) -> bool:

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from dispatch.assignment.rules.rounds import time_limit_s
 from dispatch.models import Action, Command, Device
 from dispatch.states import Outcome, Withdrawal
+from warehouse.services.floor import layout
 from warehouse.site import Site
 from wes_core import ids
 from wes_core.db.bulk import Rows, new
@@ -41,6 +42,7 @@ class Commands:
 
     def __init__(self, site: Site, now: datetime, task_ids: Collection[int], msg_ids: Collection[int]) -> None:
         self.site, self.now, self._new_ids = site, now, ids.snowflakes(Command)
+        self._places = layout(site).places
         found = _open_commands(task_ids) if task_ids else []
         if others := set(msg_ids) - {command.id for command in found}:
             found = list({command.id: command for command in [*found, *_commands(others)]}.values())
@@ -116,8 +118,8 @@ class Commands:
         command.outcome, command.ended_at, command.send_at, command.deadline = outcome, self.now, None, None
         device.freed_at = self.now.timestamp()
         device.charging = command.action == Action.CHARGE and outcome == Outcome.FINISHED
-        if outcome in (Outcome.FINISHED, Outcome.DONE_BY_HAND):
-            device.location_id = command.end_point or device.location_id
+        if outcome in (Outcome.FINISHED, Outcome.DONE_BY_HAND) and command.end_point in self._places:
+            device.location_id = command.end_point
         if outcome in (Outcome.DONE_BY_HAND, Outcome.FAILED_BY_HAND):
             self.issue_cancel(command)  # The device has not spoken, so it may still have the command.
             self.rest(command)

@@ -1,5 +1,6 @@
 """Alarms for devices that have gone silent, report a fault, or disagree with the records. They close by themselves."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ AlarmChange = tuple[str, Alarm | None]
 @prepared
 def _devices_and_what_cuts_them_off() -> QuerySet[Device, Any]:
     devices = Device.objects.annotate(cut=FilteredRelation("holds", condition=Q(holds__cuts_off=True)))
-    return devices.filter(controller__isnull=False).values_list("code", "type", "cut__phrase")
+    return devices.filter(controller__isnull=False).values_list("code", "type", "was_heard", "cut__phrase")
 
 
 @prepared
@@ -31,22 +32,35 @@ def _commands() -> QuerySet[Command, Any]:
     return Command.objects.open().filter(cancels=None).values_list("device", "step__container", "unanswered_sweeps")
 
 
+@prepared
+def _never_heard() -> QuerySet[Device, str]:
+    return Device.objects.filter(was_heard=False, controller__isnull=False).values_list("code", flat=True)
+
+
+def first_heard(moment: Moment) -> list[str]:
+    return sorted(fleet.heartbeats().keys() & codes) if (codes := _never_heard()) else []
+
+
+def note_heard(codes: Sequence[str], moment: Moment) -> None:
+    """Stored, because heartbeats do not outlast a restart or Redis."""
+    Device.objects.filter(code__any_of=codes).update(was_heard=True)
+
+
 class DeviceAlarms:
     def __init__(self) -> None:
         self._disagreeing_since: dict[str, float] = {}
 
     def changes(self, moment: Moment) -> list[AlarmChange]:
-        """A device that has sent nothing since the start may not be in use. It raises no alarm without a cause."""
+        """A device that has never sent anything may not be in use. It raises no alarm without a cause."""
         standing = {alarm.subject: alarm.phrase for alarm in open_alarms_of(KINDS)}
         beats, devices, found = fleet.heartbeats(), _devices_and_what_cuts_them_off(), []
         disagreeing = self._lasting(_disagreeing(beats, devices, moment), moment)
-        for code, cause in {device.code: device.cut__phrase for device in devices}.items():
-            words = standing.pop(subject := alarms.device_subject(code), None)
-            # A heartbeat that went stale while the engine had a break says nothing about its device.
-            is_unheard = (
-                code in beats and beats[code].at < moment.awake_since.timestamp() and moment.is_just_after_a_break
-            )
-            if (code in beats or cause) and not is_unheard:
+        for code, device in {device.code: device for device in devices}.items():
+            words, cause = standing.pop(subject := alarms.device_subject(code), None), device.cut__phrase
+            # A heartbeat that went stale or was lost while the engine had a break says nothing about its device.
+            heard_at = beats[code].at if code in beats else 0 if device.was_heard else math.inf
+            is_unheard = heard_at < moment.awake_since.timestamp() and moment.is_just_after_a_break
+            if (code in beats or device.was_heard or cause) and not is_unheard:
                 alarm = _alarm_for(code, beats.get(code), cause, code in disagreeing, moment)
                 if (alarm and alarm.phrase) != words:
                     found.append((subject, alarm))
@@ -54,7 +68,7 @@ class DeviceAlarms:
 
     def _lasting(self, codes: set[str], moment: Moment) -> set[str]:
         now = moment.now.timestamp()
-        self._disagreeing_since = {code: self._disagreeing_since.get(code, now) for code in codes}
+        self._disagreeing_since = {code: moment.lasting_since(self._disagreeing_since.get(code)) for code in codes}
         return {code for code, since in self._disagreeing_since.items() if now - since >= moment.site.offline_after_s}
 
 

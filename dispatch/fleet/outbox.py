@@ -24,8 +24,9 @@ from wes_core.db.prepared import prepared
 
 
 @prepared
-def due_to_send(now: datetime) -> QuerySet[Command]:
-    return Command.objects.filter(send_at__lte=now).order_by("send_at", "id")[: limits.BATCH]
+def due_to_send(now: datetime, set_aside: Collection[int]) -> QuerySet[Command]:
+    due = Command.objects.filter(send_at__lte=now).exclude(id__any_of=set_aside)
+    return due.order_by("send_at", "id")[: limits.BATCH]
 
 
 @prepared

@@ -48,7 +48,7 @@ class Reconciler:
             if finding == Finding.HAS_FORGOTTEN:
                 if command.withdrawal or not command.is_delivered:
                     continue
-                still_forgotten[command.id] = self._forgotten_since.get(command.id, moment.now.timestamp())
+                still_forgotten[command.id] = moment.lasting_since(self._forgotten_since.get(command.id))
                 if beat.at - still_forgotten[command.id] < LASTING_S:
                     continue
             if finding != Finding.AGREES:

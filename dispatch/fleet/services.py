@@ -46,7 +46,11 @@ def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:
 def _configurations(layout_stamp: str) -> dict[str, tuple[bool, str, tuple[Any, ...]]]:
     """By code: whether it has a controller, its type, and the fields that a `DeviceState` has after its location."""
     fields = ("code", "controller", "type", "zone", "serves", "speed", "handling_s", "capacity")
-    return {row[0]: (bool(row[1]), row[2], row[3:]) for row in Device.objects.values_list(*fields)}
+    places = layout().places
+    return {
+        code: (bool(controller), kind, (zone, [stop for stop in serves if stop in places], *rest))
+        for code, controller, kind, zone, serves, *rest in Device.objects.values_list(*fields)
+    }
 
 
 @prepared

@@ -66,6 +66,9 @@ class Device(models.Model):
     freed_at = models.FloatField(default=0, editable=False)
     rests_until = models.FloatField(default=0, editable=False)
     charging = models.BooleanField(default=False, editable=False)  # Its last command was a CHARGE that finished.
+    was_heard = models.BooleanField(
+        default=False, editable=False
+    )  # It has sent a heartbeat, so its silence is a fault.
 
     class Meta:
         verbose_name = _("device")

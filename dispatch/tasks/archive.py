@@ -1,7 +1,7 @@
 """Moving old tasks out of the tables that the engine works on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -18,14 +18,14 @@ PER_PASS = 50
 
 
 @prepared
-def _finished_before(moment: datetime, first_newer_id: int) -> QuerySet[Task, int]:
+def _finished_before(moment: datetime, first_newer_id: int, set_aside: Collection[int]) -> QuerySet[Task, int]:
     has_open_command = Exists(Command.objects.filter(task=OuterRef("id"), ended_at=None))
     old = Task.objects.filter(~has_open_command, id__lt=first_newer_id, finished_at__lt=moment)
-    return old.order_by("id").values_list("id", flat=True)[:PER_PASS]
+    return old.exclude(id__any_of=set_aside).order_by("id").values_list("id", flat=True)[:PER_PASS]
 
 
 def due(moment: Moment) -> list[int]:
-    return _finished_before(moment.now - KEPT_FOR, ids.first_at(moment.now - KEPT_FOR))
+    return _finished_before(moment.now - KEPT_FOR, ids.first_at(moment.now - KEPT_FOR), moment.set_aside_ids)
 
 
 def archive(task_ids: Sequence[int], moment: Moment) -> None:

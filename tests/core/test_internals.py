@@ -3,7 +3,7 @@
 from operator import attrgetter
 
 import pytest
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.http import HttpResponse
 from django.utils.log import log_response
 from django.utils.module_loading import import_string
@@ -79,3 +79,7 @@ def test_a_marked_response_is_not_logged(caplog):
     log_response("marked", response=marked)
     log_response("plain", response=plain)
     assert caplog.messages == ["plain"], "Adapt wes_core/django_internals.py."
+
+
+def test_a_connection_has_a_time_at_which_it_is_closed():
+    assert hasattr(connections[DEFAULT_DB_ALIAS], "close_at"), "Adapt wes_core/django_internals.py."

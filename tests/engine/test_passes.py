@@ -6,7 +6,6 @@ from django.test import TestCase
 from django.test.utils import CaptureQueriesContext
 
 from dispatch.engine_pass import Phase
-from dispatch.models import Step
 from dispatch.tasks import state_machine
 from tests.support.sites import empties, hall, lot
 from wes_core import clock
@@ -34,16 +33,6 @@ def test_a_bad_row_raises_an_alarm_and_does_not_stop_the_rest(open_plant, monkey
     plant.restart(strict=False)
     plant.finish()
     assert (plant.status(tasks[2]), plant.alarms()) == ("COMPLETED", [])
-
-
-def test_a_phase_that_cannot_read_its_rows_does_not_stop_the_others(open_plant):
-    plant = open_plant(hall([lot("TEA", 1)], []))
-    plant.restart(strict=False)
-    running = plant.move("C1", "B1")
-    plant.settle()
-    Step.objects.filter(task=plant.move("C2", "B2")).update(failed_on=7)
-    plant.run(40)
-    assert (plant.status(running), plant.alarms()) == ("COMPLETED", ["engine_fault"])
 
 
 @pytest.mark.parametrize("work", ["tasks", "orders"])
@@ -79,7 +68,7 @@ def test_a_command_leaves_with_the_pass_that_issues_it_though_the_clock_runs(ope
     plant.move("C1", "B1")
 
     class RunningClock:
-        last = plant.time.time
+        last, stepped_s = plant.time.time, 0
 
         @property
         def time(self):

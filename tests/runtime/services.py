@@ -83,7 +83,7 @@ class Postgres:
     def ask(self, sql, *params):
         with self.connect() as connection, connection.cursor() as cursor:
             cursor.execute(sql, params)
-            return [row[0] for row in cursor.fetchall()]
+            return [row[0] for row in cursor.fetchall()] if cursor.description else []
 
     def remove(self):
         with contextlib.suppress(subprocess.CalledProcessError):

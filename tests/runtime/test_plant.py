@@ -51,15 +51,15 @@ def test_one_search_of_the_log_tells_a_tasks_story(cluster):
     assert eventually(lambda: scrape(cluster)["berthline_engine_pass_seconds_count",]) > 0
 
 
-def test_writes_nudge_the_other_processes_and_a_socket_gets_the_engines_events(cluster):
-    with cluster.redis.client.pubsub(ignore_subscribe_messages=True) as nudges, cluster.listen("/ws/events") as socket:
-        nudges.psubscribe("*")
+def test_writes_wake_the_other_processes_and_a_socket_gets_the_engines_events(cluster):
+    with cluster.redis.client.pubsub(ignore_subscribe_messages=True) as wakeups, cluster.listen("/ws/events") as socket:
+        wakeups.psubscribe("*")
         (task,) = cluster.move_some(1)
         eventually(lambda: json.loads(socket.recv(60))["data"].items() >= {"task_id": task, "to": "DISPATCHED"}.items())
         heard = set()
 
         def has_heard_both():
-            if message := nudges.get_message():
+            if message := wakeups.get_message():
                 sender, *topics = message["data"].split("\n")
                 heard.update((sender.split()[1], topic) for topic in topics)
             return {("web", "engine"), ("engine", "events")} <= heard
@@ -137,6 +137,24 @@ def test_postgresql_crashes_and_restarts(cluster):
     assert scrape(cluster)["berthline_up", "database"] == 0
     time.sleep(5)  # Longer than a device may be silent.
     cluster.postgres.start()
+    cluster.assert_all_is_well()
+
+
+def test_a_read_only_postgresql_is_an_outage_like_any_other(cluster):
+    def set_read_only(value):
+        cluster.postgres.ask(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        cluster.postgres.ask("SELECT pg_reload_conf()")
+
+    cluster.move_some(6)
+    set_read_only("on")
+    try:
+        eventually(lambda: {"database", "engine"} <= set(cluster.down()))
+        assert cluster.refusal("/site/pause") == (503, "unavailable")
+        assert cluster.all("/tasks")
+    finally:
+        set_read_only("off")
+    assert cluster.workers.poll() is None
+    cluster.move_some(1)
     cluster.assert_all_is_well()
 
 

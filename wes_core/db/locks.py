@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
+from wes_core.db import read_only
 from wes_core.db.sql import execute
 
 ADVISORY_KEY = 0x42455254
@@ -24,7 +25,7 @@ WHILE_WRITING = {
     "enable_mergejoin": "off",
 }
 _SETTINGS = ", ".join(f"set_config('{name}', '{value}', true)" for name, value in WHILE_WRITING.items())
-LOCK = f"SELECT {_SETTINGS}, pg_advisory_xact_lock({ADVISORY_KEY})"
+LOCK = f"SELECT {read_only.IS_READ_ONLY}, {_SETTINGS}, pg_advisory_xact_lock({ADVISORY_KEY})"
 
 # SQLite waits for its lock by sleeping, so this process's threads queue here instead.
 _writer_queue = threading.Lock()
@@ -43,8 +44,8 @@ def writing() -> Iterator[None]:
         return
     # A thread that is already in a transaction may hold SQLite's lock, and would deadlock in the queue.
     with nullcontext() if connection.in_atomic_block else _writer_queue, transaction.atomic():
-        if connection.vendor == "postgresql":
-            execute(connections[DEFAULT_DB_ALIAS], LOCK, {})
+        if connection.vendor == "postgresql" and execute(connections[DEFAULT_DB_ALIAS], LOCK, {}).fetchone()[0]:
+            read_only.refuse()
         _thread.writing = True
         try:
             yield

@@ -49,8 +49,8 @@ def run_engine(stopping: threading.Event) -> None:
             began = time.monotonic()
             with event_logger.following():
                 has_more = engine.run_pass(is_busy)
-            for watcher in (heartbeat, analyzer):
-                watcher.note_pass(time.monotonic() - began)
+            heartbeat.note_pass(seconds := time.monotonic() - began, engine.faults.failing_phases)
+            analyzer.note_pass(seconds)
         except Exception as error:
             if not is_failing:
                 logger.error("The engine waits and tries again: %s", error, exc_info=not isinstance(error, OUTAGES))

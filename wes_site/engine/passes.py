@@ -1,152 +1,135 @@
 """One pass: every phase, in one transaction. A bad item raises an alarm and does not stop the rest."""
 
-import logging
 import time
-from collections.abc import Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from django.db import transaction
-from django.utils.translation import gettext_noop
-
-from dispatch.engine_pass import Moment, Phase
+from dispatch.engine_pass import ItemsFailed, Moment, Phase
 from warehouse.site import current_site
 from wes_core import clock, limits
 from wes_core.db.locks import writing
-from wes_core.events.models import Alarm
-from wes_core.events.services import Journal, open_alarms_of
-from wes_core.messages import stored_message
 from wes_core.outages import OUTAGES
-from wes_site.engine.event_logging import ids_of, log_reports
+from wes_site.engine.event_logging import log_reports
+from wes_site.engine.faults import WHOLE_PHASE, Faults
 
-logger = logging.getLogger(__name__)
-
-FAULT = "engine_fault"
-FAULT_TEXT = gettext_noop(
-    "Berthline failed at %(subject)s (%(error)s). Other work goes on, and this is tried again every 30 s. "
-    "The log has the details."
-)
-SET_ASIDE_FOR = timedelta(seconds=30)
 # So long between passes, the process was frozen or the write lock was taken, and no report could be stored.
 BREAK_S = 5
 DEFER_S = 0.15
+# The search for a phase's bad items goes on in the next pass, so that the other phases keep their pace.
+TRIES_PER_PASS = 40
 
 
 class Engine:
     def __init__(self, phases: Sequence[Phase[Any]], strict: bool = False) -> None:
         """A `strict` engine lets errors through, for simulations and tests."""
         self.phases, self.strict = phases, strict
-        self._awake_since = clock.now()
+        self.has_deferred = False
+        self._awake_since, self._clock = clock.now(), clock.StepDetector()
         self._passed_at = time.monotonic()
-        self._last_run: dict[str, datetime] = {}
-        self._grace_s, self.has_deferred = 0.0, False
-        self._set_aside: dict[str, datetime] | None = None
+        self._last_run: dict[str, float] = {}
+
+    @cached_property
+    def faults(self) -> Faults:
+        return Faults({phase.name for phase in self.phases})
 
     def note_break(self) -> None:
         self._awake_since = clock.now()
 
     def run_pass(self, is_busy: bool = False) -> bool:
         """Returns whether another pass should follow at once. While work keeps coming, periodic phases can wait."""
-        last_run = self._last_run.copy()
-        self._grace_s, self.has_deferred = DEFER_S if is_busy else 0, False
+        faults, began = self.faults, clock.monotonic()
+        due: list[Phase[Any]] | None = None
         try:
-            return self._pass(isolates=bool(self.set_aside))
+            with self._transaction() as moment:
+                due = self._due(moment, DEFER_S if is_busy else 0)
+                counts = {phase.name: self._run(phase, moment) for phase in due}
         except OUTAGES:
             raise
         except Exception:
-            if self.strict:
+            if self.strict or due is None:
                 raise
-        self._last_run = last_run
-        return self._pass(isolates=True)
+        else:
+            for phase in filter(counts.get, counts):
+                faults.note_success(phase)
+            return self._finish(due, counts, began)
+        # Some faults show only at a commit, so each try gets a transaction of its own.
+        counts = {phase.name: count for phase in due if (count := self._run_isolated(phase)) is not None}
+        return self._finish(due, counts, began) or len(counts) < len(due)
 
-    def _pass(self, isolates: bool) -> bool:
-        """Only a pass that `isolates` can tell which item failed. Its savepoints double an idle pass's statements."""
+    def _finish(self, due: Sequence[Phase[Any]], counts: dict[str, int], began: float) -> bool:
+        self._clock.forget_step()
+        self.faults.close_healed(counts, began)
+        return any(counts.get(phase.name, 0) >= (1 if phase.repeats else limits.BATCH) for phase in due)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Moment]:
         with writing(), clock.frozen() as now:
-            if not self.strict and time.monotonic() - self._passed_at > BREAK_S:
+            if self._clock.look() or (not self.strict and time.monotonic() - self._passed_at > BREAK_S):
                 self.note_break()
             self._passed_at = time.monotonic()
-            moment = Moment(now, current_site(), self._awake_since)
-            due_again, has_more = self._faults_due_again(moment.now), False
-            for phase in self.phases:
-                if self._is_due(phase, moment):
-                    count = self._run_isolated(phase, moment) if isolates else self._run(phase, moment)
-                    has_more |= count >= (1 if phase.repeats else limits.BATCH)
-            self._close_alarms(due_again)
-        return has_more
+            yield Moment(now, current_site(), self._awake_since, clock_step_s=self._clock.step_s)
 
-    def _is_due(self, phase: Phase[Any], moment: Moment) -> bool:
-        if not phase.every_s:
-            return True
-        since = (moment.now - self._last_run.setdefault(phase.name, moment.now)).total_seconds()
-        if 0 <= since < (every_s := phase.every_s(moment.site)) + self._grace_s:
-            self.has_deferred |= since >= every_s
-            return False
-        self._last_run[phase.name] = moment.now
-        return True
-
-    def _run(self, phase: Phase[Any], moment: Moment) -> int:
-        if items := phase.find(moment):
-            phase.act(items, moment)
-            log_reports(items)
-        return len(items)
-
-    def _run_isolated(self, phase: Phase[Any], moment: Moment) -> int:
-        if phase.name in self.set_aside:
-            return 0
-        try:
-            with transaction.atomic():
-                items = phase.find(moment)
-        except OUTAGES:
-            raise
-        except Exception as error:
-            self._set_fault_aside(phase.name, error, moment)
-            return 0
-        if self.set_aside:
-            items = [item for item in items if _subject(phase, item) not in self.set_aside]
-        self._act(phase, items, moment)
-        return len(items)
-
-    def _act(self, phase: Phase[Any], items: Sequence[Any], moment: Moment) -> None:
-        if not items:
-            return
-        try:
-            with transaction.atomic():
-                phase.act(items, moment)
-                log_reports(items)
-        except OUTAGES:
-            raise
-        except Exception as error:
-            if len(items) == 1:
-                self._set_fault_aside(_subject(phase, items[0]), error, moment, items[0])
-            else:
-                self._act(phase, items[: len(items) // 2], moment)
-                self._act(phase, items[len(items) // 2 :], moment)
-
-    @property
-    def set_aside(self) -> dict[str, datetime]:
-        if self._set_aside is None:
-            self._set_aside = {alarm.subject: clock.now() - SET_ASIDE_FOR for alarm in open_alarms_of([FAULT])}
-        return self._set_aside
-
-    def _set_fault_aside(self, subject: str, error: Exception, moment: Moment, item: Any = None) -> None:
-        logger.error("The engine failed at %s", subject, exc_info=error, extra=ids_of(item))
-        self.set_aside[subject] = moment.now
-        journal, words = Journal(), stored_message(FAULT_TEXT, subject=subject, error=type(error).__name__)
-        journal.raise_alarm(Alarm(kind=FAULT, subject=subject, phrase=words))
-        journal.save()
-
-    def _faults_due_again(self, now: datetime) -> list[str]:
-        due = [subject for subject, since in self.set_aside.items() if now - since >= SET_ASIDE_FOR]
-        for subject in due:
-            del self.set_aside[subject]
+    def _due(self, moment: Moment, grace_s: float) -> list[Phase[Any]]:
+        now, due, self.has_deferred = clock.monotonic(), [], False
+        for phase in self.phases:
+            if phase.every_s:
+                since, every_s = now - self._last_run.setdefault(phase.name, now), phase.every_s(moment.site)
+                if 0 <= round(since, 6) < every_s + grace_s:
+                    self.has_deferred |= since >= every_s
+                    continue
+                self._last_run[phase.name] = now
+            due.append(phase)
         return due
 
-    def _close_alarms(self, tried_again: Sequence[str]) -> None:
-        journal = Journal()
-        for subject in set(tried_again) - self.set_aside.keys():
-            journal.close_alarm(subject)
-        journal.save()
+    def _run(self, phase: Phase[Any], moment: Moment) -> int:
+        if items := self._find(phase, moment):
+            _act(phase, items, moment)
+        return len(items)
+
+    def _find(self, phase: Phase[Any], moment: Moment) -> Sequence[Any]:
+        if not (set_aside := self.faults.set_aside(phase.name)):
+            return phase.find(moment)
+        if WHOLE_PHASE in set_aside:
+            return []
+        found, skipped = phase.find(replace(moment, set_aside=set_aside)), set(set_aside)
+        return [item for item in found if str(phase.key(item)) not in skipped]
+
+    def _run_isolated(self, phase: Phase[Any]) -> int | None:
+        """Halves what fails until the bad items stand alone. Returns how many it took, or None if more are left."""
+        parts: list[set[str] | None] = [None]
+        done = 0
+        for _try in range(TRIES_PER_PASS):
+            part, items = parts.pop(), []
+            try:
+                with self._transaction() as moment:
+                    items = [one for one in self._find(phase, moment) if part is None or str(phase.key(one)) in part]
+                    if items:
+                        _act(phase, items, moment)
+            except OUTAGES:
+                raise
+            except ItemsFailed as failed:
+                for key, error in failed.errors.items():
+                    self.faults.note_fault(phase.name, key, error)
+                parts.append(part)
+            except Exception as error:
+                keys = list(dict.fromkeys(str(phase.key(item)) for item in items))
+                if len(keys) > 1:
+                    parts += [set(keys[len(keys) // 2 :]), set(keys[: len(keys) // 2])]
+                else:
+                    self.faults.note_fault(phase.name, min(keys, default=WHOLE_PHASE), error, *items[:1])
+                    done += len(keys)  # Others may wait behind it, beyond the phase's limit.
+            else:
+                if items:
+                    done += len(items)
+                    self.faults.note_success(phase.name)
+            if not parts:
+                return done
+        return None
 
 
-def _subject(phase: Phase[Any], item: Any) -> str:
-    return f"{phase.name}: {phase.key(item)}"
+def _act(phase: Phase[Any], items: Sequence[Any], moment: Moment) -> None:
+    phase.act(items, moment)
+    log_reports(items)

@@ -11,17 +11,20 @@ from outbound.deliveries import phases as deliveries
 from outbound.orders import phases as orders
 from polling import phases as polling
 from wes_site.engine import webhook_phases as webhooks
+from wes_site.engine.clock_steps import follow_the_clock
 from wes_site.engine.pruning import prune_logs
 
 
 def phases(adapters: Adapters) -> list[Phase[Any]]:
     """The floor. A simulation runs only these."""
     return [
+        follow_the_clock(),
         dispatch.connect_controllers(adapters),
         dispatch.note_acknowledgements(adapters),
         dispatch.apply_stored_reports,
         dispatch.reconcile(),
         dispatch.sweep_overruns,
+        dispatch.note_first_heartbeats,
         dispatch.watch_devices(),
         *orders.PHASES,
         dispatch.assign_steps(),

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from wes_core import clock, live
 from wes_core.api.problems import problem
+from wes_core.db.read_only import require_writable
 from wes_core.jobs import Queue
 from wes_core.models import WorkerHeartbeat
 from wes_core.outages import OUTAGES, disk_was_just_full
@@ -42,6 +43,18 @@ def workers_are_up() -> bool:
     return silent[Queue.FLOOR] < FLOOR_SILENT_S and max(silent.values()) < STALLED_AFTER_S
 
 
+def database_is_up() -> bool:
+    require_writable()
+    return WorkerHeartbeat.objects.count() >= 0
+
+
+def _failing_phases() -> list[str]:
+    try:
+        return heartbeat.failing_phases()
+    except OUTAGES:
+        return []  # `engine` is down then.
+
+
 def _passes(check: Callable[[], object]) -> bool:
     try:
         return bool(check())
@@ -51,9 +64,10 @@ def _passes(check: Callable[[], object]) -> bool:
 
 def parts() -> dict[str, bool]:
     checks: dict[str, Callable[[], object]] = {
-        "database": lambda: WorkerHeartbeat.objects.count() >= 0,
+        "database": database_is_up,
         "disk": disk_has_room,
         "engine": lambda: heartbeat.is_up("engine"),
+        "phases": lambda: not _failing_phases(),
         "workers": workers_are_up,
     }
     if client := live.redis_client():
@@ -64,5 +78,6 @@ def parts() -> dict[str, bool]:
 def healthz(request: HttpRequest) -> HttpResponse:
     checks = parts()
     if down := [name for name, is_up in checks.items() if not is_up]:
-        return problem(503, "unavailable", _("Down: %(names)s.") % {"names": ", ".join(down)}, down=down)
+        more = {"failing_phases": _failing_phases()} if "phases" in down else {}
+        return problem(503, "unavailable", _("Down: %(names)s.") % {"names": ", ".join(down)}, down=down, **more)
     return JsonResponse({"up": ["web", *checks]})
