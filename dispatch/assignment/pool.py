@@ -152,7 +152,7 @@ class Pool:
     def _decide(self, dispatch: Round, rows: Iterable[Any], more_wait: bool = False) -> list[DueStep]:
         steps = (DueStep._make(row) for row in rows if row.task not in self._set_aside)
         self._in_hand = sorted(steps, key=dispatch.ages.rank)
-        dispatch.decide(self._in_hand, more_wait)
+        dispatch.decide(self._in_hand, more_wait=more_wait)
         return self._in_hand
 
     def _read_on(self, dispatch: Round, page: Sequence[Any]) -> None:
