@@ -157,12 +157,23 @@ def load_devices(entries: Sequence[dict[str, Any]]) -> None:
             raise BadInput("invalid", _("%(code)s needs a controller.") % {"code": entry["code"]})
     engaged = {row[0] for row in [*_engagements(), *loads()]}
     for old, device in upsert_by_code(Device, entries):
+        _refuse_what_would_be_ignored(device, old if old and old.type == device.type else None)
         if old and old.type != device.type and device.code in engaged:
             raise Conflict("device_busy", _("The type of %(code)s cannot change while it works.") % {"code": old.code})
         if old and old.home_id != device.home_id:
             Device.objects.filter(code=device.code).update(location=device.home_id)
     Device.objects.filter(location=None).update(location=F("home"))
     layout_changed()
+
+
+def _refuse_what_would_be_ignored(device: Device, old: Device | None) -> None:
+    """A value that is stored already may stay, so that the site's own file goes on loading."""
+    if device.type != DeviceType.CONVEYOR and device.capacity not in (1, old and old.capacity):
+        message = _("%(code)s takes one container at a time. Only a conveyor can have a capacity above 1.")
+        raise BadInput("invalid", message % {"code": device.code})
+    if device.type == DeviceType.AGV and device.serves not in ([], old and old.serves):
+        message = _("%(code)s is a vehicle, and goes wherever the paths lead. Leave its `serves` empty.")
+        raise BadInput("invalid", message % {"code": device.code})
 
 
 @writing()

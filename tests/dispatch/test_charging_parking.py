@@ -11,7 +11,7 @@ def plant(open_plant):
     return open_plant(site)
 
 
-def errands(plant):
+def idle_moves(plant):
     return plant.sent("action", "device_code", "end_point", actions=["CHARGE", "PARK"])
 
 
@@ -20,7 +20,7 @@ def test_a_low_vehicle_charges_and_returns_to_work(plant):
     plant.beats["V1"] = {"battery": 12}
     task = plant.move("C1", "B1")
     plant.run(60)
-    assert (errands(plant), plant.waiting(task)) == ([("CHARGE", "V1", "CH1")], ("no_device", "low_battery"))
+    assert (idle_moves(plant), plant.waiting(task)) == ([("CHARGE", "V1", "CH1")], ("no_device", "low_battery"))
     plant.beats["V1"] = {"battery": 25}
     plant.finish()
     assert plant.legs() == [("V1", "C1", "B1")]
@@ -41,10 +41,10 @@ def test_the_lowest_gets_the_charger_and_gives_it_up_only_when_it_has_charge_to_
     plant.run(30)
     plant.beats["V2"] = {"battery": 29}
     plant.run(30)
-    assert errands(plant) == [("CHARGE", "V2", "CH1")]
+    assert idle_moves(plant) == [("CHARGE", "V2", "CH1")]
     plant.beats["V2"] = {"battery": 30}
     plant.run(30)
-    assert errands(plant)[1:] == [("PARK", "V2", "PARK2"), ("CHARGE", "V1", "CH1")]
+    assert idle_moves(plant)[1:] == [("PARK", "V2", "PARK2"), ("CHARGE", "V1", "CH1")]
 
 
 def test_an_idle_vehicle_clears_the_place_that_another_needs(open_plant):
@@ -55,24 +55,24 @@ def test_an_idle_vehicle_clears_the_place_that_another_needs(open_plant):
     plant.move("C1", "B1")
     plant.run(3)
     plant.finish()
-    assert (plant.legs(), errands(plant)) == ([("V1", "C1", "B1")], [("PARK", "V2", "PARK1")])
+    assert (plant.legs(), idle_moves(plant)) == ([("V1", "C1", "B1")], [("PARK", "V2", "PARK1")])
 
 
-def test_no_errand_leaves_a_paused_site(plant):
+def test_no_idle_move_leaves_a_paused_site(plant):
     plant.post("/site/pause")
     plant.beats["V1"] = {"battery": 12}
     plant.run(30)
     assert plant.commands() == []
 
 
-def test_an_errand_that_stalls_is_cancelled_and_sent_again(plant):
+def test_an_idle_move_that_stalls_is_cancelled_and_sent_again(plant):
     plant.doom(Fate.STALL)
     plant.beats["V1"] = {"battery": 12}
     plant.run_until(lambda: len(plant.commands()) == 3)
     assert plant.sent("action") == [("CHARGE",), ("CANCEL",), ("CHARGE",)]
 
 
-def test_a_vehicle_that_ignores_the_cancel_of_its_errand_is_freed_by_a_person(plant):
+def test_a_vehicle_that_ignores_the_cancel_of_its_idle_move_is_freed_by_a_person(plant):
     plant.doom(Fate.STALL)
     plant.wire.delivers = lambda command: command["action"] != "CANCEL"
     plant.beats["V1"] = {"battery": 12}
@@ -94,4 +94,15 @@ def test_a_vehicle_that_left_its_charger_in_vain_is_sent_to_charge_again(plant):
     plant.run(1)
     plant.beats["V1"] = {"battery": 19}
     plant.run(30)
-    assert errands(plant) == [("CHARGE", "V1", "CH1")] * 2
+    assert idle_moves(plant) == [("CHARGE", "V1", "CH1")] * 2
+
+
+@pytest.mark.parametrize("parking", [True, False])
+def test_a_flat_vehicle_changes_places_with_a_charged_one_when_no_parking_is_free(open_plant, parking):
+    site = empties(1, vehicles=(0, 3))
+    find(site, "locations", "PARK2")["kind"] = "charger"
+    find(site, "locations", "PARK1")["kind"] = "parking" if parking else "waypoint"
+    plant = open_plant(site)
+    plant.beats = {"V1": {"battery": 5}, "V2": {"battery": 100}}
+    plant.run(60)
+    assert idle_moves(plant) == [("PARK", "V2", "PARK1"), ("CHARGE", "V1", "PARK2")]

@@ -245,3 +245,17 @@ def test_a_suspended_task_stops_after_its_leg_and_keeps_its_places(open_plant):
     plant.post(f"/tasks/{task}/resume")
     plant.finish()
     assert plant.where("C1") == "G1"
+
+
+def test_loads_spread_over_two_lifts_and_none_is_driven_from_one_queue_to_the_other(open_plant):
+    site = tower([], [], [], [], lifts=2)
+    for n in (1, 2):
+        find(site, "devices", f"LIFT{n}")["handling_s"] = 60
+        for level in (0, 1):
+            find(site, "locations", f"L{n}-{level}")["capacity"] = 5
+    plant = open_plant(site)
+    for n in (1, 2, 3, 4):
+        plant.move(f"C{n}", f"G{n}")
+    plant.finish()
+    assert sorted(plant.sent("device_code", actions=["LIFT"])) == [("LIFT1",)] * 2 + [("LIFT2",)] * 2
+    assert len(plant.legs()) == 4 * 3

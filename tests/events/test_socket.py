@@ -66,3 +66,17 @@ def test_what_a_slow_reader_has_yet_to_read_stays_in_the_database(server):
         seen += [json.loads(socket.recv(60)) for _ in range(count - 1)]
     assert [event["seq"] for event in seen] == list(range(1, count + 1))
     assert (seen[0]["type"], seen[-1]["type"]) == ("note", "changed")
+
+
+def test_a_socket_crosses_the_gap_of_a_restore_but_takes_no_cursor_inside_it_or_beyond(server):
+    server.load({"timezone": "UTC"})
+    server.manage("restore", server.manage("backup", server.folder).stdout.strip(), "--replace")
+    server.start()
+    with server.listen("/ws/events?after=0") as socket:
+        assert [json.loads(socket.recv(60))["type"] for _ in range(2)] == ["site.loaded", "site.restored"]
+    for after in (2, 2**60):
+        with (
+            server.listen(f"/ws/events?after={after}") as socket,
+            pytest.raises(ConnectionClosed, match="4410"),
+        ):
+            socket.recv(60)

@@ -135,3 +135,23 @@ def records(file):
 def test_every_migration_can_be_undone_inside_the_transaction_of_a_restore():
     migrations = MigrationLoader(None).graph.nodes.values()
     assert [one for one in migrations if not (one.atomic and all(step.reversible for step in one.operations))] == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_no_event_number_is_given_out_twice_and_a_reader_is_told_of_what_was_lost(open_plant, tmp_path):
+    def read_on(after):
+        answer = plant.call("GET", f"/events?after={after}").json()
+        return answer.get("code") or answer["results"][0]["type"]
+
+    plant = open_plant(empties(2))
+    backups.back_up(file := tmp_path / "backup")
+    backed_up, lost = plant.all("/events")[-1]["seq"], []
+    for _restore in range(2):
+        plant.move("C1", "B1")
+        lost.append(plant.all("/events")[-1]["seq"])
+        plant.stand_still(1)
+        backups.restore(file, replace=True)
+    plant.move("C2", "B2")
+    last = plant.all("/events")[-1]["seq"]
+    assert [read_on(after) for after in (backed_up, *lost, last + 1)] == ["site.restored", *["cursor_unknown"] * 3]
+    assert (plant.events("site.restored")[0]["follows"], max(lost) < last < 2**53) == (backed_up, True)

@@ -6,7 +6,8 @@ import json
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import takewhile
+from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from channels.db import database_sync_to_async
@@ -14,21 +15,32 @@ from django.db.models import Max
 
 from wes_core import ids, wakeups
 from wes_core.api.sockets import GuardedStream
+from wes_core.errors import Gone
+from wes_core.events import cursors
 from wes_core.events.models import Event
 from wes_core.events.serializers import EventSerializer
 from wes_core.outages import OUTAGES
 
 PAGE = 500
 POLL_S = 0.25  # For events that another process wrote.
-CLOSE_BAD_CURSOR, CLOSE_CURSOR_TOO_OLD = 4400, 4410
+CLOSE_BAD_CURSOR, CLOSE_CURSOR_GONE = 4400, 4410
 
-Message = tuple[int, str]
+
+class Message(NamedTuple):
+    seq: int
+    follows: int
+    text: str
 
 
 @database_sync_to_async
 def _read_after(seq: int) -> list[Message]:
     events = EventSerializer(Event.objects.filter(seq__gt=seq).order_by("seq")[:PAGE], many=True).data
-    return [(event["seq"], json.dumps(event, ensure_ascii=False)) for event in events]
+    return [
+        Message(
+            one["seq"], cursors.predecessor(one["seq"], one["type"], one["data"]), json.dumps(one, ensure_ascii=False)
+        )
+        for one in events
+    ]
 
 
 @database_sync_to_async
@@ -63,10 +75,9 @@ class Tail:
     async def after(self, seq: int) -> list[Message]:
         while seq >= self.last:
             await self.grown.wait()
-        behind = self.last - seq
-        if behind > len(self.recent):
+        if not self.recent or seq < self.recent[0].follows:
             return await _read_after(seq)
-        return list(islice(self.recent, len(self.recent) - behind, None))
+        return list(takewhile(lambda message: message.seq > seq, reversed(self.recent)))[::-1]
 
     async def _keep_reading(self) -> None:
         woken = asyncio.Event()
@@ -89,7 +100,7 @@ class Tail:
             return 0
         if page:
             self.recent.extend(page)
-            self.last = page[-1][0]
+            self.last = page[-1].seq
             self.grown.set()
             self.grown = asyncio.Event()
         return len(page)
@@ -106,10 +117,14 @@ class EventStream(GuardedStream):
         await self.accept()
         if seq is None:
             return await self.close(CLOSE_BAD_CURSOR, "after must be a whole number")
+        try:
+            await database_sync_to_async(cursors.require_known_cursor)(seq)
+        except Gone as refusal:
+            return await self.close(CLOSE_CURSOR_GONE, refusal.code)
         with tail.followed(last):
             while True:
-                for number, text in await tail.after(seq):
-                    if number != seq + 1:
-                        return await self.close(CLOSE_CURSOR_TOO_OLD, "cursor_too_old")
+                for number, follows, text in await tail.after(seq):
+                    if seq < follows:  # Pruned while this socket was behind.
+                        return await self.close(CLOSE_CURSOR_GONE, "cursor_too_old")
                     await self.send(text)
                     seq = number

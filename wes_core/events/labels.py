@@ -14,6 +14,8 @@ labels.register(
         "webhook_failed": _("Webhook failed"),
     },
     fields={
+        "follows": _("follows event"),
+        "taken_at": _("backup taken"),
         "action": _("action"),
         "alarm_id": _("alarm"),
         "by": _("by"),

@@ -4,14 +4,12 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 
 from wes_core import clock, ids
 from wes_core.audit import log
 from wes_core.db import bulk
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
-from wes_core.errors import Gone
 from wes_core.events.models import Alarm, Event
 from wes_core.wakeups import announce_events, wake_engine
 
@@ -40,7 +38,7 @@ def _event(seq: int, kind: str, at: datetime, data: dict[str, Any]) -> Event:
 class Journal:
     """Collects the events and alarms of one change, and stores them with it.
 
-    Numbers are given out under the write lock, so they commit in order and without gaps.
+    Numbers are given out under the write lock, so they commit in order. Only a restore leaves a gap.
     """
 
     def __init__(self) -> None:
@@ -58,11 +56,11 @@ class Journal:
     def close_alarm(self, subject: str) -> None:
         self._alarms[subject] = None
 
-    def save(self) -> None:
+    def save(self, first_seq: int = 0) -> None:
         if self._alarms:
             self._save_alarms()
         if self._events:
-            numbered = enumerate(self._events, ids.last_key(Event) + 1)
+            numbered = enumerate(self._events, max(first_seq, ids.last_key(Event) + 1))
             bulk.insert([_event(seq, kind, self.now, data) for seq, (kind, data) in numbered])
             log.note_events(self._events)
             transaction.on_commit(announce_events)
@@ -100,13 +98,6 @@ def record(kind: str, /, **data: Any) -> None:
     journal = Journal()
     journal.record(kind, **data)
     journal.save()
-
-
-def require_unpruned(after: int) -> None:
-    oldest = Event.objects.order_by("seq").values_list("seq", flat=True).first()
-    if oldest and after < oldest - 1:
-        message = _("The events after %(after)d have been pruned. The oldest that is left follows %(kept)d.")
-        raise Gone("cursor_too_old", message % {"after": after, "kept": oldest - 1})
 
 
 @writing()

@@ -29,12 +29,12 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from dispatch.fleet.services import set_site_paused
-from wes_core import clock, live
+from wes_core import clock, ids, live
 from wes_core.accounts.models import Token
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict
+from wes_core.events.cursors import record_restore
 from wes_core.events.models import Event
-from wes_core.events.services import record
 from wes_core.management.base import has_pending_migrations
 
 FORMAT = "berthline-backup-1"
@@ -114,13 +114,14 @@ def _restore(lines: Iterator[Any], replace: bool) -> str:
         raise BadInput("other_version", message)
     if not replace and any(model._base_manager.exists() for model in (Event, Token, get_user_model())):
         raise Conflict("not_empty", _("This database holds a site. Add --replace to discard it."))
+    highest_seq = ids.last_key(Event)
     _empty(_models())
     _migrate_back(executor, schema)
     _fill(_models(executor.loader.project_state(schema).apps), lines)
     ContentType.objects.clear_cache()
     if has_pending_migrations():
         call_command("migrate", verbosity=0)
-    record("site.restored", taken_at=header["taken_at"])
+    record_restore(header["taken_at"], highest_seq)
     set_site_paused(True, "restore")
     live.forget_all()
     return header["taken_at"]

@@ -11,7 +11,8 @@ from a2wsgi.wsgi import build_environ
 from wes_core import limits
 from wes_core.api.problems import body_too_large
 
-THREADS = 4
+# By the start of the path, the first that fits. Each kind has its own threads, so that a slow one starves no other.
+THREADS = {"/healthz": 1, "/metrics": 1, "/api/v1/reports": 3, "/api/": 4, "/admin/": 4, "/": 4}
 
 Answer = tuple[int, list[tuple[str, str]], bytes]
 
@@ -20,7 +21,8 @@ class WsgiThreadPool:
     """A request goes to its thread whole and comes back whole, so that no thread ever waits on a client."""
 
     def __init__(self, wsgi_application: Any) -> None:
-        self.application, self.pool = wsgi_application, ThreadPoolExecutor(THREADS, "http")
+        self.application = wsgi_application
+        self.pools = {prefix: ThreadPoolExecutor(count, f"http {prefix}") for prefix, count in THREADS.items()}
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         body, more = bytearray(), True
@@ -30,9 +32,8 @@ class WsgiThreadPool:
                 return
             body += message.get("body", b"")
             more = message.get("more_body", False)
-        status, headers, content = await asyncio.get_running_loop().run_in_executor(
-            self.pool, self._answer, scope, body
-        )
+        pool = next((pool for prefix, pool in self.pools.items() if scope["path"].startswith(prefix)), self.pools["/"])
+        status, headers, content = await asyncio.get_running_loop().run_in_executor(pool, self._answer, scope, body)
         encoded = [(name.lower().encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
         await send({"type": "http.response.start", "status": status, "headers": encoded})
         await send({"type": "http.response.body", "body": content})

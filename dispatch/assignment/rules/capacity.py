@@ -46,6 +46,10 @@ class Capacity:
             if stands_at:
                 self._being_left[stands_at] = container
 
+    def approaching(self, codes: Iterable[str]) -> set[str]:
+        """The containers that have set out on a journey through any of these places."""
+        return {container for code in codes for container in self._approaching.get(code, ())}
+
     def front_in_the_way(self, code: str | None, container: str, stands_at: str | None) -> str | None:
         """A front slot that is only kept for a container's return is not in the way: that one can wait."""
         front = self.floor[code].behind if code else None

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
 from dispatch.assignment.rules.capacity import Capacity
-from dispatch.assignment.rules.routes import Leg, Network, Route, Search
+from dispatch.assignment.rules.routes import Leg, Network, Route, Search, Track
 from dispatch.assignment.rules.waits import Cause, Wait
 from dispatch.fleet.rules.devices import DeviceState
 from warehouse.layout import EXIT
@@ -100,7 +100,14 @@ class Planner:
     def _search(self, step: DueStep) -> Search:
         carrier = self.network.fleet.carriers[step.carried_by] if step.carried_by else None
         start = step.stands_at or self._whereabouts(step, carrier)
-        return Search(self.network, start, lambda code: not self.capacity.why_closed(code, step.container), carrier)
+
+        def is_open(code: str) -> bool:
+            return not self.capacity.why_closed(code, step.container)
+
+        def loads_ahead(track: Track) -> int:
+            return len(self.capacity.approaching(track.serves) - {step.container})
+
+        return Search(self.network, start, is_open, carrier, loads_ahead)
 
     def _whereabouts(self, step: DueStep, carrier: DeviceState | None) -> str:
         is_track = carrier and carrier.serves and step.start in carrier.serves

@@ -42,6 +42,9 @@ class Track(NamedTuple):
         return sum(abs(a.x - b.x) + abs(a.y - b.y) + METRES_PER_LEVEL * abs(a.level - b.level) for a, b in pairs)
 
 
+LoadsAhead = Callable[[Track], int]
+
+
 class Leg(NamedTuple):
     device_type: str
     start: str
@@ -88,7 +91,9 @@ class Network:
         tracks = (track for track in self.tracks_at[leg.start] if track.type == leg.device_type)
         return [self.fleet.carriers[track.code] for track in tracks if track.links(leg.start, leg.end)]
 
-    def legs(self, start: str, end: str, carrier: DeviceState | None = None) -> Iterator[tuple[float, Leg]]:
+    def legs(
+        self, start: str, end: str, carrier: DeviceState | None = None, loads_ahead: LoadsAhead | None = None
+    ) -> Iterator[tuple[float, Leg]]:
         """With a `carrier`, only what that device can do with the load that it holds."""
         if carrier and carrier.type != AGV:
             onward = carrier.serves[carrier.serves.index(start) + 1 :] if start in carrier.serves else carrier.serves
@@ -100,14 +105,19 @@ class Network:
             yield fixed_s + self.floor.distance(start, end) / speed, Leg(AGV, start, end)
         for track in () if carrier else self.tracks_at.get(start, ()):
             if track.links(start, end):
-                yield self._seconds(track, start, end), Leg(track.type, start, end)
+                turns = loads_ahead(track) // self._takes_at_once(track) if loads_ahead else 0
+                yield self._seconds(track, start, end, turns), Leg(track.type, start, end)
+
+    def _takes_at_once(self, track: Track) -> int:
+        return self.fleet.carriers[track.code].capacity if track.type == CONVEYOR else 1
 
     def _track_of(self, carrier: DeviceState) -> Track:
         return next(track for track in self.tracks if track.code == carrier.code)
 
-    def _seconds(self, track: Track, start: str, end: str) -> float:
+    def _seconds(self, track: Track, start: str, end: str, turns_to_wait: int = 0) -> float:
         penalty_s = OUT_OF_ORDER_S if self.fleet.why_unfit(self.fleet.carriers[track.code]) else 0
-        return HANDING_OVER_S + 2 * track.handling_s + track.metres(self.floor, start, end) / track.speed + penalty_s
+        ride_s = HANDING_OVER_S + 2 * track.handling_s + track.metres(self.floor, start, end) / track.speed
+        return (1 + turns_to_wait) * ride_s + penalty_s
 
     def driving_from(self, start: str) -> tuple[float, float] | None:
         """The speed and the fixed seconds of a vehicle leg from here. With only vehicles there is nothing to weigh."""
@@ -128,9 +138,14 @@ class Search:
     """All the ways that lead from one start, through those handover points that are open."""
 
     def __init__(
-        self, network: Network, start: str, is_open: Callable[[str], bool], carrier: DeviceState | None = None
+        self,
+        network: Network,
+        start: str,
+        is_open: Callable[[str], bool],
+        carrier: DeviceState | None = None,
+        loads_ahead: LoadsAhead | None = None,
     ) -> None:
-        self.network, self.start, self.carrier = network, start, carrier
+        self.network, self.start, self.carrier, self.loads_ahead = network, start, carrier, loads_ahead
         self.reached: list[tuple[str, Route]] = []
         # A load on a device has left `start`, which is then a place to go like any other.
         unreached = {code for code in network.handovers if (carrier or code != start) and is_open(code)}
@@ -147,7 +162,9 @@ class Search:
                     heapq.heappush(frontier, (longer, onward))
 
     def _extend(self, code: str, route: Route, end: str) -> Iterable[Route]:
-        legs = self.network.legs(code, end, None if route.legs else self.carrier)
+        # A load that stands at a lift has its place in that queue, and must not be driven from one queue to another.
+        carrier, loads_ahead = (None, self.loads_ahead) if route.legs else (self.carrier, None)
+        legs = self.network.legs(code, end, carrier, loads_ahead)
         return (Route(route.seconds + seconds, (*route.legs, leg)) for seconds, leg in legs)
 
     def starts_of_drives(self) -> Iterator[tuple[str, Route]]:

@@ -46,6 +46,15 @@ def idle_moves(
         idle.remove(vehicle)
         return IdleMove(vehicle, action, end)
 
+    def change_places(flat: DeviceState, charged: Sequence[DeviceState]) -> Iterator[IdleMove]:
+        """With no parking place free, the only place for the charged vehicle is the one that the flat one leaves."""
+        for other in charged:
+            if flat.location and reaches(other, flat.location, floor):
+                idle.remove(other)
+                idle.remove(flat)
+                yield from (IdleMove(other, "PARK", flat.location), IdleMove(flat, "CHARGE", str(other.location)))
+                return
+
     def is_at_charger(vehicle: DeviceState) -> bool:
         return any(charger.code == vehicle.location for charger in floor.chargers)
 
@@ -60,9 +69,11 @@ def idle_moves(
             yield move
         elif not any(floor[code].kind == "parking" for code in heading_to.values()):
             spare = (one for one in list(idle) if is_at_charger(one) and reaches(vehicle, str(one.location), floor))
-            charged = (one for one in spare if one.battery is None or one.battery >= min_battery + CHARGE_TO_SPARE)
+            charged = [one for one in spare if one.battery is None or one.battery >= min_battery + CHARGE_TO_SPARE]
             if move := next(filter(None, (send(one, "PARK", floor.parking) for one in charged)), None):
                 yield move
+            else:
+                yield from change_places(vehicle, charged)
     for vehicle in list(idle):
         here = vehicle.location
         is_in_the_way = here and needed.get(here) and taken[here] + needed[here] > floor[here].capacity
