@@ -7,7 +7,8 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from warehouse.models import Adjustment, Block, Claim, Container, Location, Path, Stock
+from warehouse.location_uses import uses_of
+from warehouse.models import Adjustment, Arrival, Block, Claim, Container, Location, Path, Stock
 from warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput
 from warehouse.services import blocks, containers, floor
 from warehouse.site import Site, change_site
@@ -53,6 +54,12 @@ class LocationAdmin(LayoutAdmin):
     compressed_fields = False
     autocomplete_fields = ["behind"]
     ordering = ["code"]
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django knows only of foreign keys."""
+        if uses := uses_of([location.pk for location in objs]):
+            return [], {}, set(), uses
+        return super().get_deleted_objects(objs, request)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         floor.load_locations([{field.attname: getattr(obj, field.attname) for field in self.opts.concrete_fields}])
@@ -221,3 +228,11 @@ class SiteAdmin(OneRowAdmin):
 
     def save_model(self, request: HttpRequest, obj: Site, form: Any, change: bool) -> None:
         change_site(**form.cleaned_data)
+
+
+@admin.register(Arrival)
+class ArrivalAdmin(HistoryAdmin):
+    list_display = fields = ["at", "ref", "container"]
+    list_select_related = ["container"]
+    indexed_search = ["ref", "container"]
+    search_fields = ["ref", "container__code"]

@@ -50,10 +50,10 @@ class Containers(RecordViewSet):
     filterset_class = ContainerFilter
     lookup_field = "code"
 
-    @creates("Containers", serializers.ContainerInput, serializers.ContainerSerializer)
+    @creates("Containers", serializers.ArrivalInput, serializers.ContainerSerializer)
     def create(self, request: Request) -> Response:
-        """A container arrives at an entry. An `inbound` task then puts it away."""
-        return self.create_from(serializers.ContainerInput, containers.arrive, key="code")
+        """A container arrives at an entry. It stays there until you create an `inbound` task for it."""
+        return self.create_from(serializers.ArrivalInput, containers.arrive, key="code")
 
     @extend_schema(
         request=serializers.AdjustmentInput, responses=dict.fromkeys([200, 201], serializers.AdjustmentSerializer)

@@ -189,3 +189,19 @@ class Adjustment(models.Model):
 
     def __str__(self) -> str:
         return self.ref
+
+
+class Arrival(models.Model):
+    """The reference that a container came in under. It outlasts the container's stay, so that a repeat is known."""
+
+    ref = models.CharField(_("reference"), max_length=limits.CODE_LENGTH, unique=True)
+    container = models.ForeignKey(Container, models.PROTECT, related_name="arrivals", verbose_name=_("container"))
+    at = models.DateTimeField(_("time"))
+    fingerprint = models.CharField(max_length=64, editable=False)
+
+    class Meta:
+        verbose_name = _("arrival")
+        verbose_name_plural = _("arrivals")
+
+    def __str__(self) -> str:
+        return self.ref

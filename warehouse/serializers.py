@@ -49,6 +49,10 @@ class ContainerInput(Input):
     stock = BoundedList(StockInput(), limits.STOCK_ROWS_PER_CONTAINER, default=list)
 
 
+class ArrivalInput(ContainerInput):
+    ref = Code(required=False, help_text="Makes a repeat harmless, even after the container has left.")
+
+
 class AdjustmentInput(Input):
     ref = Code()
     sku = Code()

@@ -2,6 +2,8 @@ import pytest
 
 from dispatch.models import Device
 from tests.support.sites import device, empties, find, place, tower
+from warehouse.models import Location
+from warehouse.services.floor import layout_changed
 from wes_core.accounts.models import Role, Token
 from wes_core.accounts.tokens import issue_token
 from wes_site.setup.check.findings import check_site
@@ -64,6 +66,8 @@ def test_rules_and_lines_that_lead_nowhere_are_named():
     site["locations"].append(place("SHUT", "exit", 0, enabled=False))
     load_site(site | {"AutoOutboundTask": {"Enable": True, "TargetAddresses": {"SC1": "OUT", "SC2": "SHUT"}}})
 
+    Location.objects.filter(code="OUT").update(kind="waypoint")  # As an earlier version allowed.
+    layout_changed()
     assert findings({"locations": [place("OUT", "waypoint", 0)]}) == {
         "rule_without_exit": ["SC1"],
         "rule_exits_disabled": ["SC2"],

@@ -89,3 +89,17 @@ def test_the_database_refuses_to_reserve_more_than_there_is(open_plant):
     open_plant(hall([lot("TEA", 5)]))
     with pytest.raises(IntegrityError), transaction.atomic():
         Stock.objects.update(reserved=6)
+
+
+def test_an_arrival_with_a_ref_happens_once_even_after_the_container_has_left(open_plant):
+    plant = open_plant(hall())
+    arrival = box("P1", "IN", lot("TEA", 5)) | {"ref": "ASN-1"}
+    assert [plant.call("POST", "/containers", arrival).status_code for _ in range(2)] == [201, 200]
+    assert plant.refusal("/containers", arrival | {"ref": "ASN-2"}) == (409, "container_inside")
+    plant.post("/containers/P1/locate", {"location": "OUT"})
+    plant.post("/containers/P1/remove")
+    repeat = plant.call("POST", "/containers", [arrival, arrival])
+    assert (repeat.status_code, plant.where("P1"), plant.stock("P1")) == (200, None, {})
+    assert plant.refusal("/containers", arrival | {"code": "P2"}) == (409, "key_reused")
+    assert plant.call("POST", "/containers", arrival | {"ref": None}).status_code == 201
+    assert (plant.stock("P1"), len(plant.events("container.arrived"))) == ({"TEA": 5}, 2)

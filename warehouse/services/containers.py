@@ -1,15 +1,16 @@
 """What people and upstream systems do to containers."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from warehouse.models import Adjustment, Container, Kind
+from warehouse.models import Adjustment, Arrival, Container, Kind
 from warehouse.services import floor
 from warehouse.services.inventory import Inventory
-from wes_core import idempotency, limits
+from wes_core import clock, idempotency, limits
 from wes_core.db.locks import writing
 from wes_core.db.upsert import refuse_duplicates
 from wes_core.errors import BadInput, Conflict
@@ -40,15 +41,41 @@ def load_containers(entries: Sequence[dict[str, Any]]) -> None:
 def arrive(bodies: Sequence[dict[str, Any]]) -> list[Container]:
     """Containers come in at entries, for the first time or after they left. Returns those that were new."""
     layout = floor.layout()
-    inside = Container.objects.filter(code__any_of=[body["code"] for body in bodies], left_at=None)
     for body in bodies:
         floor.place_named(layout, body["location"])
-    prints = [(body["code"], idempotency.fingerprint(body)) for body in bodies]
-    new = [bodies[at] for at in idempotency.new_positions(prints, dict(inside.values_list("code", "fingerprint")))]
+    bodies = _without_repeated_refs(bodies)
+    codes = [body["code"] for body in bodies]
+    inside = dict(Container.objects.filter(code__any_of=codes, left_at=None).values_list("code", "fingerprint"))
+    counts = Counter([*codes, *inside])
+    for body in bodies:
+        if "ref" in body and counts[body["code"]] > 1:
+            message = _("%(code)s is in the building already, so it cannot arrive as %(ref)s.")
+            raise Conflict("container_inside", message % body)
+    new = [
+        bodies[at] for at in idempotency.new_positions([(body["code"], _fingerprint(body)) for body in bodies], inside)
+    ]
     for body in new:
         if layout[body["location"]].kind != Kind.ENTRY:
             raise BadInput("not_an_entry", _("%(code)s is not an entry.") % {"code": body["location"]})
-    return _admit(new)
+    admitted, at = _admit(new), clock.now()
+    Arrival.objects.bulk_create(
+        Arrival(ref=body["ref"], container_id=body["code"], at=at, fingerprint=_fingerprint(body))
+        for body in new
+        if "ref" in body
+    )
+    return admitted
+
+
+def _fingerprint(body: dict[str, Any]) -> str:
+    return idempotency.fingerprint({name: value for name, value in body.items() if name != "ref"})
+
+
+def _without_repeated_refs(bodies: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    named = [at for at, body in enumerate(bodies) if "ref" in body]
+    prints = [(bodies[at]["ref"], _fingerprint(bodies[at])) for at in named]
+    stored = Arrival.objects.filter(ref__any_of=[ref for ref, _body in prints]).values_list("ref", "fingerprint")
+    new = {named[position] for position in idempotency.new_positions(prints, dict(stored))}
+    return [body for at, body in enumerate(bodies) if "ref" not in body or at in new]
 
 
 def _admit(bodies: Sequence[dict[str, Any]]) -> list[Container]:
@@ -57,9 +84,9 @@ def _admit(bodies: Sequence[dict[str, Any]]) -> list[Container]:
             code, location = body["code"], body["location"]
             container = inventory.containers.get(code) or inventory.containers.add(Container(code))
             container.location_id, container.left_at, container.review_due = location, None, True
-            container.held, container.hold_reason, container.fingerprint = False, "", idempotency.fingerprint(body)
+            container.held, container.hold_reason, container.fingerprint = False, "", _fingerprint(body)
             inventory.fill(code, _merged(code, body["stock"]))
-            inventory.journal.record("container.arrived", container_code=code, location=location)
+            inventory.journal.record("container.arrived", container_code=code, location=location, ref=body.get("ref"))
     floor.require_room(floor.layout(), {body["location"] for body in bodies})
     return list(inventory.containers)
 

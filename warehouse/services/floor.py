@@ -10,6 +10,7 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
 from warehouse.layout import Blocks, Layout, Link, Place
+from warehouse.location_uses import Need, require_free_to_change_kind, require_unused
 from warehouse.models import Block, Claim, Container, Kind, Location, Path
 from warehouse.site import Site, change_site, current_site
 from wes_core.db import bulk
@@ -99,7 +100,29 @@ def _check_pairs(floor: Layout) -> None:
 
 @writing()
 def load_locations(entries: Sequence[dict[str, Any]]) -> None:
+    reclassified = changing_kind(entries)
+    store_locations(entries)
+    require_settings_fit(reclassified)
+
+
+def changing_kind(entries: Sequence[dict[str, Any]]) -> list[str]:
+    places = layout().places
+    return [
+        entry["code"] for entry in entries if entry["code"] in places and places[entry["code"]].kind != entry["kind"]
+    ]
+
+
+def require_settings_fit(reclassified: Collection[str]) -> None:
+    """Call once the settings that came with the new kinds are stored."""
+    places = layout().places
+    for need, kind in ((Need.AS_EXIT, Kind.EXIT), (Need.AS_STATION, Kind.STATION)):
+        require_free_to_change_kind([code for code in reclassified if places[code].kind != kind], need)
+
+
+def store_locations(entries: Sequence[dict[str, Any]]) -> None:
+    """Call under the write lock, and then `require_settings_fit`."""
     before = layout()
+    require_free_to_change_kind(changing_kind(entries), Need.WORK)
     known = before.places.keys() | {entry["code"] for entry in entries}
     rears = {code: place.behind for code, place in before.places.items()}
     rears |= {entry["code"]: entry.get("behind_id") for entry in entries}
@@ -115,8 +138,6 @@ def load_locations(entries: Sequence[dict[str, Any]]) -> None:
     upsert_by_code(Location, entries, sticky=["enabled"])
     old = [(before[entry["code"]], entry) for entry in entries if entry["code"] in before.places]
     layout_changed([place.code for place, entry in old if entry.get("capacity", 1) < place.capacity])
-    reclassified = [place.code for place, entry in old if entry["kind"] != place.kind]
-    Container.objects.filter(location__any_of=reclassified).update(review_due=True)
 
 
 @writing()
@@ -145,5 +166,7 @@ def load_paths(entries: Sequence[dict[str, Any]]) -> None:
 
 @writing()
 def delete(unused: QuerySet[Location] | QuerySet[Path]) -> None:
+    if issubclass(unused.model, Location):
+        require_unused(list(unused.values_list("pk", flat=True)))
     unused.delete()
     layout_changed()

@@ -18,7 +18,8 @@ class Router(SimpleRouter):
         urls: list[Any] = super().get_urls()
         by_name = {url.name: url for url in urls}
         for _prefix, viewset, basename in self.registry:
-            for action in filter(lambda action: action.detail, viewset.get_extra_actions()):
+            actions: list[Any] = viewset.get_extra_actions()
+            for action in [one for one in actions if one.detail]:
                 url, record = by_name[f"{basename}-{action.url_name}"], by_name[f"{basename}-detail"]
                 url.callback = _or_the_record(url.callback, record.callback, action.url_path)
         return urls

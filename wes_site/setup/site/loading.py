@@ -27,7 +27,7 @@ from wes_core.sections import Section
 SECTIONS = {
     "timezone": Section(serializers.CharField(validators=[validate_timezone]), lambda name: change_site(timezone=name)),
     "settings": Section(SettingsInput(), lambda values: change_site(**values)),
-    "locations": Section(BoundedList(LocationInput()), floor.load_locations),
+    "locations": Section(BoundedList(LocationInput()), floor.store_locations),
     "paths": Section(BoundedList(PathInput()), floor.load_paths),
     "controllers": Section(BoundedList(ControllerInput()), fleet.load_controllers),
     "devices": Section(BoundedList(DeviceInput()), fleet.load_devices),
@@ -44,11 +44,13 @@ def load_site(document: Any) -> dict[str, Any]:
     """All or nothing. Returns the sections as they were understood."""
     sections = read_site(document)
     with writing():
+        reclassified = floor.changing_kind(sections.get("locations", ()))
         for name, content in sections.items():
             try:
                 SECTIONS[name].load(content)
             except Refusal as refusal:
                 raise type(refusal)(refusal.code, f"{name}: {refusal.detail}") from None
+        floor.require_settings_fit(reclassified)
         record("site.loaded", sections=list(sections))
     return sections
 

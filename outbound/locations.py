@@ -1,0 +1,11 @@
+"""What depends on a location here."""
+
+from outbound.deliveries.models import PlannedLine
+from outbound.orders.models import Order
+from warehouse.location_uses import Need, register, rows_naming
+
+register(
+    Need.WORK,
+    rows_naming(Order.objects.filter(finished_at=None), "end_point", "destination"),
+    rows_naming(PlannedLine.objects.unfinished(), "place"),
+)

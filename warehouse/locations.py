@@ -1,0 +1,17 @@
+"""What depends on a location here."""
+
+from collections.abc import Collection
+
+from warehouse.location_uses import Need, Use, register, rows_naming
+from warehouse.models import Block, Claim, Container
+from warehouse.site import current_site
+
+
+def _as_default_exit(codes: Collection[str]) -> list[Use]:
+    site = current_site()
+    return [(site.default_exit, site)] if site.default_exit in codes else []
+
+
+register(Need.WORK, rows_naming(Container.objects.all(), "location"), rows_naming(Claim.objects.all(), "location"))
+register(Need.AS_EXIT, _as_default_exit)
+register(Need.PLACE, rows_naming(Block.objects.all(), "location", "path_from", "path_to"))
