@@ -32,10 +32,9 @@ class ExitRuleAdmin(ServiceAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[ExitRule]:
         return ExitRule.objects.prefetch_related(Prefetch("shares", ExitShare.objects.order_by("id")))
 
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        if any(formset.has_changed() for formset in formsets):
-            exits.restart_turns(form.instance)
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        kept = [row for row in formset.forms if row.instance.exit_id and row not in formset.deleted_forms]
+        exits.set_shares(form.instance, [row.instance for row in kept])
 
     @admin.display(description=_("tasks by exit"))
     def tasks_by_exit(self, rule: ExitRule) -> str:

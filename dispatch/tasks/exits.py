@@ -1,7 +1,7 @@
 """Which exit an outbound task gets when it names none."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -80,17 +80,18 @@ def load_rules(wanted: Mapping[str, Mapping[str, int]]) -> None:
     ExitRule.objects.exclude(key__any_of=wanted).delete()
     for position, (key, weights) in enumerate(wanted.items(), 1):
         rule = ExitRule.objects.update_or_create(key=key, defaults={"position": position})[0]
-        old = list(rule.shares.order_by("id"))
-        if [(share.exit_id, share.weight) for share in old] != list(weights.items()):
-            tasks = {share.exit_id: share.tasks for share in old}
-            rule.shares.all().delete()
-            ExitShare.objects.bulk_create(
-                ExitShare(rule=rule, exit_id=code, weight=weight, tasks=tasks.get(code, 0))
-                for code, weight in weights.items()
-            )
+        set_shares(rule, [ExitShare(exit_id=code, weight=weight) for code, weight in weights.items()])
 
 
 @writing()
-def restart_turns(rule: ExitRule) -> None:
-    """Call when a rule's exits or weights have changed: the old credits would favour one of them for a while."""
-    rule.shares.update(credit=0)
+def set_shares(rule: ExitRule, shares: Sequence[ExitShare]) -> None:
+    """Each exit keeps its own count. A change restarts the rotation, where old credits would favour one exit."""
+    stored = ExitShare.objects.filter(rule=rule).order_by("id")
+    if [(share.exit_id, share.weight) for share in stored] == [(share.exit_id, share.weight) for share in shares]:
+        return
+    counts = {share.exit_id: share.tasks for share in stored}
+    for share in shares:
+        share.rule, share.credit, share.tasks = rule, 0, counts.get(share.exit_id, 0)
+    # Exits may swap rows, and the database checks their uniqueness row by row.
+    stored.delete()
+    ExitShare.objects.bulk_create(shares)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from collections import Counter
+from itertools import zip_longest
 from types import SimpleNamespace
 
 from hypothesis import given
@@ -87,6 +88,35 @@ def test_loading_the_site_again_keeps_the_turn_and_the_admin_shows_the_counts(op
     assert exits_of(plant, 2, 3, 4) == ["10082", "10083", "10081"]
     assert "10081: 2, 10082: 1, 10083: 1" in admin_client.get("/admin/dispatch/exitrule/").text
     assert admin_client.get(f"/admin/dispatch/exitrule/{ExitRule.objects.get().id}/change/").status_code == 200
+
+
+def edit_rule(client, *rows):
+    """The first rows stand for the stored ones, in order."""
+    rule = ExitRule.objects.get()
+    keys = list(rule.shares.order_by("id").values_list("id", flat=True))
+    form = {"key": rule.key, "position": 1, "shares-TOTAL_FORMS": len(rows), "shares-INITIAL_FORMS": len(keys)}
+    for number, (row, key) in enumerate(zip_longest(rows, keys, fillvalue="")):
+        form |= {f"shares-{number}-{name}": value for name, value in ({"id": key, "weight": 1} | row).items()}
+    status = client.post(f"/admin/dispatch/exitrule/{rule.id}/change/", form).status_code
+    return status, list(rule.shares.order_by("id").values_list("exit", "tasks"))
+
+
+def test_an_exit_keeps_its_own_count_however_the_rule_is_edited(open_plant, admin_client):
+    plant = open_plant(pallets(["GW"] * 4, {"GW": ["10081", "10082"]}))
+    exits_of(plant, 1, 2, 3)
+    a, b, c = ({"exit": code} for code in ("10081", "10082", "10083"))
+    assert edit_rule(admin_client, b, a, {}) == (302, [("10082", 1), ("10081", 2)])
+    assert edit_rule(admin_client, c, a) == (302, [("10083", 0), ("10081", 2)])
+    assert edit_rule(admin_client, a, a) == (200, [("10083", 0), ("10081", 2)])
+    assert edit_rule(admin_client, b, a | {"DELETE": "on"}, a) == (302, [("10082", 0), ("10081", 2)])
+    assert exits_of(plant, 4) == ["10082"]
+
+
+def test_saving_a_rule_unchanged_keeps_its_turn(open_plant, admin_client):
+    plant = open_plant(pallets(["GW"] * 2, {"GW": ["10081", "10082"]}))
+    exits_of(plant, 1)
+    assert edit_rule(admin_client, {"exit": "10081"}, {"exit": "10082"})[0] == 302
+    assert exits_of(plant, 2) == ["10082"]
 
 
 RACER = """
