@@ -5,3 +5,8 @@ from django.utils.translation import gettext_lazy as _
 class OutboundConfig(AppConfig):
     name = "outbound"
     verbose_name = _("Outbound")
+
+    def ready(self) -> None:
+        from outbound.deliveries.services import ownership
+
+        ownership.register()

@@ -12,6 +12,8 @@ labels.register(
         "delivery.called": _("Delivery lines called"),
         "delivery.line_changed": _("Delivery line changed"),
         "delivery.completed": _("Delivery completed"),
+        "delivery.canceled": _("Delivery cancelled"),
+        "delivery.reopened": _("Delivery reopened"),
         "order.created": _("Order created"),
         "order.revised": _("Order revised"),
         "order.picked": _("Picked for an order"),
@@ -21,6 +23,7 @@ labels.register(
         "order.canceled": _("Order cancelled"),
     },
     alarms={
+        "delivery_cart_displaced": _("Delivery cart not at its berth"),
         "delivery_cart_held": _("Delivery cart on hold"),
         "delivery_cart_missing": _("Delivery cart missing"),
         "delivery_move_failed": _("Delivery move failed"),
@@ -39,6 +42,7 @@ labels.register(
         "order_id": _("order"),
         "outPace": _("progress"),
         "units": _("units"),
+        "withdrawnLines": _("withdrawn lines"),
     },
     records={"order_id": "outbound.order"},
 )

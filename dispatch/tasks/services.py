@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from dispatch.models import ArchivedTask, Task, TaskType
 from dispatch.states import Request, StepStatus, Withdrawal
-from dispatch.tasks import state_machine
+from dispatch.tasks import ownership, state_machine
 from dispatch.tasks.batch import Batch, Work, open_batch
 from dispatch.tasks.rules import planning
 from dispatch.tasks.stations import nearest_station
@@ -61,9 +61,9 @@ def busy_containers(codes: Collection[str]) -> QuerySet[Task, str]:
 @writing()
 def submit(bodies: Sequence[dict[str, Any]]) -> list[Task]:
     """Tasks from outside, all or none. Returns those that were new, with the details that the API shows."""
-    prints = [(body["ref"], idempotency.fingerprint(body)) for body in bodies]
-    new = idempotency.new_positions(prints, dict(_fingerprints([ref for ref, _body in prints])))
-    wanted = [NewTask(**bodies[at], fingerprint=prints[at][1]) for at in new]
+    keyed = [(body["ref"], idempotency.fingerprint(body)) for body in bodies]
+    new = idempotency.new_positions(keyed, dict(_fingerprints([ref for ref, _body in keyed])))
+    wanted = [NewTask(**bodies[at], fingerprint=keyed[at][1]) for at in new]
     with open_batch(containers=[one.container_code for one in wanted]) as batch:
         tasks = _add_all(batch, wanted)
         add_details(tasks, batch.steps, batch.site)
@@ -88,10 +88,14 @@ def _add_all(batch: Batch, wanted: Sequence[NewTask]) -> list[Task]:
     codes = [new.container_code for new in wanted]
     for new in wanted:
         _check_names(batch, new)
-    busy = set(busy_containers(codes))
-    for code in codes:
-        _require_free(batch.inventory[code], busy)
-        busy.add(code)
+    taken = ownership.busy_or_owned(codes)
+    busy = {code for code, origin in taken if origin == ownership.BUSY}
+    owners = {code: origin for code, origin in taken if origin != ownership.BUSY}
+    for new in wanted:
+        _require_free(batch.inventory[new.container_code], busy)
+        if (owner := owners.get(new.container_code, new.origin)) != new.origin:
+            raise ownership.OWNERS[owner].refusal(new.container_code)
+        busy.add(new.container_code)
     return [_add(batch, new).task for new in wanted]
 
 

@@ -15,7 +15,7 @@ PHASES: list[Phase[Any]] = [
     Phase(
         "check for due containers",
         lambda moment: schedule.due(moment.now),
-        lambda due, moment: checks.ask_for_check(),
+        lambda due, moment: checks.queue_check(),
         every_s=lambda site: 0.25,
     ),
 ]

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from outbound.deliveries import serializers as shapes
 from outbound.deliveries.models import Line, PlannedLine
-from outbound.deliveries.services import calls, endings, loops, progress
+from outbound.deliveries.services import calls, endings, loops, plans, progress
 from wes_core.api.access import SUPERVISORS, UPSTREAM, actor
 from wes_core.api.problems import problem
 from wes_core.api.serializers import validated
@@ -36,16 +36,25 @@ class Delivery(viewsets.GenericViewSet):
     @extend_schema(request=shapes.StartInput, responses=shapes.PlanSerializer)
     @action(["post"], detail=False)
     def start(self, request: Request) -> Response:
-        """Starts today's plan for a line type. A repeat changes nothing."""
-        plan = calls.start(validated(shapes.StartInput(), request.data)["lineType"], actor(request))
+        """Starts today's plan, and withdraws the uncalled lines of earlier ones. A repeat changes nothing."""
+        body = validated(shapes.StartInput(), request.data)
+        plan = calls.start(body["lineType"], actor(request), body["day"])
         return Response(shapes.PlanSerializer(plan).data)
+
+    @extend_schema(request=shapes.StartInput, responses=shapes.PlanSerializer)
+    @action(["post"], detail=False, roles=SUPERVISORS)
+    def cancel(self, request: Request) -> Response:
+        """Cancels today's plan, or the one named. Its carts return to storage."""
+        body = validated(shapes.StartInput(), request.data)
+        plan = plans.started(body["day"] or plans.today(), body["lineType"])
+        return Response(shapes.PlanSerializer(endings.cancel_plan(plan.id, actor(request))).data)
 
     @extend_schema(request=shapes.CallInput, responses=shapes.CalledSerializer)
     @action(["post"], detail=False, url_path="linesOut")
     def lines_out(self, request: Request) -> Response:
         """Calls lines, all or none. They join the queue in the order given."""
-        infos = validated(shapes.CallInput(), request.data)["lineInfos"]
-        rows = calls.call([info["lineNo"] for info in infos], actor(request))
+        body = validated(shapes.CallInput(), request.data)
+        rows = calls.call([info["lineNo"] for info in body["lineInfos"]], actor(request), body["day"])
         return Response(shapes.CalledSerializer({"lineInfos": rows}).data)
 
     @extend_schema(request=None, responses=shapes.PassSerializer)
@@ -65,13 +74,15 @@ class Delivery(viewsets.GenericViewSet):
     def handover(self, request: Request) -> Response:
         """Cart and crew are clear of the berth. A `handCartNo` is checked against the line."""
         body = validated(shapes.HandoverInput(), request.data)
-        return Response(self.get_serializer(endings.hand_over(body["lineNo"], actor(request), body["handCartNo"])).data)
+        row = endings.hand_over(body["lineNo"], actor(request), body["handCartNo"], body["day"])
+        return Response(self.get_serializer(row).data)
 
-    @extend_schema(request=shapes.LineNoInput)
+    @extend_schema(request=shapes.WithdrawalInput)
     @action(["post"], detail=False, roles=SUPERVISORS)
     def withdraw(self, request: Request) -> Response:
         """The line will not go today. Its cart returns to storage."""
-        row = endings.withdraw_line(validated(shapes.LineNoInput(), request.data)["lineNo"], actor(request))
+        body = validated(shapes.WithdrawalInput(), request.data)
+        row = endings.withdraw_line(body["lineNo"], actor(request), body["day"], body["outPace"])
         return Response(self.get_serializer(row).data)
 
     @extend_schema(parameters=[shapes.LinesQuery], responses=shapes.ProgressSerializer(many=True))

@@ -1,4 +1,4 @@
-"""What deliveries tell: events, in camelCase like their calls, and alarms."""
+"""The events of deliveries, in camelCase like their calls, and their alarms."""
 
 from typing import Any
 
@@ -21,16 +21,20 @@ TEXTS: dict[str, str] = {
         "The cart %(cart)s of line %(line)s is not in the building, and the lines behind it wait. Bring it back, or "
         "withdraw the line."
     ),
+    Trouble.CART_DISPLACED: gettext_noop(
+        "The cart %(cart)s of line %(line)s is no longer at its berth, and is being brought back. If it does stand "
+        "there, correct its place. If it is not to go, withdraw the line."
+    ),
 }
 
 
-def tell_of_plan(journal: Journal, kind: str, plan: Plan, **more: Any) -> None:
+def record_plan_event(journal: Journal, kind: str, plan: Plan, **more: Any) -> None:
     journal.record(kind, msgType=1, deliveryNo=plan.delivery_no, lineType=plan.line_type, **more)
 
 
-def tell_of_line(journal: Journal, row: PlannedLine, by: str | None = None) -> None:
+def record_line_change(journal: Journal, row: PlannedLine, by: str | None = None) -> None:
     state = {"handCartNo": row.handcart_id, "outPace": int(row.pace), "withdrawn": row.withdrawn}
-    tell_of_plan(journal, "delivery.line_changed", row.plan, lineNo=row.line_id, **state, by=by)
+    record_plan_event(journal, "delivery.line_changed", row.plan, lineNo=row.line_id, **state, by=by)
 
 
 def set_trouble(journal: Journal, row: PlannedLine, trouble: str) -> None:

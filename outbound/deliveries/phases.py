@@ -14,7 +14,9 @@ PHASES: list[Phase[Any]] = [
         lambda found, moment: arrivals.note(found),
         key=attrgetter("key"),
     ),
-    Phase("run delivery loops", loops.with_work, lambda due, moment: loops.ask_for(due), every_s=lambda site: 0.2),
+    Phase(
+        "run delivery loops", loops.with_work, lambda due, moment: loops.request_passes(due), every_s=lambda site: 0.2
+    ),
     Phase(
         "put carts away",
         lambda moment: returns.due(),

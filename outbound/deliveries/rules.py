@@ -21,11 +21,12 @@ class Cart(NamedTuple):
     at: str | None
     place: str | None = None  # The berth or waiting spot that is kept for it. None while it is in the queue.
     motion: Motion = Motion.NONE
-    is_tied: bool = False  # On hold, missing, or busy with somebody else's task.
+    is_unavailable: bool = False  # On hold, missing, or busy with somebody else's task.
+    is_place_occupied: bool = False  # Another container stands on the place that is kept for it.
 
     @property
     def can_be_sent(self) -> bool:
-        return not self.is_tied and self.motion != Motion.UNDER_WAY
+        return not self.is_unavailable and self.motion != Motion.UNDER_WAY
 
 
 class Move(NamedTuple):
@@ -51,11 +52,11 @@ class Bay:
         return max((self.lane.index(code) + 1 for code in places if code in self.lane), default=0)
 
     def has_berth(self, cart: Cart) -> bool:
-        return cart.place in self.berths and (cart.place not in self.disabled or cart.motion == Motion.UNDER_WAY)
+        return cart.place in self.berths and (not self.has_lost_its_place(cart) or cart.motion == Motion.UNDER_WAY)
 
     def has_lost_its_place(self, cart: Cart) -> bool:
-        """The place was disabled, or made into something else, before the cart got there."""
-        return cart.place not in self.usable([*self.berths, *self.lane])
+        """The place was disabled, occupied or made into something else before the cart got there."""
+        return cart.is_place_occupied or cart.place not in self.usable([*self.berths, *self.lane])
 
 
 def queue_pass(bay: Bay, carts: Sequence[Cart], straight_to_berth: bool = False) -> list[Move]:
@@ -81,12 +82,12 @@ def wait_pass(bay: Bay, carts: Sequence[Cart]) -> list[Move]:
     berths, moves, ahead = bay.free(bay.berths), [], 0
     for cart in (cart for cart in carts if cart.place):
         if bay.has_berth(cart):
-            to = _again(bay, cart)
+            to = _back_to_its_place(bay, cart)
         elif berths and cart.can_be_sent and (cart.at in bay.lane or bay.has_lost_its_place(cart)):
             to = berths.pop(0)
         else:
             berths = []
-            to = _spot_further_up(bay, cart, ahead) or _again(bay, cart)
+            to = _spot_further_up(bay, cart, ahead) or _back_to_its_place(bay, cart)
         if to:
             moves.append(Move(cart.key, to))
         if cart.at in bay.lane:
@@ -102,7 +103,7 @@ def _spot_further_up(bay: Bay, cart: Cart, ahead: int) -> str | None:
     return next(iter(bay.free(bay.lane[ahead:own])), None)
 
 
-def _again(bay: Bay, cart: Cart) -> str | None:
+def _back_to_its_place(bay: Bay, cart: Cart) -> str | None:
     """Its move was cancelled, or somebody took it elsewhere."""
-    is_astray = cart.motion == Motion.NONE and cart.at != cart.place
-    return cart.place if is_astray and cart.can_be_sent and not bay.has_lost_its_place(cart) else None
+    is_off_its_place = cart.motion == Motion.NONE and cart.at != cart.place
+    return cart.place if is_off_its_place and cart.can_be_sent and not bay.has_lost_its_place(cart) else None

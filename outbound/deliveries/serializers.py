@@ -1,9 +1,11 @@
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
+from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from outbound.deliveries.models import DeliverySettings, Line, LineType, Pace, Plan, PlannedLine
+from outbound.deliveries.models import DELIVERY_NO, DeliverySettings, Line, LineType, Pace, Plan, PlannedLine
 from wes_core import limits
 from wes_core.api.serializers import BoundedList, Code, Input, ModelInput, optional_code
 
@@ -23,7 +25,25 @@ class DeliverySettingsInput(ModelInput):
         fields = ["max_outbound", "straight_to_berth"]
 
 
-class StartInput(Input):
+class DeliveryNo(serializers.CharField):
+    """Such as CK20261230. Its value is the plan's date."""
+
+    def run_validation(self, *data: Any) -> Any:
+        if not (text := super().run_validation(*data)):
+            return None
+        try:
+            return date.fromisoformat(DELIVERY_NO.sub(r"\1-\2-\3", text) if DELIVERY_NO.fullmatch(text) else "")
+        except ValueError:
+            raise serializers.ValidationError(_("Give a delivery number such as CK20261230.")) from None
+
+
+class PlanInput(Input):
+    deliveryNo = DeliveryNo(
+        source="day", default=None, allow_null=True, help_text="The plan that is meant. No other is then addressed."
+    )
+
+
+class StartInput(PlanInput):
     lineType = serializers.ChoiceField(LineType.choices)
 
 
@@ -40,12 +60,18 @@ class LineInfoInput(LineNoInput):
         return super().to_internal_value(data if isinstance(data, Mapping) else {"lineNo": data})
 
 
-class CallInput(Input):
+class CallInput(PlanInput):
     lineInfos = BoundedList(LineInfoInput(), limits.BATCH, allow_empty=False)
 
 
-class HandoverInput(LineNoInput):
+class HandoverInput(LineNoInput, PlanInput):
     handCartNo = optional_code()
+
+
+class WithdrawalInput(LineNoInput, PlanInput):
+    outPace = serializers.ChoiceField(
+        Pace.choices, default=None, allow_null=True, help_text="Refuse if the line's progress is no longer this."
+    )
 
 
 class LinesQuery(serializers.Serializer):
@@ -56,13 +82,18 @@ class LinesQuery(serializers.Serializer):
 class PlanSerializer(serializers.ModelSerializer):
     deliveryNo = serializers.CharField(source="delivery_no")
     lineType = serializers.ChoiceField(LineType.choices, source="line_type")
-    status = serializers.CharField(help_text="IN_PROGRESS or COMPLETED.")
+    status = serializers.CharField(help_text="IN_PROGRESS, COMPLETED or CANCELED.")
     startedAt = serializers.DateTimeField(source="started_at")
     completedAt = serializers.DateTimeField(source="completed_at", allow_null=True)
+    withdrawnLines = serializers.ListField(
+        child=serializers.CharField(),
+        source="withdrawn_line_nos",
+        help_text="The uncalled lines of earlier plans, which the start withdrew.",
+    )
 
     class Meta:
         model = Plan
-        fields = ["deliveryNo", "lineType", "date", "status", "startedAt", "completedAt"]
+        fields = ["deliveryNo", "lineType", "date", "status", "startedAt", "completedAt", "withdrawnLines"]
 
 
 class ProgressSerializer(serializers.Serializer):

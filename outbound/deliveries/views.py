@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 
 from outbound.deliveries import board
 from outbound.deliveries.models import LineType
-from outbound.deliveries.serializers import CallInput, HandoverInput, LineNoInput, StartInput
+from outbound.deliveries.serializers import CallInput, HandoverInput, StartInput, WithdrawalInput
 from outbound.deliveries.services import calls, endings
 from wes_core.accounts.groups import SEE_THE_FLOOR
 from wes_core.adminkit import actor
@@ -30,7 +30,7 @@ from wes_core.outages import OUTAGES
 
 RUN, WITHDRAW = "outbound.run_delivery", "outbound.change_plannedline"
 
-Act = Callable[[dict[str, Any], str], object]
+Handler = Callable[[dict[str, Any], str], object]
 
 
 @never_cache
@@ -56,10 +56,10 @@ def _asked_for(body: dict[str, Any]) -> list[FieldChange]:
     return [{"label": gettext_noop("line"), "new": ", ".join(info["lineNo"] for info in body.get("lineInfos", [body]))}]
 
 
-def button(permission: str, shape: type[Input], label: Any) -> Callable[[Act], Callable[[HttpRequest], Any]]:
+def button(permission: str, shape: type[Input], label: Any) -> Callable[[Handler], Callable[[HttpRequest], Any]]:
     """Takes the API's body and gives its refusals, but for a person who is logged in."""
 
-    def as_view(act: Act) -> Callable[[HttpRequest], Any]:
+    def as_view(act: Handler) -> Callable[[HttpRequest], Any]:
         @require_POST
         @wraps(act)
         def view(request: HttpRequest) -> HttpResponse | None:
@@ -80,19 +80,19 @@ def button(permission: str, shape: type[Input], label: Any) -> Callable[[Act], C
 
 @button(RUN, StartInput, gettext_noop("Start the delivery"))
 def start(body: dict[str, Any], by: str) -> None:
-    calls.start(body["lineType"], by)
+    calls.start(body["lineType"], by, body["day"])
 
 
 @button(RUN, CallInput, gettext_noop("Call lines"))
 def call(body: dict[str, Any], by: str) -> None:
-    calls.call([info["lineNo"] for info in body["lineInfos"]], by)
+    calls.call([info["lineNo"] for info in body["lineInfos"]], by, body["day"])
 
 
 @button(RUN, HandoverInput, gettext_noop("Hand over"))
 def hand_over(body: dict[str, Any], by: str) -> None:
-    endings.hand_over(body["lineNo"], by, body["handCartNo"])
+    endings.hand_over(body["lineNo"], by, body["handCartNo"], body["day"])
 
 
-@button(WITHDRAW, LineNoInput, gettext_noop("Withdraw"))
+@button(WITHDRAW, WithdrawalInput, gettext_noop("Withdraw"))
 def withdraw(body: dict[str, Any], by: str) -> None:
-    endings.withdraw_line(body["lineNo"], by)
+    endings.withdraw_line(body["lineNo"], by, body["day"], body["outPace"])

@@ -12,7 +12,7 @@ from dispatch.models import Task, TaskType
 from dispatch.tasks import services as tasks
 from outbound.automatic.models import TASK_ORIGIN, AutomaticOutbound, Shipment
 from outbound.automatic.services import schedule
-from outbound.deliveries.models import PlannedLine
+from outbound.deliveries.models import Handcart
 from warehouse.models import Container, Kind, Stock
 from warehouse.site import current_site
 from wes_core import clock
@@ -32,7 +32,7 @@ NO_EXIT = gettext_noop(
 )
 
 
-def ask_for_check() -> None:
+def queue_check() -> None:
     """Call under the write lock."""
     AutomaticOutbound.objects.update(queued_at=clock.now())
     enqueue(Queue.FLOOR, check)
@@ -46,7 +46,7 @@ def _due(now: datetime, without_exit: Sequence[str]) -> list[tuple[str, str]]:
         ~Exists(Stock.objects.filter(must_stay, **this)),
         ~Exists(Task.objects.unfinished().filter(**this)),
         ~Exists(Shipment.objects.filter(**this)),
-        ~Exists(PlannedLine.objects.outbound().filter(handcart=OuterRef("code"))),
+        ~Exists(Handcart.objects.in_service().filter(**this)),
         held=False,
         location__kind=Kind.STORAGE,
         stock__outbound_at__lte=now,
@@ -69,7 +69,7 @@ def check(without_exit: Sequence[str] = ()) -> None:
         enqueue(Queue.FLOOR, check, without_exit)
     else:
         AutomaticOutbound.objects.update(checked_at=journal.now)
-        _tell_of_missing_exits(journal, without_exit)
+        _update_no_exit_alarm(journal, without_exit)
     journal.save()
 
 
@@ -100,7 +100,7 @@ def _log(journal: Journal, created: Sequence[Task]) -> None:
     Shipment.objects.bulk_create(shipments)
 
 
-def _tell_of_missing_exits(journal: Journal, roadways: Sequence[str]) -> None:
+def _update_no_exit_alarm(journal: Journal, roadways: Sequence[str]) -> None:
     if roadways:
         named = ", ".join(f'"{roadway}"' for roadway in sorted(roadways)[:10])
         words = stored_message(NO_EXIT, roadways=named, exit=current_site().default_exit)

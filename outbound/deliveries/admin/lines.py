@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -26,6 +26,17 @@ class LineAdmin(ServiceAdmin):
 
     def save_model(self, request: HttpRequest, obj: Line, form: Any, change: bool) -> None:
         lines.load_lines([{field.attname: getattr(obj, field.attname) for field in self.opts.concrete_fields}])
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Only a call protects a line. Standing in a plan does not."""
+        called = lines.ever_called([line.code for line in objs]).select_related("plan")[: self.list_per_page]
+        return [str(line) for line in objs], {self.opts.verbose_name_plural: len(objs)}, set(), list(called)
+
+    def delete_model(self, request: HttpRequest, obj: Line) -> None:
+        lines.delete_lines([obj.code])
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Line]) -> None:
+        lines.delete_lines([line.code for line in queryset])
 
 
 @admin.register(Handcart)

@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django import forms
@@ -8,12 +7,10 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
-from outbound.deliveries.models import Line, Pace, Plan, PlannedLine, PlanStatus
+from outbound.deliveries.models import DELIVERY_NO, Line, Pace, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.services import calls, endings, plans
 from wes_core.adminkit import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to, person
-from wes_core.errors import Conflict
 
-DELIVERY_NO = re.compile(r"CK(\d{4})(\d\d)(\d\d)", re.IGNORECASE)
 PROGRESS_FIELDS = ["state", "handcart", "berth", "called_at", "finished_at", "ended_by"]
 
 
@@ -43,14 +40,9 @@ class LinesForm(OperationForm):
         field.choices, field.initial = [(line.code, f"{line.code} {line.name}".strip()) for line in offered], held
 
 
-def _start(plan: Plan, by: str) -> None:
-    if plan.date != plans.today():
-        raise Conflict("not_today", str(_("Only today's plan can be started.")))
-    calls.start(plan.line_type, by)
-
-
 class LineInline(ShowsState, RecordsInline):
     model = PlannedLine
+    fk_name = "plan"
     fields = ["page", *PROGRESS_FIELDS]
     readonly_fields = ["page", "state", "ended_by"]
     ordering = ["line"]
@@ -75,15 +67,33 @@ class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
         Operation(
             "start",
             _("Start"),
-            _start,
+            lambda plan, by: calls.start(plan.line_type, by, plan.date),
             applies=lambda plan: plan.status == PlanStatus.NEW and plan.date == plans.today(),
+            hint=_("The lines of earlier plans that were not called are withdrawn."),
         ),
         Operation(
             "lines",
             _("Choose the lines"),
             lambda plan, by, line_nos: plans.edit(plan, line_nos, by),
             hint=_("Once edited, the plan no longer follows the list of active lines."),
+            applies=lambda plan: plan.status != PlanStatus.CANCELED,
             form=LinesForm,
+        ),
+        Operation(
+            "cancel",
+            _("Cancel the plan"),
+            lambda plan, by: endings.cancel_plan(plan.id, by),
+            applies=lambda plan: (
+                plan.status == PlanStatus.IN_PROGRESS or (plan.completed_at and plan.gone < plan.going)
+            ),
+            hint=_("Every line that has not been handed over is withdrawn, and its cart returns to storage."),
+        ),
+        Operation(
+            "reopen",
+            _("Reopen the plan"),
+            lambda plan, by: endings.reopen_plan(plan.id, by),
+            applies=lambda plan: plan.status == PlanStatus.CANCELED,
+            hint=_("Every withdrawn line is put back, and can be called again."),
         ),
     ]
 
@@ -95,6 +105,20 @@ class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
 
     def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> int:
         return plans.plan_for(values["date"], values["line_type"]).id
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perm("outbound.delete_plan") and not (obj and obj.status != PlanStatus.NEW)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """A plan's lines go with it, although nobody may delete one by itself."""
+        started = [plan for plan in objs if plan.status != PlanStatus.NEW]
+        return [str(plan) for plan in objs], {self.opts.verbose_name_plural: len(objs)}, set(), started
+
+    def delete_model(self, request: HttpRequest, obj: Plan) -> None:
+        plans.delete([obj.id])
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Plan]) -> None:
+        plans.delete([plan.id for plan in queryset])
 
     @admin.display(description=_("number"), ordering="date")
     def number(self, plan: Plan) -> str:
@@ -120,7 +144,7 @@ class PlannedLineAdmin(ShowsState, FindsDeliveryNo, RecordsAdmin):
         ("line", "plan", "handcart", "state"),
         ("place", "task", "berth"),
         ("called_at", "caller", "arrived_at"),
-        ("finished_at", "ended_by"),
+        ("finished_at", "ended_by", "superseded_by"),
     ]
     caller = person("called_by", _("called by"))
     operations = [

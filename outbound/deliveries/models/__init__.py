@@ -1,10 +1,11 @@
 from outbound.deliveries.models.bay import Berth, DeliverySettings, WaitingSpot
 from outbound.deliveries.models.lines import Handcart, Line, LineType
-from outbound.deliveries.models.plans import OUTBOUND, Pace, Plan, PlannedLine, PlanStatus, Trouble
+from outbound.deliveries.models.plans import DELIVERY_NO, OUTBOUND, Pace, Plan, PlannedLine, PlanStatus, Trouble
 
 TASK_ORIGIN = "delivery"
 
 __all__ = [
+    "DELIVERY_NO",
     "OUTBOUND",
     "TASK_ORIGIN",
     "Berth",

@@ -1,4 +1,6 @@
+from django.apps import apps
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_lazy as _
 
 from warehouse.models import Container
@@ -11,6 +13,13 @@ class LineType(models.TextChoices):
     ATM = "atm", _("ATM")
 
 
+class HandcartQuerySet(models.QuerySet["Handcart"]):
+    def in_service(self) -> "HandcartQuerySet":
+        """A line has it, or it is outbound for a line that has been given another since."""
+        outbound = apps.get_model("outbound.PlannedLine").objects.outbound().filter(handcart=OuterRef("pk"))
+        return self.filter(Exists(Line.objects.filter(handcart=OuterRef("pk"))) | Exists(outbound))
+
+
 class Handcart(models.Model):
     """A container that goes out with a delivery line."""
 
@@ -21,6 +30,8 @@ class Handcart(models.Model):
     # Its line was withdrawn, and it is not back in storage yet.
     must_return = models.BooleanField(default=False, editable=False)
     at_entry_since = models.DateTimeField(null=True, editable=False)
+
+    objects = HandcartQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("handcart")

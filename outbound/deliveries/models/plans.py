@@ -1,3 +1,5 @@
+import re
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -6,11 +8,14 @@ from outbound.deliveries.models.lines import Handcart, Line, LineType
 from warehouse.models import Location
 from wes_core.db.fields import optional_text
 
+DELIVERY_NO = re.compile(r"CK(\d{4})(\d\d)(\d\d)", re.IGNORECASE)
+
 
 class PlanStatus(models.TextChoices):
     NEW = "NEW", _("Not started")
     IN_PROGRESS = "IN_PROGRESS", _("In progress")
     COMPLETED = "COMPLETED", _("Completed")
+    CANCELED = "CANCELED", _("Cancelled")
 
 
 class Pace(models.IntegerChoices):
@@ -27,6 +32,7 @@ class Trouble(models.TextChoices):
     MOVE_FAILED = "delivery_move_failed", _("Its move failed")
     CART_HELD = "delivery_cart_held", _("Its cart is on hold")
     CART_MISSING = "delivery_cart_missing", _("Its cart is missing")
+    CART_DISPLACED = "delivery_cart_displaced", _("Its cart is not at its berth")
 
 
 class Plan(models.Model):
@@ -53,6 +59,10 @@ class Plan(models.Model):
     def delivery_no(self) -> str:
         return f"CK{self.date:%Y%m%d}"
 
+    def withdrawn_line_nos(self) -> list[str]:
+        """The lines of earlier plans that its start withdrew."""
+        return sorted(set(self.left_overs.values_list("line", flat=True)))
+
 
 class PlannedLineQuerySet(models.QuerySet["PlannedLine"]):
     def unfinished(self) -> "PlannedLineQuerySet":
@@ -69,6 +79,10 @@ class PlannedLine(models.Model):
     line = models.ForeignKey(Line, models.PROTECT, related_name="+", verbose_name=_("line"))
     pace = models.PositiveSmallIntegerField(_("progress"), choices=Pace, default=Pace.NOT_CALLED)
     withdrawn = models.BooleanField(_("withdrawn"), default=False)
+    # The later plan whose start withdrew it, because it had not been called by then.
+    superseded_by = models.ForeignKey(
+        Plan, models.SET_NULL, null=True, related_name="left_overs", verbose_name=_("withdrawn by the start of")
+    )
     # The cart that the line had when it was called.
     handcart = models.ForeignKey(Handcart, models.PROTECT, null=True, related_name="+", verbose_name=_("handcart"))
     call_no = models.BigIntegerField(null=True)
@@ -93,7 +107,7 @@ class PlannedLine(models.Model):
             models.UniqueConstraint(fields=["handcart"], condition=Q(pace__in=OUTBOUND), name="cart_outbound_once"),
         ]
         indexes = [
-            models.Index(fields=["call_no"], condition=Q(pace=Pace.CALLED), name="called_lines"),
+            models.Index(fields=["call_no"], condition=Q(pace__in=OUTBOUND), name="outbound_lines"),
             models.Index(fields=["line"], condition=Q(finished_at=None), name="unfinished_lines"),
         ]
 

@@ -1,4 +1,4 @@
-"""Following the carts' tasks: arrivals at berths, and trouble on the way."""
+"""Following the outbound carts: arrivals at berths, and trouble on the way or at the berth."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,52 +14,82 @@ from warehouse.site import Site
 from wes_core.events.services import Journal
 
 
-class CartChange(NamedTuple):
+class CartState(NamedTuple):
+    """What a line's row should say of its cart."""
+
     key: int
+    pace: int
+    place: str | None
     task_id: int | None
     trouble: str
-    is_at_berth: bool = False
 
 
-def changes(site: Site) -> list[CartChange]:
+def changes(site: Site) -> list[CartState]:
+    rows = bay.outbound()
+    berths = _berths_reached(rows, site) if rows else {}
     found = []
-    for row in bay.called():
-        cart = bay.as_cart(row)
-        is_there = cart.motion == Motion.NONE and cart.at is not None and cart.at == cart.place
-        task_id = None if cart.motion == Motion.NONE else row.task_id
-        if is_there and layout(site)[row.place].kind == Kind.BERTH:
-            change = CartChange(row.id, None, "", is_at_berth=True)
-        else:
-            change = CartChange(row.id, task_id, _trouble(row, cart, is_there))
-        if change != CartChange(row.id, row.task_id, row.trouble):
-            found.append(change)
+    for row in rows:
+        state = _state(row, bay.as_cart(row), berths.get(row.id))
+        if row.id not in berths and row.place in berths.values():
+            state = state._replace(place=None)
+        if state != (row.id, row.pace, row.place, row.task_id, row.trouble):
+            found.append(state)
     return found
 
 
-def _trouble(row: Any, cart: Cart, is_there: bool) -> str:
+def _berths_reached(rows: Sequence[Any], site: Site) -> dict[int, str]:
+    """After a correction, a cart may stand at another berth than its own. It stays there, unless that one is kept."""
+    floor = layout(site)
+    standing = {
+        row.id: at
+        for row in rows
+        if (at := row.handcart__container__location) and floor[at].kind == Kind.BERTH and not row.open_id
+    }
+    keepers = {row.place: row.id for row in rows if standing.get(row.id, row.place) == row.place}
+    return {key: berth for key, berth in standing.items() if keepers.setdefault(berth, key) == key}
+
+
+def _state(row: Any, cart: Cart, berth: str | None) -> CartState:
+    is_missing = not (cart.at or row.open_id)
+    # A missing cart may have left with its crew, so its line can still be handed over.
+    is_at_berth = berth or (is_missing and row.pace == Pace.AT_BERTH)
     if row.handcart__container__held:
-        return Trouble.CART_HELD
-    if not (cart.at or row.open_id):
-        return Trouble.CART_MISSING
+        trouble: str = Trouble.CART_HELD
+    elif is_missing:
+        trouble = Trouble.CART_MISSING
+    else:
+        trouble = "" if berth else _trouble_on_the_way(row, cart)
+    task_id = None if cart.motion == Motion.NONE else row.task_id
+    return CartState(row.id, Pace.AT_BERTH if is_at_berth else Pace.CALLED, berth or row.place, task_id, trouble)
+
+
+def _trouble_on_the_way(row: Any, cart: Cart) -> str:
     had_failed = row.trouble == Trouble.MOVE_FAILED
     if cart.motion == Motion.NONE:
-        has_failed = not is_there and (row.task_id or had_failed)
+        has_failed = cart.at != cart.place and (row.task_id or had_failed)
     else:
         has_failed = had_failed or row.open_status == Status.EXCEPTION or row.open_retry_count
-    return Trouble.MOVE_FAILED if has_failed else ""
+    if has_failed:
+        return Trouble.MOVE_FAILED
+    return Trouble.CART_DISPLACED if row.pace == Pace.AT_BERTH or row.trouble == Trouble.CART_DISPLACED else ""
 
 
-def note(found: Sequence[CartChange]) -> None:
+def note(found: Sequence[CartState]) -> None:
     """Call under the write lock."""
-    journal = Journal()
-    rows = PlannedLine.objects.select_related("plan").in_bulk([change.key for change in found])
-    for change in found:
-        row = rows[change.key]
-        events.set_trouble(journal, row, change.trouble)
-        row.task_id = change.task_id
-        if change.is_at_berth:
-            row.pace, row.berth, row.arrived_at = Pace.AT_BERTH, str(row.place_id), journal.now
-            events.tell_of_line(journal, row)
+    journal, progressed = Journal(), set()
+    rows = PlannedLine.objects.select_related("plan").in_bulk([state.key for state in found])
+    # Carts may have swapped berths, and the database checks their uniqueness row by row.
+    if taken_over := [state.place for state in found if state.place != rows[state.key].place_id]:
+        PlannedLine.objects.filter(place__any_of=taken_over).update(place=None)
+    for state in found:
+        row = rows[state.key]
+        events.set_trouble(journal, row, state.trouble)
+        has_progressed = state.pace != row.pace or state.place != row.place_id
+        row.pace, row.place_id, row.task_id = state.pace, state.place, state.task_id
+        if has_progressed:
+            row.berth, row.arrived_at = (str(state.place), journal.now) if row.pace == Pace.AT_BERTH else ("", None)
+            events.record_line_change(journal, row)
+            progressed.add(row.plan_id)
         row.save()
     journal.save()
-    plans.complete_if_done({rows[change.key].plan_id for change in found if change.is_at_berth})
+    plans.update_status(progressed)

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from dispatch.models import Task
 from dispatch.states import Status
-from outbound.deliveries.models import DeliverySettings, Pace, PlannedLine
+from outbound.deliveries.models import OUTBOUND, DeliverySettings, Pace, PlannedLine
 from outbound.deliveries.rules import Bay, Cart, Motion
 from warehouse.models import Claim, Container, Kind, Location
 from warehouse.services.floor import layout
@@ -57,17 +57,24 @@ def read_bay(site: Site) -> Bay:
 
 
 @prepared
-def called() -> QuerySet[PlannedLine, Any]:
+def outbound() -> QuerySet[PlannedLine, Any]:
     """In the order of calling, each with its cart's place and unfinished task."""
     task = Task.objects.unfinished().filter(container=OuterRef("handcart"))
     of_task = {f"open_{name}": Subquery(task.values(name)) for name in ("id", "status", "retry_count")}
     of_cart = [f"handcart__container__{name}" for name in ("location", "held")]
-    rows = PlannedLine.objects.filter(pace=Pace.CALLED).annotate(**of_task).order_by("call_no")
-    return rows.values_list("id", "handcart", "place", "task_id", "trouble", *of_cart, *of_task)
+    is_place_filled = Exists(Container.objects.filter(location=OuterRef("place")))
+    rows = PlannedLine.objects.filter(pace__in=OUTBOUND).annotate(**of_task, is_place_filled=is_place_filled)
+    own = ("id", "pace", "handcart", "place", "task_id", "trouble", "is_place_filled")
+    return rows.order_by("call_no").values_list(*own, *of_cart, *of_task)
+
+
+def called() -> list[Any]:
+    """Those that have yet to reach a berth."""
+    return [row for row in outbound() if row.pace == Pace.CALLED]
 
 
 def as_cart(row: Any) -> Cart:
     at, is_own = row.handcart__container__location, row.open_id and row.open_id == row.task_id
     motion = Motion.NONE if not is_own else Motion.POOLED if row.open_status == Status.POOLED else Motion.UNDER_WAY
-    is_tied = row.handcart__container__held or not (is_own or (at and not row.open_id))
-    return Cart(row.id, at, row.place, motion, bool(is_tied))
+    is_unavailable = row.handcart__container__held or not (is_own or (at and not row.open_id))
+    return Cart(row.id, at, row.place, motion, bool(is_unavailable), row.is_place_filled and at != row.place)

@@ -1,14 +1,15 @@
 """Starting a plan, and calling its lines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils.translation import gettext as _
 
 from outbound.deliveries import events
 from outbound.deliveries.models import Handcart, Pace, Plan, PlannedLine, PlanStatus
-from outbound.deliveries.services import bay, loops, plans, progress
+from outbound.deliveries.services import bay, endings, loops, plans, progress
 from wes_core.db.bulk import Rows
 from wes_core.db.locks import writing
 from wes_core.errors import Conflict
@@ -16,26 +17,37 @@ from wes_core.events.services import Journal
 
 
 @writing()
-def start(line_type: str, by: str) -> Plan:
+def start(line_type: str, by: str, day: date | None = None) -> Plan:
+    """Starts today's plan. `day` is the one that the caller takes for today."""
+    if day and day != plans.today():
+        raise Conflict("not_today", _("Only today's plan can be started."))
     plan = plans.plan_for(plans.today(), line_type)
+    plans.require_open(plan)
     if plan.status != PlanStatus.NEW:
         return plan
-    if not plan.lines.exists():
+    if not plan.lines.filter(withdrawn=False).exists():
         raise Conflict("no_lines", _("The plan %(plan)s has no lines.") % {"plan": plan})
     journal = Journal()
     plan.status, plan.started_at, plan.started_by, plan.worked_on = PlanStatus.IN_PROGRESS, journal.now, by, plan.date
     plan.save()
-    events.tell_of_plan(journal, "delivery.started", plan, by=by)
+    endings.supersede(left_overs(line_type, plan.lines.values_list("line", flat=True)), plan, by)
+    events.record_plan_event(journal, "delivery.started", plan, by=by, withdrawnLines=plan.withdrawn_line_nos())
     journal.save()
-    plans.complete_if_done([plan.id])
-    loops.ask_for(loops.Loop)
-    return Plan.objects.get(id=plan.id)
+    loops.request_passes(loops.Loop)
+    return plan
+
+
+def left_overs(line_type: str, line_nos: Iterable[str]) -> list[PlannedLine]:
+    """The uncalled lines of earlier days, which starting today's plan of this type and with these lines withdraws."""
+    uncalled = PlannedLine.objects.unfinished().filter(pace=Pace.NOT_CALLED, plan__date__lt=plans.today())
+    rivals = uncalled.filter(Q(plan__line_type=line_type) | Q(line__any_of=list(line_nos)))
+    return list(rivals.exclude(plan__status=PlanStatus.NEW).select_related("plan").order_by("plan__date", "line"))
 
 
 @writing()
-def call(line_nos: Sequence[str], by: str) -> list[PlannedLine]:
+def call(line_nos: Sequence[str], by: str, day: date | None = None) -> list[PlannedLine]:
     """All or none. A call that only repeats earlier ones is answered as they were, whatever the limit."""
-    rows = progress.addressed(list(dict.fromkeys(line_nos)))
+    rows = progress.addressed(list(dict.fromkeys(line_nos)), day)
     _require_unfinished(rows)
     if new := [row for row in rows if row.pace == Pace.NOT_CALLED]:
         outbound = set(PlannedLine.objects.outbound().values_list("handcart", flat=True))
@@ -49,7 +61,7 @@ def call(line_nos: Sequence[str], by: str) -> list[PlannedLine]:
 
 def _refuse(rows: Sequence[PlannedLine], is_bad: Callable[[Any], object], code: str, message: str) -> None:
     if bad := [row.line_id for row in rows if is_bad(row)]:
-        raise Conflict(code, message % {"lines": plans.naming(bad)})
+        raise Conflict(code, message % {"lines": plans.abridged(bad)})
 
 
 def _require_unfinished(rows: Sequence[PlannedLine]) -> None:
@@ -72,14 +84,15 @@ def _require_carts(rows: Sequence[PlannedLine], outbound: set[str]) -> None:
 
 def _join_queue(new: Sequence[PlannedLine], by: str) -> None:
     journal, changed = Journal(), Rows(new)
-    last = PlannedLine.objects.filter(pace=Pace.CALLED).aggregate(last=Max("call_no"))["last"] or 0
+    # A cart at a berth counts too: if it is displaced, it comes before all that were called after it.
+    last = PlannedLine.objects.outbound().aggregate(last=Max("call_no"))["last"] or 0
     for call_no, row in enumerate(new, last + 1):
         row.pace, row.call_no, row.handcart = Pace.CALLED, call_no, row.cart
         row.called_at, row.called_by = journal.now, by
-        events.tell_of_line(journal, row, by)
+        events.record_line_change(journal, row, by)
     for plan in dict.fromkeys(row.plan for row in new):
-        events.tell_of_plan(journal, "delivery.called", plan)
+        events.record_plan_event(journal, "delivery.called", plan)
     changed.save()
     Handcart.objects.filter(container__any_of=[row.handcart_id for row in new]).update(must_return=False)
     journal.save()
-    loops.ask_for([loops.Loop.QUEUE])
+    loops.request_passes([loops.Loop.QUEUE])

@@ -1,4 +1,7 @@
-"""How a line's day ends: it is handed over, or withdrawn."""
+"""How a line's day ends: it is handed over, or withdrawn, alone or with its whole plan."""
+
+from collections.abc import Sequence
+from datetime import date
 
 from django.utils.translation import gettext as _
 
@@ -6,8 +9,8 @@ from dispatch.models import Task
 from dispatch.tasks import control
 from dispatch.tasks import services as tasks
 from outbound.deliveries import events
-from outbound.deliveries.models import OUTBOUND, Handcart, Pace, Plan, PlannedLine
-from outbound.deliveries.services import loops, plans, progress, returns
+from outbound.deliveries.models import OUTBOUND, Handcart, Pace, Plan, PlannedLine, PlanStatus
+from outbound.deliveries.services import lines, loops, plans, progress, returns
 from warehouse.services import containers
 from wes_core.db.locks import writing
 from wes_core.errors import Conflict
@@ -15,22 +18,23 @@ from wes_core.events.services import Journal
 
 
 @writing()
-def hand_over(line_no: str, by: str, scanned: str = "") -> PlannedLine:
+def hand_over(line_no: str, by: str, scanned: str = "", day: date | None = None) -> PlannedLine:
     """Cart and crew are clear of the berth. A repeat changes nothing."""
-    [row] = progress.addressed([line_no])
+    [row] = progress.addressed([line_no], day)
     if row.pace < Pace.AT_BERTH:
         raise Conflict("not_at_berth", _("Line %(line)s is not at a berth.") % {"line": line_no})
     if scanned and scanned != row.handcart_id:
         message = _("%(scanned)s is not the cart of line %(line)s, which is %(cart)s.")
         raise Conflict("wrong_cart", message % {"scanned": scanned, "line": line_no, "cart": row.handcart_id})
     if row.pace == Pace.AT_BERTH:
-        _send_off(row, by)
+        _remove_cart(row, by)
         row.pace = Pace.HANDED_OVER
-        _finish(row, by)
-    return progress.rows_in_full().get(id=row.id)
+        _finish([row], by)
+        _note_work_on(row.plan)
+    return progress.detailed_rows().get(id=row.id)
 
 
-def _send_off(row: PlannedLine, by: str) -> None:
+def _remove_cart(row: PlannedLine, by: str) -> None:
     code = str(row.handcart_id)
     names = {"cart": code, "line": row.line_id, "berth": row.berth}
     with containers.open_inventory([code]) as inventory:
@@ -39,37 +43,74 @@ def _send_off(row: PlannedLine, by: str) -> None:
             return
         if cart.held:
             raise Conflict("cart_held", _("The cart %(cart)s of line %(line)s is on hold.") % names)
-        if cart.location_id != row.place_id or tasks.busy_containers([code]):
-            message = _("Another task moves or has moved %(cart)s. Bring it back to %(berth)s, or withdraw %(line)s.")
-            raise Conflict("not_at_berth", message % names)
+        if not (cart.is_lost or cart.location_id == row.place_id) or tasks.busy_containers([code]):
+            raise Conflict("not_at_berth", _("The cart %(cart)s of line %(line)s is no longer at %(berth)s.") % names)
         containers.send_off(inventory, code, by)
 
 
 @writing()
-def withdraw_line(line_no: str, by: str) -> PlannedLine:
-    [row] = progress.addressed([line_no])
+def withdraw_line(line_no: str, by: str, day: date | None = None, seen_pace: int | None = None) -> PlannedLine:
+    """`seen_pace` is the progress that the caller knows of."""
+    [row] = progress.addressed([line_no], day)
+    if seen_pace and seen_pace != row.pace and not row.finished_at:
+        message = _("Line %(line)s has moved on, and is now: %(pace)s. Look again before you withdraw it.")
+        raise Conflict("line_changed", message % {"line": line_no, "pace": row.get_pace_display()})
     return withdraw(row.id, by)
 
 
 @writing()
 def withdraw(row_id: int, by: str) -> PlannedLine:
     """The line will not go with this plan. Its cart returns to storage from wherever it is."""
-    row = progress.rows_in_full().get(id=row_id)
+    row = progress.detailed_rows().get(id=row_id)
     if row.pace == Pace.HANDED_OVER:
         raise Conflict("already_handed_over", _("Line %(lines)s was handed over already.") % {"lines": row.line_id})
     if not row.withdrawn:
-        was_outbound, task_id = row.pace in OUTBOUND, row.task_id
-        row.pace, row.withdrawn = Pace.NOT_CALLED, True
-        _finish(row, by)
-        if was_outbound:
-            _cancel(task_id, by)
-            Handcart.objects.filter(pk=row.handcart_id).update(must_return=True)
-            returns.act(returns.due())
-        plans.complete_if_done([row.plan_id])
+        _withdraw([row], by)
+        _note_work_on(row.plan)
+        plans.update_status([row.plan_id])
     return row
 
 
-def _cancel(task_id: int | None, by: str) -> None:
+def supersede(rows: Sequence[PlannedLine], new_plan: Plan, by: str) -> None:
+    """Call under the write lock. Left in their old plans, these lines would take the calls meant for the new one."""
+    for row in rows:
+        row.superseded_by = new_plan
+    _withdraw(rows, by)
+    plans.update_status({row.plan_id for row in rows})
+
+
+@writing()
+def cancel_plan(plan_id: int, by: str) -> Plan:
+    """Withdraws every line that has not been handed over. A repeat changes nothing."""
+    plan = Plan.objects.get(id=plan_id)
+    if plan.status == PlanStatus.CANCELED:
+        return plan
+    if plan.status == PlanStatus.NEW:
+        raise Conflict("not_started", _("The plan %(plan)s has not been started. Delete it instead.") % {"plan": plan})
+    rows = list(progress.detailed_rows().unfinished().filter(plan=plan).order_by("line"))
+    if plan.status == PlanStatus.COMPLETED and not rows:
+        raise Conflict("already_handed_over", _("Every cart of %(plan)s has been handed over.") % {"plan": plan})
+    _withdraw(rows, by)
+    _note_work_on(plan)
+    journal = Journal()
+    plans.mark_canceled(journal, plan, by)
+    journal.save()
+    return plan
+
+
+def _withdraw(rows: Sequence[PlannedLine], by: str) -> None:
+    outbound = {row.handcart_id: row.task_id for row in rows if row.pace in OUTBOUND}
+    for row in rows:
+        row.pace, row.withdrawn = Pace.NOT_CALLED, True
+    _finish(rows, by)
+    for task_id in outbound.values():
+        _cancel_task(task_id, by)
+    if outbound:
+        Handcart.objects.filter(container__any_of=outbound).update(must_return=True)
+        returns.act(returns.due())
+
+
+def _cancel_task(task_id: int | None, by: str) -> None:
     if task := Task.objects.unfinished().filter(id=task_id or 0).select_related("container").first():
         if task.container.is_lost:
             tasks.call_off([task.id])  # It ends once somebody has said where the cart is.
@@ -77,24 +118,51 @@ def _cancel(task_id: int | None, by: str) -> None:
             control.cancel(task.id, by)
 
 
-def _finish(row: PlannedLine, by: str) -> None:
+def _finish(rows: Sequence[PlannedLine], by: str) -> None:
     journal = Journal()
-    events.set_trouble(journal, row, "")
-    row.place, row.task_id, row.finished_at, row.finished_by = None, None, journal.now, by
-    row.save()
-    Plan.objects.filter(id=row.plan_id).update(worked_on=plans.today())
-    events.tell_of_line(journal, row, by)
+    for row in rows:
+        events.set_trouble(journal, row, "")
+        row.place, row.task_id, row.finished_at, row.finished_by = None, None, journal.now, by
+        row.save()
+        events.record_line_change(journal, row, by)
     journal.save()
-    loops.ask_for(loops.Loop)
+    # A cart that its line no longer has is free for orders again.
+    lines.review_stock_of([row.handcart_id for row in rows if row.handcart_id])
+    loops.request_passes(loops.Loop)
+
+
+def _note_work_on(plan: Plan) -> None:
+    Plan.objects.filter(id=plan.id).update(worked_on=plans.today())
 
 
 @writing()
 def put_back(row_id: int, by: str) -> None:
     """Undoes a withdrawal. The line can be called again, and then joins the end of the queue."""
-    old = PlannedLine.objects.get(id=row_id)
-    if not old.withdrawn:
-        raise Conflict("not_withdrawn", _("Line %(line)s is not withdrawn.") % {"line": old.line_id})
-    row, journal = PlannedLine(id=old.id, plan=old.plan, line_id=old.line_id), Journal()
-    row.save()
-    events.tell_of_line(journal, row, by)
+    row = PlannedLine.objects.get(id=row_id)
+    if not row.withdrawn:
+        raise Conflict("not_withdrawn", _("Line %(line)s is not withdrawn.") % {"line": row.line_id})
+    _put_back(row.plan, [row], by)
+
+
+@writing()
+def reopen_plan(plan_id: int, by: str) -> None:
+    """Undoes a cancellation, and puts every withdrawn line back. A repeat changes nothing."""
+    plan = Plan.objects.get(id=plan_id)
+    if plan.status == PlanStatus.CANCELED:
+        _put_back(plan, list(plan.lines.filter(withdrawn=True).order_by("line")), by)
+
+
+def _put_back(plan: Plan, rows: Sequence[PlannedLine], by: str) -> None:
+    plans.require_not_superseded(plan)
+    journal, reopens = Journal(), plan.status == PlanStatus.CANCELED
+    if reopens:
+        plan.status = PlanStatus.COMPLETED if plan.completed_at else PlanStatus.IN_PROGRESS
+        plan.save()
+        events.record_plan_event(journal, "delivery.reopened", plan, by=by)
+    for old in rows:
+        row = PlannedLine(id=old.id, plan=plan, line_id=old.line_id)
+        row.save()
+        events.record_line_change(journal, row, by)
     journal.save()
+    if reopens:
+        plans.follow_lines()

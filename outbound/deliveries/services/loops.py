@@ -15,7 +15,6 @@ from dispatch.tasks import services as tasks
 from outbound.deliveries import rules
 from outbound.deliveries.models import TASK_ORIGIN, DeliverySettings, PlannedLine
 from outbound.deliveries.services import arrivals, bay
-from warehouse.services.containers import open_inventory
 from warehouse.site import Site, current_site
 from wes_core import clock
 from wes_core.db.locks import writing
@@ -39,7 +38,7 @@ def _moves(loop: str, places: rules.Bay, rows: Sequence[Any], settings: Delivery
     return rules.queue_pass(places, carts, settings.straight_to_berth)
 
 
-def _is_asked_for(loop: Loop, settings: DeliverySettings) -> bool:
+def _is_queued(loop: Loop, settings: DeliverySettings) -> bool:
     since = getattr(settings, f"{loop}_job_at")
     return since is not None and abs(clock.now() - since) < JOB_IS_LOST_AFTER
 
@@ -48,14 +47,14 @@ def with_work(moment: Moment) -> list[Loop]:
     if not (rows := bay.called()):
         return []
     places, settings = bay.read_bay(moment.site), bay.current_settings()
-    return [loop for loop in Loop if not _is_asked_for(loop, settings) and _moves(loop, places, rows, settings)]
+    return [loop for loop in Loop if not _is_queued(loop, settings) and _moves(loop, places, rows, settings)]
 
 
-def ask_for(loops: Iterable[Loop]) -> None:
+def request_passes(loops: Iterable[Loop]) -> None:
     """Call under the write lock."""
     settings = bay.current_settings()
     for loop in loops:
-        if not _is_asked_for(loop, settings):
+        if not _is_queued(loop, settings):
             bay.change_settings(**{f"{loop}_job_at": clock.now()})
             enqueue(Queue.FLOOR, run_pass, loop.value)
 
@@ -89,6 +88,3 @@ def _send(moves: Sequence[rules.Move], rows: dict[int, Any], places: rules.Bay, 
     ]
     for move, task in zip(moves, tasks.create(wanted, site), strict=True):
         PlannedLine.objects.filter(id=move.key).update(place=move.to, task_id=task.id)
-    with open_inventory([new.container_code for new in wanted]) as inventory:
-        for cart in inventory.containers:
-            cart.review_due = True  # Orders that counted on its stock must look elsewhere.

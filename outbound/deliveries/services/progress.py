@@ -1,6 +1,6 @@
 """Which plan a line's number stands for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 
 from django.db.models import Q
@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from outbound.deliveries.models import OUTBOUND, Line, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.models.plans import PlannedLineQuerySet
-from outbound.deliveries.services.plans import naming, today
+from outbound.deliveries.services.plans import abridged, today
 from wes_core.errors import BadInput, Conflict
 
 
-def rows_in_full() -> PlannedLineQuerySet:
+def detailed_rows() -> PlannedLineQuerySet:
     return PlannedLine.objects.select_related("plan", "handcart__container", "line__handcart__container")
 
 
@@ -24,31 +24,30 @@ def current_plans() -> list[Plan]:
 
 
 def current(line_nos: Collection[str]) -> dict[str, PlannedLine]:
-    """Each line in the oldest plan in which it is unfinished, or else in the newest current plan that holds it."""
-    chosen: dict[str, PlannedLine] = {}
-    rows = rows_in_full().filter(line__any_of=line_nos, plan__in=current_plans())
-    for row in rows.order_by("plan__date", "plan_id"):
-        older = chosen.get(row.line_id)
-        # A line that was put back into an older plan must not hide its cart that is already on the way.
-        if older is None or older.finished_at or row.pace in OUTBOUND:
-            chosen[row.line_id] = row
-    return chosen
+    """Each line in the plan for which its cart is outbound, or else in the newest current plan that holds it."""
+    return _foremost(detailed_rows().filter(line__any_of=line_nos, plan__in=current_plans()))
+
+
+def _foremost(rows: Iterable[PlannedLine]) -> dict[str, PlannedLine]:
+    ranked = sorted(rows, key=lambda row: (row.pace in OUTBOUND, row.plan.date, not row.finished_at, row.plan_id))
+    return {row.line_id: row for row in ranked}
 
 
 def on_day(line_nos: Collection[str], day: date) -> dict[str, PlannedLine]:
-    return {row.line_id: row for row in rows_in_full().filter(line__any_of=line_nos, plan__date=day).order_by("pace")}
+    return {row.line_id: row for row in detailed_rows().filter(line__any_of=line_nos, plan__date=day).order_by("pace")}
 
 
-def addressed(line_nos: Collection[str]) -> list[PlannedLine]:
-    """In the order asked for. Refuses, naming them, the lines that are unknown or in no started plan."""
+def addressed(line_nos: Collection[str], day: date | None = None) -> list[PlannedLine]:
+    """In the order asked for, and in the plans of `day` if that is given. Refuses lines that no started plan holds."""
     known = set(Line.objects.filter(code__any_of=line_nos).values_list("code", flat=True))
     if unknown := [code for code in line_nos if code not in known]:
-        raise BadInput("unknown_line", _("There is no line %(lines)s.") % {"lines": naming(unknown)})
-    rows = current(line_nos)
+        raise BadInput("unknown_line", _("There is no line %(lines)s.") % {"lines": abridged(unknown)})
+    started = detailed_rows().filter(line__any_of=line_nos).exclude(plan__status=PlanStatus.NEW)
+    rows = _foremost(started.filter(plan__date=day)) if day else current(line_nos)
     if outside := [code for code in line_nos if code not in rows]:
         raise not_started(outside)
     return [rows[code] for code in line_nos]
 
 
 def not_started(line_nos: Collection[str]) -> Conflict:
-    return Conflict("not_started", _("No started plan holds line %(lines)s.") % {"lines": naming(line_nos)})
+    return Conflict("not_started", _("No started plan holds line %(lines)s.") % {"lines": abridged(line_nos)})

@@ -3,9 +3,9 @@
 import { keepListening } from "../dashboard/sockets.js";
 
 const SHOWN_EVENTS = /^(delivery|container|alarm|site)\./;
-const BREATH_MS = 200;
+const MIN_GAP_MS = 200;
 const REFRESH_MS = 2000; // For what leaves no event, such as midnight, and to notice a dead connection.
-const PATIENCE_MS = 10000;
+const TIMEOUT_MS = 10000;
 
 const byId = (id) => document.getElementById(id);
 const { state: stateAddress, csrf, noAnswer } = document.body.dataset;
@@ -13,25 +13,34 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // Changes only what differs, so that a refresh loses no tick and no click.
 function patch(shown, fresh) {
-  const kids = [...fresh.childNodes];
-  kids.forEach((kid, position) => {
+  const children = [...fresh.childNodes];
+  children.forEach((child, position) => {
     const old = shown.childNodes[position];
-    if (!old) shown.append(kid);
-    else if (old.isEqualNode(kid)) return;
-    else if (old.cloneNode().isEqualNode(kid.cloneNode())) patch(old, kid);
-    else old.replaceWith(kid);
+    if (!old) shown.append(child);
+    else if (old.isEqualNode(child)) return;
+    else if (old.cloneNode().isEqualNode(child.cloneNode())) patch(old, child);
+    else old.replaceWith(child);
   });
-  while (shown.childNodes.length > kids.length) shown.lastChild.remove();
+  while (shown.childNodes.length > children.length) shown.lastChild.remove();
 }
 
-// In the order of ticking, which becomes the order of the queue.
+// The rows of plans, in the order of ticking, which becomes the order of the queue.
 const ticked = new Set();
 const boxes = (within) => [...within.querySelectorAll("[type=checkbox]")];
 
-function restoreTicks() {
-  const offered = new Map(boxes(document).map((box) => [box.value, box]));
-  for (const line of ticked) if (!offered.has(line)) ticked.delete(line);
-  for (const [line, box] of offered) box.checked = ticked.has(line);
+const tickedLines = (form) => [...ticked].flatMap((row) => boxes(form).find((box) => box.name === row)?.value ?? []);
+
+function showTicks() {
+  const offered = new Set(boxes(byId("state")).map((box) => box.name));
+  for (const row of ticked) if (!offered.has(row)) ticked.delete(row);
+  for (const form of document.querySelectorAll(".plan:has(.call-order)")) {
+    const lines = tickedLines(form);
+    for (const box of boxes(form)) {
+      box.checked = ticked.has(box.name);
+      box.closest("li").querySelector(".turn").textContent = lines.indexOf(box.value) + 1 || "";
+    }
+    form.querySelector(".call-order output").textContent = lines.join(", ");
+  }
 }
 
 function showConnection(isUp) {
@@ -40,12 +49,12 @@ function showConnection(isUp) {
 }
 
 async function refresh() {
-  const answer = await fetch(stateAddress, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const answer = await fetch(stateAddress, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (answer.redirected) return location.reload(); // The login has ended.
   if (!answer.ok) throw new Error(answer.statusText);
   const fresh = Object.assign(document.createElement("template"), { innerHTML: await answer.text() });
   patch(byId("state"), fresh.content);
-  restoreTicks();
+  showTicks();
 }
 
 let wake;
@@ -54,7 +63,7 @@ async function keepFresh() {
   for (;;) {
     const woken = new Promise((resolve) => { wake = resolve; });
     await refresh().then(() => showConnection(true), () => showConnection(false));
-    await pause(BREATH_MS);
+    await pause(MIN_GAP_MS);
     await Promise.race([woken, pause(REFRESH_MS)]);
   }
 }
@@ -66,7 +75,7 @@ async function send(address, body) {
       method: "POST",
       headers: { "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] ?? csrf },
       body: JSON.stringify(body),
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     return answer.ok ? "" : (await answer.json()).detail;
   } catch {
@@ -75,14 +84,11 @@ async function send(address, body) {
 }
 
 function bodyOf(form) {
-  if (form.matches(".plan")) {
-    const here = boxes(form).map((box) => box.value);
-    return { lineInfos: [...ticked].filter((line) => here.includes(line)) };
-  }
+  if (form.matches(".plan")) return { deliveryNo: form.dataset.deliveryNo, lineInfos: tickedLines(form) };
   return Object.fromEntries([...form.elements].filter(({ name }) => name).map(({ name, value }) => [name, value]));
 }
 
-function tell(banner, text) {
+function showMessage(banner, text) {
   banner.textContent = text;
   banner.hidden = !text;
 }
@@ -92,10 +98,10 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const form = event.target, dialog = form.closest("dialog"), body = bodyOf(form);
   const refusal = body.lineInfos?.length === 0 ? form.dataset.noneTicked : await send(form.action, body);
-  tell(byId("refusal"), dialog ? "" : refusal);
+  showMessage(byId("refusal"), dialog ? "" : refusal);
   if (dialog && refusal) {
-    tell(dialog.querySelector("[role=alert]"), refusal);
-    dialog.querySelector("input")?.select(); // The next scan replaces the wrong one.
+    showMessage(dialog.querySelector("[role=alert]"), refusal);
+    dialog.querySelector("#scanned")?.select(); // The next scan replaces the wrong one.
   } else {
     dialog?.close();
   }
@@ -103,17 +109,26 @@ document.addEventListener("submit", async (event) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.type === "checkbox") ticked[target.checked ? "add" : "delete"](target.value);
+  if (target.type !== "checkbox") return;
+  ticked[target.checked ? "add" : "delete"](target.name);
+  showTicks();
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  // By the second click of a double click, another button may have moved under the pointer.
+  if (event.detail > 1 && target.matches("button")) return event.preventDefault();
   if (target.matches("[data-close]")) target.closest("dialog").close();
-  if (target.matches("#refusal")) tell(target, "");
+  if (target.matches("#refusal")) showMessage(target, "");
   if (!target.matches("[data-opens]")) return;
   const dialog = byId(target.dataset.opens), form = dialog.querySelector("form");
   form.reset();
-  form.elements.lineNo.value = target.closest("[data-line]").dataset.line;
-  tell(dialog.querySelector("[role=alert]"), "");
+  // The dialog answers for what was shown when it opened, whatever the board shows behind it later.
+  const { line, pace } = target.closest("[data-line]").dataset;
+  form.elements.lineNo.value = line;
+  form.elements.deliveryNo.value = target.closest("[data-delivery-no]").dataset.deliveryNo;
+  if (form.elements.outPace) form.elements.outPace.value = pace;
+  showMessage(dialog.querySelector("[role=alert]"), "");
   dialog.showModal();
 });
 

@@ -50,6 +50,12 @@ def test_what_is_not_due_stays(open_plant):
     assert sent_out(plant)[1:] == [("P2", "10082")]
 
 
+def test_the_cart_of_a_line_stays_although_it_is_not_called(open_plant):
+    plant = open_plant(enabled(["GW"] * 2) | {"lines": [{"line_no": "1", "line_type": "atm", "handcart": "P1"}]})
+    plant.run(5)
+    assert sent_out(plant) == [("P2", "10081")]
+
+
 def test_reserved_stock_stays_even_while_no_task_fetches_it(open_plant):
     site = enabled(["GW"] * 2)
     site["locations"].append(place("ST", "station", 0, 9))

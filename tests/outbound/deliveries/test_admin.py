@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import Permission, User
 from django.test import Client
 
-from outbound.deliveries.models import Plan, PlannedLine
+from outbound.deliveries.models import Line, Plan, PlannedLine
 from tests.outbound.deliveries.vault import lines_out
 from wes_site.setup.site.loading import load_site
 
@@ -66,6 +66,48 @@ def test_a_withdrawal_can_be_undone(open_vault, admin_client):
     admin_client.post(f"{page}/do/put-back/")
     vault.bring(101)
     assert (vault.places(101), vault.paces(101)) == (["H1"], [3])
+
+
+def test_a_plan_is_cancelled_and_reopened(open_vault, admin_client):
+    vault = open_vault(branch=2)
+    vault.bring(101, 102)
+    page = f"{ADMIN}/plan/{Plan.objects.get().id}"
+    assert "Cancel the plan" in admin_client.get(f"{page}/change/").text
+    admin_client.post(f"{page}/do/cancel/")
+    vault.rest()
+    assert (Plan.objects.get().status, set(vault.places(101, 102))) == ("CANCELED", {"S101", "S102"})
+    assert "is cancelled" in admin_client.post(f"{page}/do/lines/", {"line_nos": ["101"]}).text
+
+    admin_client.post(f"{page}/do/reopen/")
+    vault.bring(101, 102)
+    assert (vault.paces(101, 102), len(vault.plant.events("delivery.completed"))) == ([3, 3], 1)
+
+
+def test_only_a_plan_that_has_not_started_is_deleted(open_vault, admin_client):
+    open_vault()
+    admin_client.post(f"{ADMIN}/plan/add/", {"date": "2026-01-06", "line_type": "branch"})
+    started, new = Plan.objects.order_by("date")
+    assert admin_client.post(f"{ADMIN}/plan/{started.id}/delete/", {"post": "yes"}).status_code == 403
+    both = {"action": "delete_selected", "_selected_action": [started.id, new.id], "post": "yes"}
+    assert (admin_client.post(f"{ADMIN}/plan/", both).status_code, Plan.objects.count()) == (200, 2)
+    assert admin_client.get(f"{ADMIN}/plan/{new.id}/delete/").status_code == 200
+    admin_client.post(f"{ADMIN}/plan/{new.id}/delete/", {"post": "yes"})
+    assert list(Plan.objects.all()) == [started]
+
+
+def test_a_line_is_deleted_from_its_plans_unless_it_was_ever_called(open_vault, admin_client):
+    vault = open_vault(branch=2, atm=0)
+    vault.bring(101)
+    assert "101 (CK20260105 Branch)" in admin_client.post(f"{ADMIN}/line/101/delete/", {"post": "yes"}).text
+    assert admin_client.post(f"{ADMIN}/line/102/delete/", {"post": "yes"}).status_code == 302
+    assert ([line.code for line in Line.objects.all()], Plan.objects.get().status) == (["101"], "COMPLETED")
+
+
+def test_a_plan_that_lost_its_only_line_takes_the_next_that_is_added(open_vault, admin_client):
+    vault = open_vault(branch=1)
+    admin_client.post(f"{ADMIN}/line/101/delete/", {"post": "yes"})
+    admin_client.post(f"{ADMIN}/line/add/", {"code": "110", "line_type": "branch", "handcart": "C101", "active": "on"})
+    assert (vault.call(110)["lineInfos"][0]["outPace"], vault.plant.events("delivery.completed")) == (2, [])
 
 
 def test_the_settings_are_edited_in_the_admin(open_vault, admin_client):

@@ -25,6 +25,8 @@ def test_a_delivery_is_run_from_the_board(server, page):
     page.locator(".plan [data-line='105']").get_by_role("button", name="Withdraw").click()
     page.get_by_role("button", name="Confirm the withdrawal").click()
     expect(page.locator(".plan [data-line='105']")).to_contain_text("Withdrawn")  # The ticks outlive this refresh.
+    expect(page.locator(".call-order")).to_have_text("In this order: 102, 101, 103, 104")
+    expect(page.locator(".turn:visible")).to_have_text(["2", "1", "3", "4"])
     page.get_by_role("button", name="Call the ticked lines").click()
     expect_lines(H1="102", H2="101", W1="103")
     expect(page.locator("#queue b")).to_have_text(["104"])
@@ -39,6 +41,11 @@ def test_a_delivery_is_run_from_the_board(server, page):
 
     page.locator("[data-place=H1]").get_by_role("button", name="Hand over").click()
     hand_over("C102")
+    expect_lines(H1="104")
+    expect(page.get_by_role("status").filter(has_text="complete")).to_have_count(0)
+    for berth, cart in (("H1", "C104"), ("H2", "C103")):
+        page.locator(f"[data-place={berth}]").get_by_role("button", name="Hand over").click()
+        hand_over(cart)
     number = server.events("delivery.called")[0]["deliveryNo"]
     expect(page.get_by_text(f"Delivery {number} Branch is complete.")).to_be_visible()
     assert server.all("/delivery/lines")[0]["handedOverBy"] == "user:admin"

@@ -28,7 +28,7 @@ def test_a_handover_needs_the_right_cart_at_its_berth(open_vault):
     vault.plant.post("/containers/C101/hold")
     assert refusal(101) == (409, "cart_held")
     vault.plant.post("/containers/C101/release")
-    vault.plant.move("C102", "S102")
+    vault.push("C102", "S102")
     assert refusal(102) == (409, "not_at_berth")
     assert vault.paces(101, 102) == [3, 3]
     assert refusal(101, "C101") == (200, None)

@@ -1,7 +1,7 @@
 from django_q.models import OrmQ
 
 from tests.outbound.deliveries.vault import vault_site
-from tests.support.sites import box, device, find, lot, place
+from tests.support.sites import box, find
 from wes_site.setup.site.loading import load_site
 
 
@@ -165,18 +165,3 @@ def test_no_job_is_queued_while_no_cart_can_move(open_vault):
     vault.plant.workers_run = False
     vault.plant.run(10)
     assert not OrmQ.objects.exists()
-
-
-def test_orders_give_up_the_stock_of_a_cart_that_sets_out(open_vault):
-    site = vault_site()
-    site["locations"].append(place("ST", "station", 0, 9))
-    site["devices"].append(device("PDA", "handheld", serves=["ST"]))
-    for cart in ("C101", "C102"):
-        find(site, "containers", cart)["stock"] = [lot("NOTES", 1)]
-    vault = open_vault(site)
-    vault.plant.post("/site/pause")
-    vault.plant.order("O1", NOTES=2)
-    vault.plant.settle()
-    assert vault.plant.stock("C102", "reserved") == {"NOTES": 1}
-    vault.bring(102)
-    assert vault.plant.stock("C102", "reserved") == {"NOTES": 0}

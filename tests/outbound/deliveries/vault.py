@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from dispatch.tasks import settlement
 from tests.support.sites import box, device, place
 
 
@@ -52,6 +53,13 @@ class Vault:
 
     def withdraw(self, number):
         return self.plant.post("/delivery/withdraw", {"lineNo": str(number)})
+
+    def push(self, container, place):
+        """Somebody moves it by hand, and a supervisor corrects the record."""
+        floor = self.plant.floor
+        floor.standing[floor.places[container]].remove(container)
+        floor.put(container, place)
+        settlement.locate(container, place, "test")
 
     def bring_back(self, number):
         self.plant.post("/containers", {"code": f"C{number}", "location": "IN"})
