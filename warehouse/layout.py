@@ -57,7 +57,7 @@ class Layout:
         )
         self.rear_of = {place.behind: place.code for place in self.places.values() if place.behind}
         self.links = list(links)
-        self._paths = _Paths(self.places, self.links, blocks or Blocks()) if self.links else None
+        self._blocks = blocks or Blocks()
         self._ranked_slots = lru_cache(CACHED_SLOT_RANKINGS)(self._rank_slots)
 
     def without(self, blocks: Blocks) -> "Layout":
@@ -73,6 +73,13 @@ class Layout:
 
     def __getitem__(self, code: str) -> Place:
         return self.places[code]
+
+    def __contains__(self, code: str) -> bool:
+        return code in self.places
+
+    @cached_property
+    def _paths(self) -> "_Paths | None":
+        return _Paths(self.places, self.links, self._blocks) if self.links else None
 
     def distance(self, start: str, end: str) -> float:
         """Metres by vehicle, or infinity where there is no way."""

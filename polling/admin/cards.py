@@ -1,5 +1,4 @@
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from django.contrib import admin
@@ -19,6 +18,7 @@ from polling.rules.stops import ONLINE, STOPPED, Party
 from polling.services import cards
 from polling.services.setup import current_configs
 from wes_core.adminkit import HistoryAdmin, Operation, ServiceAdmin, actor, link_to, state_filter
+from wes_core.db.locks import in_turns, parts_of
 from wes_core.messages import translated
 
 SETTINGS = ["carrier", "device", "polling_enabled", "data_limit_mb", "package_expires_at"]
@@ -91,8 +91,7 @@ class IotCardAdmin(ServiceAdmin):
         cards.delete([obj.iccid], actor(request))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[IotCard]) -> None:
-        iccids = iter(list(queryset.values_list("iccid", flat=True)))
-        while some := list(islice(iccids, cards.CARDS_PER_TRANSACTION)):
+        for some in in_turns(parts_of(queryset.values_list("iccid", flat=True))):
             cards.delete(some, actor(request))
 
     @display(description=_("status"), ordering="network_status", label={STOPPED: "warning", ONLINE: ""})

@@ -17,7 +17,7 @@ from polling.rules.stops import ONLINE, STOPPED, Party, Switch
 from polling.services.ledger import Kind, Ledger, alarm_subject, open_ledger, stored_cards
 from polling.services.setup import current_configs, current_settings
 from wes_core import clock, idempotency
-from wes_core.db.locks import writing
+from wes_core.db.locks import in_turns, parts_of, writing
 from wes_core.db.upsert import refuse_duplicates
 from wes_core.errors import BadInput, Conflict, NotFound
 from wes_core.events.services import Journal, record
@@ -26,17 +26,15 @@ from wes_core.messages import translated
 # What a site file resets by leaving it out. Polling that a person has switched off stays off.
 DEFAULTS = {"carrier": "", "device_id": None, "data_limit_mb": None, "package_expires_at": None}
 CONFIGURATION = (*DEFAULTS, "polling_enabled")
-CARDS_PER_TRANSACTION = 1000
 
 
 def store(entries: Sequence[dict[str, Any]]) -> int:
     """Adds cards, and changes the given fields of known ones, but never their status. Returns how many were new."""
     refuse_duplicates(entry["iccid"] for entry in entries)
     new = 0
-    for start in range(0, len(entries), CARDS_PER_TRANSACTION):
-        chunk = entries[start : start + CARDS_PER_TRANSACTION]
+    for chunk in in_turns(parts_of(entries)):
         with open_ledger([entry["iccid"] for entry in chunk]) as ledger:
-            _refuse_unknown_devices(chunk)
+            refuse_unknown_devices(chunk)
             for entry in chunk:
                 if card := ledger.cards.get(entry["iccid"]):
                     _configure(ledger, card, entry)
@@ -54,8 +52,8 @@ def import_cards(entries: Sequence[dict[str, Any]], by: str) -> int:
     return new
 
 
-def _refuse_unknown_devices(entries: Sequence[dict[str, Any]]) -> None:
-    named = {entry["device_id"] for entry in entries if entry.get("device_id")}
+def refuse_unknown_devices(entries: Sequence[dict[str, Any]], coming: Collection[str] = ()) -> None:
+    named = {entry["device_id"] for entry in entries if entry.get("device_id")} - set(coming)
     for code in sorted(named - set(Device.objects.filter(code__any_of=named).values_list("code", flat=True))):
         raise BadInput("unknown_device", _("There is no device %(code)s.") % {"code": code})
 

@@ -1,12 +1,13 @@
 """What people and upstream systems do to containers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from warehouse.layout import Place
 from warehouse.models import Adjustment, Arrival, Container, Kind
 from warehouse.services import floor
 from warehouse.services.inventory import Inventory
@@ -29,12 +30,21 @@ def open_inventory(codes: Collection[str]) -> Iterator[Inventory]:
 @writing()
 def load_containers(entries: Sequence[dict[str, Any]]) -> None:
     """A site file only introduces containers. It never touches a known one."""
+    _admit(new_among(entries, floor.layout().places))
+
+
+def new_among(entries: Sequence[dict[str, Any]], places: Mapping[str, Place]) -> list[dict[str, Any]]:
+    """The entries of unknown containers. Without the lock, it refuses whatever storing them at `places` would."""
     refuse_duplicates(entry["code"] for entry in entries)
-    layout = floor.layout()
     for entry in entries:
-        floor.place_named(layout, entry["location"])
-    known = set(Container.objects.filter(code__any_of=[e["code"] for e in entries]).values_list("code", flat=True))
-    _admit([entry for entry in entries if entry["code"] not in known])
+        floor.place_named(places, entry["location"])
+    known = set(Container.objects.filter(code__any_of=[one["code"] for one in entries]).values_list("code", flat=True))
+    new = [entry for entry in entries if entry["code"] not in known]
+    for entry in new:
+        _merged(entry["code"], entry["stock"])
+    counts = Counter(entry["location"] for entry in new)
+    floor.require_room(places, counts, counts)
+    return new
 
 
 @writing()
@@ -120,23 +130,31 @@ def require_inside(container: Container) -> None:
 
 def adjust(code: str, body: dict[str, Any], by: str) -> bool:
     """Returns False for a repeat."""
-    fingerprint = idempotency.fingerprint([code, body])
-    with open_inventory([code]) as inventory:
-        stored = dict(Adjustment.objects.filter(ref=body["ref"]).values_list("ref", "fingerprint"))
-        if not idempotency.new_positions([(body["ref"], fingerprint)], stored):
-            return False
-        require_inside(inventory[code])
-        sku, delta = body["sku"], body["delta"]
-        batches = {row.batch: row.qty for row in inventory.stock_in(code) if row.sku == sku}
-        batch = body["batch"] or (_batch_to_lower(code, sku, batches) if delta < 0 else "")
-        if (qty := batches.get(batch, 0)) + delta < 0:
-            message = _("%(code)s holds only %(qty)d of %(sku)s.")
-            raise Conflict("insufficient_stock", message % {"code": code, "qty": qty, "sku": sku})
-        _require_countable(code, qty + delta)
-        inventory.correct(code, sku, batch, delta, body["reason"], ref=body["ref"], by=by)
-        at = inventory.journal.now
-        Adjustment.objects.create(**body | {"batch": batch}, container_id=code, by=by, at=at, fingerprint=fingerprint)
-    return True
+    return bool(adjust_each([(code, body)], by))
+
+
+def adjust_each(adjustments: Sequence[tuple[str, dict[str, Any]]], by: str) -> int:
+    """Each is a container's code and a body. All or none. Returns how many were no repeats."""
+    prints = [(body["ref"], idempotency.fingerprint([code, body])) for code, body in adjustments]
+    with open_inventory({code for code, _body in adjustments}) as inventory:
+        stored = Adjustment.objects.filter(ref__any_of=[ref for ref, _body in prints]).values_list("ref", "fingerprint")
+        new = idempotency.new_positions(prints, dict(stored))
+        Adjustment.objects.bulk_create([_adjust(inventory, *adjustments[at], by, prints[at][1]) for at in new])
+    return len(new)
+
+
+def _adjust(inventory: Inventory, code: str, body: dict[str, Any], by: str, fingerprint: str) -> Adjustment:
+    require_inside(inventory[code])
+    sku, delta = body["sku"], body["delta"]
+    batches = {row.batch: row.qty for row in inventory.stock_in(code) if row.sku == sku}
+    batch = body["batch"] or (_batch_to_lower(code, sku, batches) if delta < 0 else "")
+    if (qty := batches.get(batch, 0)) + delta < 0:
+        message = _("%(code)s holds only %(qty)d of %(sku)s.")
+        raise Conflict("insufficient_stock", message % {"code": code, "qty": qty, "sku": sku})
+    _require_countable(code, qty + delta)
+    inventory.correct(code, sku, batch, delta, body["reason"], ref=body["ref"], by=by)
+    at = inventory.journal.now
+    return Adjustment(**body | {"batch": batch}, container_id=code, by=by, at=at, fingerprint=fingerprint)
 
 
 def _batch_to_lower(code: str, sku: str, batches: Collection[str]) -> str:

@@ -2,9 +2,9 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
@@ -24,7 +24,7 @@ def layout(site: Site | None = None) -> Layout:
     return _layout((site or current_site()).layout_stamp)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)  # The layouts that a preview tries out must not push out the one in use.
 def _layout(stamp: str) -> Layout:
     # Paths first: outside a transaction, a location may be added between the two reads.
     links = [Link(*row) for row in Path.objects.order_by("id").values_list(*Link._fields)]
@@ -41,8 +41,8 @@ def _layout(stamp: str) -> Layout:
     return whole.without(Blocks(frozenset(block.location for block in blocks), frozenset(barred), cut))
 
 
-def place_named(floor: Layout, code: str) -> Place:
-    if code not in floor.places:
+def place_named(floor: Layout | Mapping[str, Place], code: str) -> Place:
+    if code not in floor:
         raise BadInput("unknown_location", _("There is no location %(code)s.") % {"code": code})
     return floor[code]
 
@@ -72,30 +72,22 @@ def expected() -> defaultdict[str, set[str]]:
     return containers
 
 
-def require_room(floor: Layout, codes: Collection[str]) -> None:
-    """Call after a change. It is refused if it left any of these locations with more than it holds."""
+def require_room(
+    floor: Layout | Mapping[str, Place], codes: Collection[str], more: Mapping[str, int] | None = None
+) -> None:
+    """Refuses if any of these locations has more than it holds, counting `more` that are yet to be stored."""
     coming = expected()
-    for code, count in standing(codes).items():
+    for code, stored in standing(codes).items():
+        count = stored + (more or {}).get(code, 0)
         if count + len(coming[code]) > floor[code].capacity:
             message = _("%(code)s holds %(capacity)d, but %(count)d containers would be there or on their way.")
             values = {"code": code, "capacity": floor[code].capacity, "count": count + len(coming[code])}
             raise Conflict("location_full", message % values)
 
 
-def layout_changed(shrunk: Collection[str] = ()) -> None:
+def layout_changed() -> None:
     """Call after any change to locations or paths, in the same transaction."""
     change_site(layout_stamp=uuid.uuid4().hex)
-    floor = layout()
-    _check_pairs(floor)
-    require_room(floor, shrunk)
-
-
-def _check_pairs(floor: Layout) -> None:
-    for rear in floor.places.values():
-        front = floor[rear.behind] if rear.behind else None
-        if front and (front.behind or front.level != rear.level or {front.kind, rear.kind} != {Kind.STORAGE}):
-            message = _("%(rear)s cannot be behind %(front)s: a pair is two storage slots on one level, two deep.")
-            raise BadInput("invalid", message % {"rear": rear.code, "front": front.code})
 
 
 @writing()
@@ -119,48 +111,91 @@ def require_settings_fit(reclassified: Collection[str]) -> None:
         require_free_to_change_kind([code for code in reclassified if places[code].kind != kind], need)
 
 
+def planned_places(entries: Sequence[dict[str, Any]]) -> dict[str, Place]:
+    """The places as these entries would leave them. A pair of slots that cannot be is refused."""
+    places = layout().unblocked.places.copy()
+    for entry in entries:
+        sizes = {name: entry[name] for name in ("level", "capacity") if name in entry}
+        places[entry["code"]] = Place(
+            entry["code"], entry["kind"], entry["x"], entry["y"], behind=entry.get("behind_id"), **sizes
+        )
+    taken: set[str] = set()
+    for rear in places.values():
+        if rear.behind:
+            _check_pair(rear, places.get(rear.behind), rear.behind in taken)
+            taken.add(rear.behind)
+    return places
+
+
+def _check_pair(rear: Place, front: Place | None, is_taken: bool) -> None:
+    if not front or is_taken:
+        cause = _("there is no such location") if not front else _("another slot is behind it")
+        message = _("%(rear)s cannot be behind %(front)s: %(cause)s.")
+        raise BadInput("invalid", message % {"rear": rear.code, "front": rear.behind, "cause": cause})
+    if front.behind or front.level != rear.level or {front.kind, rear.kind} != {Kind.STORAGE}:
+        message = _("%(rear)s cannot be behind %(front)s: a pair is two storage slots on one level, two deep.")
+        raise BadInput("invalid", message % {"rear": rear.code, "front": front.code})
+
+
 def store_locations(entries: Sequence[dict[str, Any]]) -> None:
     """Call under the write lock, and then `require_settings_fit`."""
-    before = layout()
+    if not entries:
+        return
+    before, after = layout().places, planned_places(entries)
     require_free_to_change_kind(changing_kind(entries), Need.WORK)
-    known = before.places.keys() | {entry["code"] for entry in entries}
-    rears = {code: place.behind for code, place in before.places.items()}
-    rears |= {entry["code"]: entry.get("behind_id") for entry in entries}
-    taken: set[str] = set()
-    for code, front in rears.items():
-        if front and (front not in known or front in taken):
-            cause = _("there is no such location") if front not in known else _("another slot is behind it")
-            message = _("%(rear)s cannot be behind %(front)s: %(cause)s.")
-            raise BadInput("invalid", message % {"rear": code, "front": front, "cause": cause})
-        taken.add(front or "")
+    codes = [entry["code"] for entry in entries]
+    require_room(after, [code for code in codes if code in before and after[code].capacity < before[code].capacity])
     # Pairs may swap, and the database checks their uniqueness row by row.
-    Location.objects.filter(code__any_of=[entry["code"] for entry in entries]).exclude(behind=None).update(behind=None)
+    Location.objects.filter(code__any_of=codes).exclude(behind=None).update(behind=None)
+    upsert_locations(entries)
+    layout_changed()
+
+
+def upsert_locations(entries: Sequence[dict[str, Any]]) -> None:
     upsert_by_code(Location, entries, sticky=["enabled"])
-    old = [(before[entry["code"]], entry) for entry in entries if entry["code"] in before.places]
-    layout_changed([place.code for place, entry in old if entry.get("capacity", 1) < place.capacity])
+
+
+class PathChange(NamedTuple):
+    old: Link | None
+    new: Link | None
+
+
+def path_changes(entries: Sequence[dict[str, Any]], places: Mapping[str, Place]) -> list[PathChange]:
+    """The list is the whole network, so a path that it leaves out is removed. Removals come last."""
+    wanted: dict[tuple[str, str], Link] = {}
+    for entry in entries:
+        start, end = (place_named(places, entry[side]).code for side in ("start_id", "end_id"))
+        if start == end:
+            raise BadInput("invalid", _("The path from %(code)s leads to itself.") % {"code": start})
+        link = Link(start, end, entry.get("one_way", False), entry.get("length"))
+        if wanted.setdefault((start, end), link) != link:
+            message = _("The path from %(start)s to %(end)s stands twice, with different values.")
+            raise BadInput("invalid", message % {"start": start, "end": end})
+    stored = {link[:2]: link for link in layout().links}
+    return [
+        PathChange(stored.get(ends), wanted.get(ends))
+        for ends in wanted | stored
+        if stored.get(ends) != wanted.get(ends)
+    ]
+
+
+def store_paths(changes: Sequence[PathChange]) -> None:
+    """Call under the write lock, and then `layout_changed`."""
+    wanted = {link[:2]: change.new for change in changes if (link := change.new or change.old)}
+    paths = bulk.Rows(Path.objects.filter(start__any_of={start for start, _end in wanted}))
+    for path in [path for path in paths if (path.start_id, path.end_id) in wanted]:
+        if link := wanted.pop((path.start_id, path.end_id)):
+            path.one_way, path.length = link.one_way, link.length
+        else:
+            paths.remove(path)
+    for link in filter(None, wanted.values()):
+        paths.add(Path(start_id=link.start, end_id=link.end, one_way=link.one_way, length=link.length))
+    paths.save()
 
 
 @writing()
 def load_paths(entries: Sequence[dict[str, Any]]) -> None:
-    """The list is the whole network: a path that it leaves out is removed."""
-    floor = layout()
-    wanted: dict[tuple[str, str], dict[str, Any]] = {}
-    for entry in entries:
-        start, end = (place_named(floor, entry[side]).code for side in ("start_id", "end_id"))
-        if start == end:
-            raise BadInput("invalid", _("The path from %(code)s leads to itself.") % {"code": start})
-        if wanted.setdefault((start, end), entry) != entry:
-            message = _("The path from %(start)s to %(end)s stands twice, with different values.")
-            raise BadInput("invalid", message % {"start": start, "end": end})
-    paths = bulk.Rows(Path.objects.all())
-    for path in paths:
-        if entry := wanted.pop((path.start_id, path.end_id), {}):
-            path.one_way, path.length = entry.get("one_way", False), entry.get("length")
-        else:
-            paths.remove(path)
-    for entry in wanted.values():
-        paths.add(Path(**entry))
-    paths.save()
+    store_paths(path_changes(entries, layout().places))
     layout_changed()
 
 

@@ -4,10 +4,12 @@ SQLite allows one writer anyway. Asking the same of PostgreSQL gives both one co
 stays true until it commits, and ids and event numbers are handed out in commit order.
 """
 
+import fcntl
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
@@ -27,11 +29,14 @@ WHILE_WRITING = {
 _SETTINGS = ", ".join(f"set_config('{name}', '{value}', true)" for name, value in WHILE_WRITING.items())
 LOCK = f"SELECT {read_only.IS_READ_ONLY}, {_SETTINGS}, pg_advisory_xact_lock({ADVISORY_KEY})"
 
-# SQLite waits for its lock by sleeping, so this process's threads queue here instead.
+# SQLite waits for its lock by sleeping, and may miss every gap. So threads queue here, and processes at a file lock.
 _writer_queue = threading.Lock()
 _thread = threading.local()
 _last_written_at = 0.0
 GATHERING_S, GAP_S = 0.02, 0.003
+ROWS_PER_TURN, LONGEST_PAUSE_S = 500, 0.25
+
+Part = TypeVar("Part")
 
 
 @contextmanager
@@ -43,7 +48,7 @@ def writing() -> Iterator[None]:
             yield
         return
     # A thread that is already in a transaction may hold SQLite's lock, and would deadlock in the queue.
-    with nullcontext() if connection.in_atomic_block else _writer_queue, transaction.atomic():
+    with nullcontext() if connection.in_atomic_block else _turn(), transaction.atomic():
         if connection.vendor == "postgresql" and execute(connections[DEFAULT_DB_ALIAS], LOCK, {}).fetchone()[0]:
             read_only.refuse()
         _thread.writing = True
@@ -51,6 +56,45 @@ def writing() -> Iterator[None]:
             yield
         finally:
             _thread.writing, _last_written_at = False, time.monotonic()
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    with _writer_queue:
+        if connection.vendor != "sqlite":
+            yield
+            return
+        # Whoever waits for the lock holds the gate, so a process that has just written cannot go again before them.
+        database = connection.settings_dict["NAME"]
+        with open(f"{database}-writer", "ab", buffering=0) as lock:  # noqa: PTH123  It is on the hot path.
+            with open(f"{database}-gate", "ab", buffering=0) as gate:  # noqa: PTH123
+                fcntl.flock(gate, fcntl.LOCK_EX)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def in_turns(parts: Iterable[Part]) -> Iterator[Part]:
+    """For a long job that writes each part in a transaction of its own. It leaves half the time to other writers."""
+    took_s = 0.0
+    for part in parts:
+        if not is_writing():
+            time.sleep(min(took_s, LONGEST_PAUSE_S))
+        began = time.monotonic()
+        yield part
+        took_s = time.monotonic() - began
+
+
+def parts_of(items: Iterable[Part], rows_of: Callable[[Part], int] = lambda item: 1) -> list[list[Part]]:
+    """Each part has about as many rows as can be written without holding up dispatch."""
+    parts: list[list[Part]] = []
+    rows = ROWS_PER_TURN
+    for item in items:
+        if rows >= ROWS_PER_TURN:
+            parts.append([])
+            rows = 0
+        parts[-1].append(item)
+        rows += rows_of(item)
+    return parts
 
 
 def yield_to_writers() -> None:
@@ -65,3 +109,22 @@ def yield_to_writers() -> None:
 
 def is_writing() -> bool:
     return getattr(_thread, "writing", False)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every table as of one instant, without holding up a writer."""
+    if connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                yield
+            return
+        cursor.execute("BEGIN DEFERRED")  # `atomic` would take SQLite's write lock.
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")

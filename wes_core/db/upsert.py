@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from typing import Any
 
+from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from wes_core.db.bulk import M, Rows
 from wes_core.errors import BadInput
 from wes_core.redaction import SECRET_FIELDS, is_same_host
 from wes_core.wakeups import wake_engine
+
+Values = dict[str, Any]
 
 
 def upsert_by_code(
@@ -36,6 +39,25 @@ def upsert_by_code(
     stored.save()
     wake_engine()
     return pairs
+
+
+def differing(
+    model: type[Model], entries: Sequence[Values], defaults: Values, only_when_new: Collection[str] = ()
+) -> list[tuple[Values | None, Values]]:
+    """The entries that are new or would change a row, each after the row's values. It takes no lock.
+
+    `defaults` are the values of the fields that an entry resets by leaving them out.
+    """
+    key = model._meta.pk.attname
+    refuse_duplicates(entry[key] for entry in entries)
+    rows = model._default_manager.filter(pk__any_of=[entry[key] for entry in entries])
+    stored = {row[key]: row for row in rows.values(key, *set(defaults).union(*entries) - {key})}
+    pairs = ((stored.get(entry[key]), defaults | entry) for entry in entries)
+    return [
+        (old, new)
+        for old, new in pairs
+        if old is None or any(old[name] != new[name] for name in new if name not in only_when_new)
+    ]
 
 
 def _require_secrets_for_new_host(row: Any, entry: dict[str, Any]) -> None:

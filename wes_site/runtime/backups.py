@@ -9,7 +9,6 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +30,7 @@ from django.utils.translation import gettext as _
 from dispatch.fleet.services import set_site_paused
 from wes_core import clock, ids, live
 from wes_core.accounts.models import Token
-from wes_core.db.locks import writing
+from wes_core.db.locks import snapshot, writing
 from wes_core.errors import BadInput, Conflict
 from wes_core.events.cursors import record_restore
 from wes_core.events.models import Event
@@ -52,22 +51,6 @@ def _schema() -> list[str]:
     return sorted(".".join(node) for node in MigrationLoader(None).graph.leaf_nodes())
 
 
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """Every table as of one instant, without holding up a writer."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with transaction.atomic():
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-                yield
-            return
-        cursor.execute("BEGIN DEFERRED")  # `atomic` would take SQLite's write lock.
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
-
-
 def _lines() -> Iterator[dict[str, Any]]:
     yield {"format": FORMAT, "schema": _schema(), "taken_at": clock.now().isoformat(timespec="seconds")}
     for label, model in _models().items():
@@ -85,7 +68,7 @@ def back_up(target: Path) -> None:
         raise Conflict("file_exists", _("%(file)s exists already.") % {"file": target})
     with TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
         with (partial := Path(folder, target.name)).open("wb") as file:
-            with gzip.open(file, "wt", compresslevel=3, encoding="utf-8") as packed, _snapshot():
+            with gzip.open(file, "wt", compresslevel=3, encoding="utf-8") as packed, snapshot():
                 packed.writelines(json.dumps(line, default=str) + "\n" for line in _lines())
             file.flush()
             os.fsync(file.fileno())

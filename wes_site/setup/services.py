@@ -1,17 +1,18 @@
-"""Imports. A preview runs the same services as the import and then takes it all back, so it meets every refusal."""
+"""Imports. A preview meets every refusal that the import would, and neither holds up dispatch."""
 
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from django.db import transaction
-
+from warehouse.site import current_site
 from wes_core.db.locks import writing
 from wes_core.errors import Refusal
 from wes_core.events.services import record
 from wes_site.setup.site.comparison import Difference, compare
 from wes_site.setup.site.export import export_site
-from wes_site.setup.site.loading import load_site
-from wes_site.setup.spreadsheets.base import ImportPreview, Subject
+from wes_site.setup.site.loading import SiteLoad, read_site
+from wes_site.setup.site.long_lists import LongLists
+from wes_site.setup.spreadsheets.base import ImportPreview, Outdated, Subject
 from wes_site.setup.spreadsheets.reading import Upload
 
 
@@ -19,11 +20,12 @@ def preview_table(subject: Subject, upload: Upload, replacing: bool, by: str) ->
     plan = subject.plan(subject.read(upload), replacing, by)
     if subject.is_all_or_nothing and can_store(subject, plan):
         try:
-            with writing():
+            with suppress(Outdated), SiteLoad(plan.sections).rehearsal() as store_first:
                 plan.store()
-                transaction.set_rollback(True)
+                store_first()
         except Refusal as refusal:
-            plan.faults.append((0, refusal.detail))
+            (section,) = plan.sections
+            plan.faults.append((0, refusal.detail.removeprefix(f"{section}: ")))
     return plan
 
 
@@ -33,26 +35,51 @@ def can_store(subject: Subject, plan: ImportPreview) -> bool:
 
 def import_table(subject: Subject, upload: Upload, replacing: bool, by: str, digest: str) -> ImportPreview | None:
     """Stores nothing, and returns None, unless the plan is still the one that was previewed with this `digest`."""
-    content = subject.read(upload)
-    with writing() if subject.is_all_or_nothing else nullcontext():
-        plan = subject.plan(content, replacing, by)
-        if plan.digest != digest or not can_store(subject, plan):
-            return None
+    content, stamp = subject.read(upload), current_site().layout_stamp
+    plan = subject.plan(content, replacing, by)
+    if plan.digest != digest or not can_store(subject, plan):
+        return None
+
+    def store_and_record() -> None:
+        if subject.is_all_or_nothing and current_site().layout_stamp != stamp:
+            raise Outdated
         plan.store()
         with writing():
             record("table.imported", table=subject.name, file=upload.name, **plan.counts, by=by)
+
+    try:
+        if subject.is_all_or_nothing:
+            SiteLoad(plan.sections).store(store_and_record)
+        else:
+            store_and_record()
+    except Outdated:
+        return None
     return plan
 
 
 def preview_site(document: dict[str, Any]) -> list[Difference]:
-    with writing():
-        before = export_site(document).sections
-        load_site(document)
-        after = export_site(document).sections
-        transaction.set_rollback(True)
-    return compare(before, after)
+    load = SiteLoad(sections := read_site(document))
+    before, after = load.lists.before_and_after()
+    short = sections.keys() - LongLists.SECTIONS
+    with load.rehearsal() as store_first:
+        before |= export_site(short).sections
+        store_first()
+        after |= export_site(short).sections
+    return compare(before, {name: after[name] for name in sections})
 
 
-@writing()
-def import_site(document: dict[str, Any], file: str, by: str) -> None:
-    record("site.imported", file=file, sections=list(load_site(document)), by=by)
+def import_site(document: dict[str, Any], file: str, by: str, is_unchanged: Callable[[], bool] = lambda: True) -> bool:
+    """Stores nothing, and returns False, unless the site `is_unchanged` once the write lock is held."""
+    sections = read_site(document)
+
+    def check_and_record() -> None:
+        if not is_unchanged():
+            raise Outdated
+        record("site.loaded", sections=list(sections))
+        record("site.imported", file=file, sections=list(sections), by=by)
+
+    try:
+        SiteLoad(sections).store(check_and_record)
+    except Outdated:
+        return False
+    return True

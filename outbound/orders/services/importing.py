@@ -1,24 +1,21 @@
 """Storing the orders of a file: each that is sound, whatever happens to the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from outbound.orders.files import OrderFile
 from outbound.orders.services import orders
 from warehouse.services.floor import layout
 from wes_core import idempotency
-from wes_core.db.locks import writing
+from wes_core.db.locks import in_turns, parts_of, writing
 from wes_core.errors import Refusal
-
-# The engine gets a turn between transactions.
-LINES_PER_TRANSACTION = 2000
 
 
 def import_orders(file: OrderFile, bodies: Sequence[dict[str, Any]] | None = None) -> tuple[int, int]:
     """Returns how many were new and how many were there already. Refusals are added to `file`."""
     new = known = 0
     most_urgent_first = sorted(file.orders if bodies is None else bodies, key=lambda body: -body["priority"])
-    for chunk in _chunks(most_urgent_first):
+    for chunk in in_turns(parts_of(most_urgent_first, lambda body: len(body["lines"]))):
         with writing():
             sound = _sound(chunk, file)
             created = len(orders.submit(sound))
@@ -46,15 +43,3 @@ def _sound(bodies: Sequence[dict[str, Any]], file: OrderFile) -> list[dict[str, 
         else:
             sound.append(body)
     return sound
-
-
-def _chunks(bodies: Sequence[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
-    chunk, lines = [], 0
-    for body in bodies:
-        chunk.append(body)
-        lines += len(body["lines"])
-        if lines >= LINES_PER_TRANSACTION:
-            yield chunk
-            chunk, lines = [], 0
-    if chunk:
-        yield chunk

@@ -1,7 +1,10 @@
 """The site file: each section's shape, and the service that loads it."""
 
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
@@ -18,10 +21,13 @@ from warehouse.site import change_site, current_site
 from wes_core.api.serializers import BoundedList, shorten, validated
 from wes_core.db.fields import validate_timezone
 from wes_core.db.locks import writing
-from wes_core.errors import BadInput, Refusal
+from wes_core.errors import BadInput, Conflict, Refusal
 from wes_core.events.services import record
 from wes_core.events.webhooks import sections as webhooks
 from wes_core.sections import Section
+from wes_site.setup.site.long_lists import LongLists, naming_section
+
+AT_ONCE = 2000  # Rows.
 
 # In the order of loading: a section may refer to those above it.
 SECTIONS = {
@@ -41,18 +47,54 @@ SECTIONS = {
 
 
 def load_site(document: Any) -> dict[str, Any]:
-    """All or nothing. Returns the sections as they were understood."""
+    """Returns the sections as they were understood."""
     sections = read_site(document)
-    with writing():
-        reclassified = floor.changing_kind(sections.get("locations", ()))
-        for name, content in sections.items():
-            try:
-                SECTIONS[name].load(content)
-            except Refusal as refusal:
-                raise type(refusal)(refusal.code, f"{name}: {refusal.detail}") from None
-        floor.require_settings_fit(reclassified)
-        record("site.loaded", sections=list(sections))
+    SiteLoad(sections).store(lambda: record("site.loaded", sections=list(sections)))
     return sections
+
+
+class SiteLoad:
+    """Sections that have been read, on their way into the site. A refusal comes before anything is stored.
+
+    It keeps the write lock only briefly, whatever the size. The long lists are checked and compared without it. What
+    is left of them is stored with the rest if it is little, and otherwise afterwards, a part at a time.
+    """
+
+    def __init__(self, sections: Mapping[str, Any]) -> None:
+        short = {name: content for name, content in sections.items() if name not in LongLists.SECTIONS}
+        self.lists = LongLists(sections, short)
+        self._first = short | self.lists.needed_first
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Callable[[], None]]:
+        """Gives the step that stores all but the checked lists, in a transaction that is then undone."""
+        with writing():
+            yield self._store_first
+            transaction.set_rollback(True)
+
+    def store(self, also: Callable[[], object] = lambda: None) -> None:
+        """`also` begins the first transaction, and may refuse."""
+        with writing():
+            also()
+            self._store_first()
+            if is_little := self.lists.rows_left <= AT_ONCE:
+                self.lists.store_the_rest()
+        try:
+            if not is_little:
+                self.lists.store_the_rest()
+        except Refusal as refusal:
+            message = _(
+                "The site changed during the load, which has stopped part of the way. "
+                "Put this right and load again: %(cause)s"
+            )
+            raise Conflict(refusal.code, message % {"cause": refusal.detail}) from None
+
+    def _store_first(self) -> None:
+        reclassified = floor.changing_kind(self._first.get("locations", ()))
+        for name in filter(self._first.__contains__, SECTIONS):
+            with naming_section(name):
+                SECTIONS[name].load(self._first[name])
+        floor.require_settings_fit(reclassified)
 
 
 def read_site(document: Any) -> dict[str, Any]:

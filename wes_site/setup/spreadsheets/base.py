@@ -13,6 +13,10 @@ from wes_site.setup.spreadsheets.columns import Column
 from wes_site.setup.spreadsheets.reading import Upload
 
 
+class Outdated(Exception):
+    """The site has changed since the import was worked out."""
+
+
 class RowChange(NamedTuple):
     row: int | None
     values: dict[str, Any]  # By column.
@@ -31,7 +35,8 @@ class ImportPreview:
     refused: int = 0
     faults: list[tuple[int, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    store: Callable[[], None] = lambda: None
+    sections: dict[str, Any] = field(default_factory=dict)  # What is stored as a site file's sections are.
+    store: Callable[[], None] = lambda: None  # Stores all else.
 
     def fault(self, row: int, cause: str) -> None:
         self.faults.append((row, in_row(row, cause)))

@@ -1,6 +1,5 @@
 """Lists whose rows are configuration: a row of the file adds one, or changes the fields that the file has."""
 
-from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -19,10 +18,9 @@ Values = dict[str, Any]
 
 
 class Configuration(Subject):
-    shape: type[serializers.Serializer]  # The site file's, so that both have the same bounds.
+    """Its `name` is that of its section in the site file."""
 
-    @abstractmethod
-    def load(self, entries: Sequence[Values]) -> None: ...
+    shape: type[serializers.Serializer]  # The site file's, so that both have the same bounds.
 
     @cached_property
     def fields(self) -> Mapping[str, Any]:
@@ -53,7 +51,7 @@ class Configuration(Subject):
 
     def plan(self, content: ParsedRows, replacing: bool, by: str) -> ImportPreview:
         plan = self.compare(content, self.stored())
-        plan.store = lambda: self.load([self.entry(change.values) for change in plan.changes])
+        plan.sections = {self.name: [self.entry(change.values) for change in plan.changes]}
         return plan
 
     def compare(self, records: ParsedRows, stored: Mapping[Key, Values]) -> ImportPreview:

@@ -1,13 +1,10 @@
-from collections.abc import Sequence
-
 from django.utils.translation import gettext_lazy as _
 
-from dispatch.fleet import services as fleet
 from dispatch.fleet.serializers import DeviceInput
 from dispatch.models import Controller, Device, DeviceType
 from warehouse.models import Location
 from wes_site.setup.spreadsheets.columns import Column, Holds
-from wes_site.setup.spreadsheets.configuration import Configuration, Values
+from wes_site.setup.spreadsheets.configuration import Configuration
 
 
 class Devices(Configuration):
@@ -42,6 +39,3 @@ class Devices(Configuration):
         Column("speed", _("speed (m/s)"), Holds.DECIMAL, "1.5"),
         Column("handling_s", _("handling time (s)"), Holds.DECIMAL, "8"),
     ]
-
-    def load(self, entries: Sequence[Values]) -> None:
-        fleet.load_devices(entries)

@@ -1,15 +1,12 @@
 """Locations and paths."""
 
-from collections.abc import Sequence
-
 from django.utils.translation import gettext_lazy as _
 
 from warehouse.models import Kind, Location, Path
 from warehouse.serializers import LocationInput, PathInput
-from warehouse.services import floor
 from wes_site.setup.spreadsheets.base import ImportPreview, RowChange
 from wes_site.setup.spreadsheets.columns import Column, Holds
-from wes_site.setup.spreadsheets.configuration import Configuration, Values
+from wes_site.setup.spreadsheets.configuration import Configuration
 from wes_site.setup.spreadsheets.reading import ParsedRows
 
 
@@ -41,9 +38,6 @@ class Locations(Configuration):
         Column("enabled", _("enabled"), Holds.FLAG, "1", _("1 for yes, 0 for no.")),
     ]
 
-    def load(self, entries: Sequence[Values]) -> None:
-        floor.load_locations(entries)
-
 
 class Paths(Configuration):
     name, title, heading = "paths", _("Paths"), _("Import paths")
@@ -58,9 +52,6 @@ class Paths(Configuration):
         Column("length", _("length (m)"), Holds.DECIMAL, "7.5", _("Left empty: the straight line.")),
     ]
 
-    def load(self, entries: Sequence[Values]) -> None:
-        floor.load_paths(entries)
-
     def plan(self, content: ParsedRows, replacing: bool, by: str) -> ImportPreview:
         stored = self.stored()
         named = {self.key(record.values) for record in content.rows if not record.causes}
@@ -74,5 +65,5 @@ class Paths(Configuration):
         gone = [RowChange(None, values, {}, removed=True) for key, values in stored.items() if key not in network]
         network |= {self.key(change.values): change.values for change in plan.changes}
         plan.changes, plan.removed = plan.changes + gone, len(gone)
-        plan.store = lambda: self.load([self.entry(values) for values in network.values()])
+        plan.sections = {self.name: [self.entry(values) for values in network.values()]}
         return plan

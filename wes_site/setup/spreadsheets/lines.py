@@ -1,13 +1,10 @@
-from collections.abc import Sequence
-
 from django.utils.translation import gettext_lazy as _
 
 from outbound.deliveries.models import Line, LineType
 from outbound.deliveries.serializers import LineInput
-from outbound.deliveries.services import lines
 from warehouse.models import Container
 from wes_site.setup.spreadsheets.columns import Column, Holds
-from wes_site.setup.spreadsheets.configuration import Configuration, Values
+from wes_site.setup.spreadsheets.configuration import Configuration
 
 
 class Lines(Configuration):
@@ -24,6 +21,3 @@ class Lines(Configuration):
         Column("name", _("name"), Holds.TEXT, "North"),
         Column("active", _("active"), Holds.FLAG, "1", _("1 for yes, 0 for no.")),
     ]
-
-    def load(self, entries: Sequence[Values]) -> None:
-        lines.load_lines(entries)

@@ -15,7 +15,7 @@ from warehouse.services import containers
 from wes_core import limits
 from wes_core.api.serializers import Code
 from wes_core.errors import TooLarge
-from wes_site.setup.spreadsheets.base import ImportPreview, RowChange, Subject
+from wes_site.setup.spreadsheets.base import ImportPreview, Outdated, RowChange, Subject
 from wes_site.setup.spreadsheets.columns import Column, Holds, by_bare_number
 from wes_site.setup.spreadsheets.reading import ParsedRow, ParsedRows, Upload, faults_of, read_records
 
@@ -74,12 +74,15 @@ class Stocks(Subject):
             message = _("One import may correct %(most)d quantities. Split the file.")
             raise TooLarge("too_many_items", message % {"most": limits.BATCH})
 
-        def store() -> None:
-            containers.load_containers(arrivals)
-            for code, correction in corrections:
-                containers.adjust(code, correction | {"ref": f"import-{uuid.uuid4().hex}", "reason": REASON}, by)
+        def correct() -> None:
+            codes = {code for code, _correction in corrections}
+            now = Stock.objects.filter(container__any_of=codes).values_list("id", "qty")
+            if set(now) != {(lot.id, lot.qty) for code in codes for lot in held[code]}:
+                raise Outdated
+            given = [(code, one | {"ref": f"import-{uuid.uuid4().hex}", "reason": REASON}) for code, one in corrections]
+            containers.adjust_each(given, by)
 
-        plan.store = store
+        plan.sections, plan.store = {"containers": arrivals}, correct
         return plan
 
     def rows(self, listed: QuerySet[Any]) -> Iterable[Sequence[Any]]:
