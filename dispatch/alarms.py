@@ -25,6 +25,8 @@ class AlarmKind(StrEnum):
     DEVICE_DISAGREES = "device_disagrees"
     LATE_REPORT = "late_report"
     HELD_AT_EXIT = "held_at_exit"
+    HELD_REMOVED = "held_container_left"
+    CONTAINER_LOST = "container_lost"
     DEVICE_OFFLINE = "device_offline"
     DEVICE_FAULT = "device_fault"
 
@@ -85,6 +87,14 @@ TEXTS = {
         "%(container)s is on hold, but was already on its way and has reached an exit. Keep it from being shipped, "
         "then acknowledge this."
     ),
+    AlarmKind.HELD_REMOVED: gettext_noop(
+        "%(container)s has left while it was on hold (%(reason)s). Keep its goods from being shipped or used, then "
+        "acknowledge this."
+    ),
+    AlarmKind.CONTAINER_LOST: gettext_noop(
+        "%(container)s is not at %(reason)s, where it was recorded, and nobody knows where it is. Find it and say "
+        "where it stands, or write it off."
+    ),
     AlarmKind.DEVICE_OFFLINE: gettext_noop(
         "%(device)s has stopped sending heartbeats. It gets no work until it is back."
     ),
@@ -101,6 +111,20 @@ def task_subject(task_id: int) -> str:
 
 def device_subject(code: str) -> str:
     return f"device:{code}"
+
+
+def lost_subject(code: str) -> str:
+    return f"lost:{code}"
+
+
+def about_lost(code: str, last_seen: str) -> Alarm:
+    """For a container without a task. Otherwise the task has the alarm."""
+    return _alarm(AlarmKind.CONTAINER_LOST, lost_subject(code), "", last_seen, code)
+
+
+def about_held_removal(code: str, hold_reason: str) -> Alarm:
+    kind = AlarmKind.HELD_REMOVED
+    return _alarm(kind, f"{kind}:{code}", "", hold_reason or "–", code, is_notice=True)
 
 
 def about_task(kind: AlarmKind, task: Task, device: str, container: str, reason: str = "") -> Alarm:

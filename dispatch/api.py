@@ -100,7 +100,7 @@ class Tasks(RecordViewSet):
     @extend_schema(request=SettlementInput)
     @action(["post"], detail=True, roles=SUPERVISORS)
     def settle(self, request: Request, task_id: str) -> Response:
-        """Says how the current step really ended. A carry that was not done needs `location` or `on_device`."""
+        """Says how the current step really ended. An undone carry needs `location`, `on_device` or `lost`."""
         settlement.settle(self.unarchived_id(), actor(request), **validated(SettlementInput(), request.data))
         return self.show()
 
@@ -128,15 +128,15 @@ class Containers(warehouse.Containers):
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def remove(self, request: Request, code: str) -> Response:
-        """It was taken away from its exit, or its place is unknown and nobody can find it."""
+        """It was taken away from its exit, or nobody can find it. A held one raises an alarm."""
         removal.remove(self.get_object().code, actor(request))
         return self.show()
 
     @extend_schema(request=LocateInput)
     @action(["post"], detail=True, roles=SUPERVISORS)
     def locate(self, request: Request, code: str) -> Response:
-        """Says where the container really stands."""
-        settlement.locate(self.get_object().code, validated(LocateInput(), request.data)["location"], actor(request))
+        """Says where the container really stands. One that was recorded in its place counts as lost."""
+        settlement.locate(self.get_object().code, by=actor(request), **validated(LocateInput(), request.data))
         return self.show()
 
 

@@ -24,11 +24,13 @@ labels.register(
     alarms={
         "cancel_unanswered": _("Cancellation not confirmed"),
         "command_unacknowledged": _("Command not acknowledged"),
+        "container_lost": _("Container lost"),
         "conveyor_stopped": _("Conveyor stopped"),
         "device_disagrees": _("Device disagrees with the records"),
         "device_fault": _("Device fault"),
         "device_offline": _("Device offline"),
         "held_at_exit": _("Held container at an exit"),
+        "held_container_left": _("Held container left"),
         "late_report": _("Late report"),
         "left_standing": _("Load left standing"),
         "load_on_device": _("Load stuck on a device"),

@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 
 from django.utils.translation import gettext as _
 
+from dispatch import alarms
 from dispatch.models import Step, Task
 from dispatch.tasks import state_machine
-from dispatch.tasks.batch import open_batch
+from dispatch.tasks.batch import Batch, open_batch
 from warehouse.models import Container, Kind
 from warehouse.services.containers import send_off
 from warehouse.site import Site
@@ -25,7 +26,7 @@ def tasks_handling(codes: Collection[str]) -> set[int]:
 
 @writing()
 def remove(code: str, by: str) -> None:
-    """It was taken from its exit, or nobody can find it."""
+    """It was taken from its exit, or nobody can find it. That is a fact, so a hold does not refuse it."""
     container = Container.objects.select_related("location").get(code=code)
     if container.device_code or (container.location and container.location.kind != Kind.EXIT):
         raise Conflict("not_at_exit", _("%(code)s is not at an exit.") % {"code": code})
@@ -41,9 +42,18 @@ def take_from_exits(taken_by: Mapping[str, str], site: Site | None = None, also_
 
         for code, by in taken_by.items():
             if is_exit(batch.inventory[code].location_id) or (also_lost and batch.inventory[code].is_lost):
-                send_off(batch.inventory, code, by)
+                _send_off(batch, code, by)
         for work in batch:
             if work.container.left_at or work.load.left_at:
                 state_machine.advance(work)
             elif work.command and is_exit(work.step.end_point_id):
                 work.command.removed_on_arrival = True
+
+
+def _send_off(batch: Batch, code: str, by: str) -> None:
+    container = batch.inventory[code]
+    if container.held:
+        batch.journal.raise_alarm(alarms.about_held_removal(code, container.hold_reason))
+    if container.is_lost:
+        batch.journal.close_alarm(alarms.lost_subject(code))
+    send_off(batch.inventory, code, by)

@@ -40,10 +40,15 @@ class SettlementInput(Input):
     qty = Quantity(min_value=0, required=False, help_text="For a pick or count that was done.")
     location = optional_code()
     on_device = serializers.BooleanField(default=False)
+    lost = serializers.BooleanField(default=False, help_text="Nobody knows where the container is.")
+    instead_of = optional_code()
+    seq_no = Quantity(required=False, help_text="The step that this is about. 409 if the task is at another.")
+    retry_count = Quantity(min_value=0, required=False, help_text="The task's, as it was read. 409 if it differs.")
 
 
 class LocateInput(Input):
     location = Code()
+    instead_of = optional_code()
 
 
 @extend_schema_field(

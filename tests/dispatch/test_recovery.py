@@ -202,7 +202,9 @@ def test_a_person_settles_a_step(unanswered, word, status, place, then):
         ({"done": True, "location": "B2"}, (400, "place_needed")),
         ({"done": False, "location": "A1", "on_device": True}, (400, "place_needed")),
         ({"done": False, "location": "NOWHERE"}, (400, "unknown_location")),
-        ({"done": False, "location": "A2"}, (409, "location_full")),
+        ({"done": False, "location": "A1", "instead_of": "C2"}, (409, "not_there")),
+        ({"done": True, "lost": True}, (400, "place_needed")),
+        ({"done": True, "seq_no": 2}, (409, "changed_meanwhile")),
     ],
 )
 def test_a_settlement_that_cannot_be_true_changes_nothing(unanswered, word, refusal):
