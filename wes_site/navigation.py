@@ -24,7 +24,7 @@ def _shift_page(link: Any, title: Any, icon: str) -> dict[str, Any]:
 
 
 def _list_of(model: str, title: Any, icon: str) -> dict[str, Any]:
-    return _page(reverse_lazy(f"admin:{model.replace('.', '_')}_changelist"), title, icon, model)
+    return _page(reverse_lazy(f"admin:{model.replace('.', '_')}_changelist"), title, icon, model) | {"model": model}
 
 
 def _group(title: Any, *items: dict[str, Any], folded: bool = True) -> dict[str, Any]:
@@ -97,9 +97,23 @@ SIDEBAR = [
         _("People and access"),
         _list_of("auth.user", _("Users"), "person"),
         _list_of("auth.group", _("Groups"), "group"),
+        _list_of("axes.accessattempt", _("Login lockouts"), "lock_clock"),
         _list_of("core.token", _("API tokens"), "key"),
     ),
 ]
+
+# "All applications" and each app's index show these only. Other tables are the engine's own, and are reached by links.
+LISTED_MODELS = {item["model"] for group in SIDEBAR for item in group["items"] if "model" in item} | {
+    "dispatch.command",
+    "dispatch.step",
+    "ordersync.syncedorder",
+    "outbound.allocation",
+    "outbound.orderline",
+    "outbound.plannedline",
+    "outbound.shipment",
+    "polling.cardhistory",
+    "warehouse.arrival",
+}
 
 _LIGHTNESS = {50: 97, 100: 93, 200: 88, 300: 80, 400: 70, 500: 58, 600: 48, 700: 41, 800: 35, 900: 29, 950: 22}
 PRIMARY_COLOURS = {str(shade): f"oklch({light}% 0.08 245)" for shade, light in _LIGHTNESS.items()}
@@ -108,6 +122,7 @@ UNFOLD = {
     "SITE_TITLE": "Berthline",
     "SITE_HEADER": "Berthline",
     "SITE_SYMBOL": "warehouse",
+    "DASHBOARD_CALLBACK": "wes_site.dashboard.start_page.add_context",
     "SHOW_LANGUAGES": True,
     "SIDEBAR": {"navigation": SIDEBAR, "show_all_applications": True},
     "COLORS": {"primary": PRIMARY_COLOURS},

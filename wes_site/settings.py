@@ -161,4 +161,5 @@ Q_CLUSTER: dict[str, Any] = {
 }
 
 UNFOLD = navigation.UNFOLD
+LISTED_MODELS = navigation.LISTED_MODELS
 LOGGING = logs.LOGGING

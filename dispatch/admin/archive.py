@@ -10,7 +10,7 @@ from dispatch.states import Outcome, Status, StepStatus
 from wes_core.adminkit import HistoryAdmin, RecordsInline, facts
 from wes_core.labels import FIELDS, label_of
 
-WORDS = {
+VALUE_LABELS = {
     "action": dict(Action.choices),
     "outcome": dict(Outcome.choices),
     "status": dict(StepStatus.choices) | dict(Status.choices),
@@ -22,8 +22,10 @@ STEP_FIELDS = ["action", "status", "device_code", "start_point", "end_point", "s
 
 def _lines(records: list[dict[str, Any]], names: list[str]) -> str:
     def line(record: dict[str, Any]) -> str:
-        told = {name: record[name] for name in names if record.get(name) not in (None, "")}
-        return facts((label_of(LABELS, name), WORDS.get(name, {}).get(value, value)) for name, value in told.items())
+        present = {name: record[name] for name in names if record.get(name) not in (None, "")}
+        return facts(
+            (label_of(LABELS, name), VALUE_LABELS.get(name, {}).get(value, value)) for name, value in present.items()
+        )
 
     return format_html_join("", "{}", ((line(record),) for record in records))
 

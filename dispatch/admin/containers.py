@@ -1,15 +1,15 @@
-from django import forms
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
+from dispatch.admin.forms import LocateForm
 from dispatch.tasks import removal, settlement
 from warehouse import admin as warehouse
 from warehouse.models import Container, Kind
-from wes_core.adminkit import Operation, OperationForm
+from wes_core.adminkit import Operation
 
 
-class LocateForm(OperationForm):
-    location = forms.CharField(label=_("It stands at"))
+def _is_at_exit(container: Container) -> bool:
+    return container.location is not None and container.location.kind == Kind.EXIT
 
 
 @admin.register(Container)
@@ -20,8 +20,15 @@ class ContainerAdmin(warehouse.ContainerAdmin):
             "remove",
             _("Taken from its exit"),
             lambda container, by: removal.remove(container.code, by),
-            applies=lambda container: container.location and container.location.kind == Kind.EXIT,
+            applies=lambda container: _is_at_exit(container) and not container.held,
             hint=_("The container and its stock leave the records."),
+        ),
+        Operation(
+            "remove-held",
+            _("Taken despite its hold"),
+            lambda container, by: removal.remove(container.code, by),
+            applies=lambda container: _is_at_exit(container) and container.held,
+            hint=_("It is on hold and must not be shipped. It leaves the records with its stock, and raises an alarm."),
         ),
         Operation(
             "write-off",
@@ -33,9 +40,12 @@ class ContainerAdmin(warehouse.ContainerAdmin):
         Operation(
             "locate",
             _("Correct its place"),
-            lambda container, by, location: settlement.locate(container.code, location, by),
+            lambda container, by, **answer: settlement.locate(container.code, by=by, **answer),
             applies=lambda container: not container.left_at,
-            hint=_("Nothing moves. This says where the container really is."),
+            hint=_(
+                "Nothing moves. This says where the container really is. If another is recorded in that place, an "
+                "alarm asks where that one is."
+            ),
             form=LocateForm,
         ),
     ]

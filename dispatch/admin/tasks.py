@@ -1,71 +1,29 @@
 import uuid
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import Q
 from django.shortcuts import redirect
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from dispatch import alarms
+from dispatch.admin.forms import SettleForm
 from dispatch.admin.parts import CommandInline, StepInline
-from dispatch.models import CARRYING, Step, Task, TaskType
-from dispatch.states import ACTIVE_STEP, UNFINISHED, Request, Status, StepStatus
+from dispatch.models import Task, TaskType
+from dispatch.states import UNFINISHED, Request, Status
 from dispatch.tasks import control, settlement
 from dispatch.tasks import services as tasks
 from dispatch.tasks.serializers import TaskInput
 from dispatch.tasks.waiting import waiting_of
 from warehouse.site import current_site
-from wes_core import limits
-from wes_core.adminkit import CreatingAdmin, HistoryAdmin, Operation, OperationForm, state_filter
+from wes_core.adminkit import CreatingAdmin, HistoryAdmin, Operation, state_filter
 from wes_core.api.serializers import validated
 from wes_core.events.models import Alarm
 
 STATES = {"unfinished": (_("Not finished"), Q(status__in=UNFINISHED))} | {
     status.value: (status.label, Q(status=status)) for status in Status
 }
-
-
-def _unsettled_step(task: Task) -> Step | None:
-    return task.steps.filter(status__in=[*ACTIVE_STEP, StepStatus.FAILED]).first()
-
-
-class SettleForm(OperationForm):
-    outcome = forms.ChoiceField(label=_("What happened"))
-    location = forms.CharField(label=_("Other location"), required=False)
-    qty = forms.IntegerField(
-        label=_("Quantity picked or counted"), required=False, min_value=0, max_value=limits.QUANTITY
-    )
-
-    def __init__(self, data: Any, row: Task) -> None:
-        super().__init__(data, row)
-        self.step, choices = _unsettled_step(row), {"": "–"}
-        if self.step and self.step.action in CARRYING:
-            names = {"code": self.step.container_id, "device": self.step.device_id, "start": self.step.start_point_id}
-            choices["done"] = gettext("%(code)s has arrived at %(end)s") % (names | {"end": self.step.end_point_id})
-            choices["untouched"] = gettext("%(code)s is still at %(start)s") % names
-            choices["on_device"] = gettext("%(code)s is on %(device)s") % names
-            choices["elsewhere"] = gettext("%(code)s is at another location") % names
-            del self.fields["qty"]
-        else:
-            choices |= {"done": gettext("It was done"), "not_done": gettext("Nothing was done: send it again")}
-            del self.fields["location"]
-        self.fields["outcome"].choices = choices  # type: ignore[attr-defined]
-
-    def clean(self) -> dict[str, Any]:
-        told, outcome = self.cleaned_data, self.cleaned_data.get("outcome")
-        if told.get("location") and outcome != "elsewhere":
-            raise forms.ValidationError(gettext("Name a location only if the container is at another one."))
-        untouched_at = self.step.start_point_id if self.step and outcome == "untouched" else None
-        location = untouched_at or told.get("location", "")
-        return {
-            "done": outcome == "done",
-            "qty": told.get("qty"),
-            "location": location,
-            "on_device": outcome == "on_device",
-        }
 
 
 @admin.register(Task)
@@ -108,8 +66,8 @@ class TaskAdmin(HistoryAdmin, CreatingAdmin):
         Operation(
             "settle",
             _("Settle the step"),
-            lambda task, by, **told: settlement.settle(task.id, by, **told),
-            applies=_unsettled_step,
+            lambda task, by, **answer: settlement.settle(task.id, by, **answer),
+            applies=lambda task: settlement.unsettled_step(task.id),
             hint=_(
                 "Look at the floor first, and make sure that the device has stopped. Work goes on from what you say."
             ),

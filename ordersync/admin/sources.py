@@ -137,8 +137,9 @@ class OrderSourceAdmin(ConnectionAdmin):
                 shown.address = self.address(source)
             return self._page(request, source, "test", _("Test"), form=form, preview=shown)
         if source and name == "enable" and request.method == "GET":
-            told = self.standing(source)
-            return self._page(request, source, "enable", _("Enable"), standing=told, preview=preview.backlog(source))
+            shown_for = next(one for one in self.operations if one.name == name).shown_for(source)
+            page = {"standing": self.standing(source), "shown_for": shown_for, "preview": preview.backlog(source)}
+            return self._page(request, source, "enable", _("Enable"), **page)
         return super().operation_view(request, object_id, name)
 
     def _page(self, request: HttpRequest, source: OrderSource, name: str, label: Any, **more: Any) -> HttpResponse:

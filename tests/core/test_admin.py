@@ -91,7 +91,7 @@ def test_a_task_page_explains_its_alarm_and_offers_what_clears_it(plant, admin_c
     assert (admin_client.get(retry).status_code, plant.status(plant.stopped)) == (200, "EXCEPTION")
     admin_client.post(retry)
     assert (plant.status(plant.stopped), plant.events("task.requested")[0]["by"]) == ("POOLED", "user:admin")
-    assert "does not allow this" in admin_client.post(retry).text
+    assert "no longer needed" in admin_client.post(retry).text
 
 
 def test_a_step_is_settled_from_its_form(plant, admin_client):

@@ -31,6 +31,21 @@ def test_search_puts_the_exact_code_first_and_finds_containers_by_sku(open_plant
     assert found(admin_client, "%") == found(admin_client, "") == []
 
 
+def test_search_counts_what_it_leaves_out_and_shows_it_on_request(open_plant, admin_client):
+    open_plant(hall(*[[lot("Nuts-Mix", 1)]] * 15, [lot("Äpfel", 1)]))
+    for limit, shown in (("", 12), (212, 15)):
+        answer = admin_client.get("/dashboard/search", {"q": "nuts-mix", "limit": limit}).json()
+        assert (len(answer["results"]), answer["count"], answer["results"][0]["note"]) == (shown, 15, "Holds Nuts-Mix")
+    assert found(admin_client, "äpfel") == [("container", "C16")]
+
+
+def test_search_finds_a_lost_container_by_its_code_and_its_sku(open_plant, admin_client):
+    plant = open_plant(hall([], [lot("TEA", 1)]))
+    plant.post("/containers/C1/locate", {"location": "A2"})
+    assert found(admin_client, "c2") == found(admin_client, "tea") == [("container", "C2")]
+    assert admin_client.get("/find", {"q": "c2"}).url == "/containers/C2"
+
+
 def test_details_link_to_the_records_and_offer_only_what_the_reader_may_do(open_plant):
     plant = open_plant(hall([lot("<i>TEA</i>", 5)]))
     plant.order("SO/1", **{"<i>TEA</i>": 2})

@@ -8,8 +8,8 @@ from tests.support.sites import empties, place
 from wes_core import clock
 from wes_site.dashboard.floor import history, routes
 from wes_site.dashboard.floor.consumers import Feed
-from wes_site.dashboard.floor.history import History
-from wes_site.dashboard.floor.snapshot import Watcher
+from wes_site.dashboard.floor.history import ChartSeries
+from wes_site.dashboard.floor.snapshot import SnapshotReader
 
 
 class Listener:
@@ -69,22 +69,22 @@ def test_a_block_is_sent_without_making_pages_fetch_the_plan_again(open_plant):
 
 def test_routes_follow_the_paths_and_a_burst_is_searched_bit_by_bit(open_plant, monkeypatch):
     monkeypatch.setattr(routes, "SEARCHES_AT_ONCE", 1)
-    plant, watcher = open_plant(with_lanes(empties(2, vehicles=(0, -1)))), Watcher()
+    plant, reader = open_plant(with_lanes(empties(2, vehicles=(0, -1)))), SnapshotReader()
     plant.move("C1", "B1")
     plant.move("C2", "B2")
     plant.settle()
-    assert len(watcher.snapshot()["routes"]) == 1
-    ways = watcher.snapshot()["routes"]
+    assert len(reader.snapshot()["routes"]) == 1
+    ways = reader.snapshot()["routes"]
     assert (ways["V1"][:2], ways["V2"][:2]) == ([(0, 0), (0, 10)], [(-1, 0), (0, 10)])
     assert {way[-1] for way in ways.values()} == {(1, 10), (2, 10)}
 
     plant.run_until(lambda: plant.where("C1") == "B1" and plant.where("C2") == "B2")
-    assert watcher.snapshot()["routes"] == {}
+    assert reader.snapshot()["routes"] == {}
 
 
 def test_the_charts_are_the_same_whether_or_not_anybody_watched(open_plant, monkeypatch):
     plant = open_plant(empties(4))
-    watched = History(clock.now())
+    watched = ChartSeries(clock.now())
     done = [plant.move(f"C{n}", f"B{n}") for n in (1, 2, 3)]
     plant.post(f"/tasks/{plant.move('C4', 'B4')}/cancel")
     while any(plant.status(task) != "COMPLETED" for task in done):
@@ -94,7 +94,7 @@ def test_the_charts_are_the_same_whether_or_not_anybody_watched(open_plant, monk
     plant.move("C4", "B4")
 
     monkeypatch.setattr(history, "ROWS_AT_ONCE", 2)
-    late = History(clock.now())
+    late = ChartSeries(clock.now())
     assert late.read(clock.now()) is None
     buckets = next(filter(None, (late.read(clock.now()) for _ in range(9))))
     assert buckets == watched.read(clock.now())
@@ -105,18 +105,18 @@ def test_the_charts_are_the_same_whether_or_not_anybody_watched(open_plant, monk
 
 def test_a_task_from_before_the_charts_counts_as_backlog_and_old_work_drops_out(open_plant):
     plant = open_plant(empties(2))
-    watched, first = History(clock.now()), plant.move("C1", "B1")
+    watched, first = ChartSeries(clock.now()), plant.move("C1", "B1")
     plant.run_until(lambda: plant.status(first) == "COMPLETED")
     plant.post("/site/pause")
     waiting = plant.move("C2", "B2")
     watched.read(clock.now())
     plant.stand_still(13 * 3600)
-    assert totals(History(clock.now()).read(clock.now())) == (0, 0, 0, 1)
+    assert totals(ChartSeries(clock.now()).read(clock.now())) == (0, 0, 0, 1)
 
     plant.post("/site/resume")
     plant.run_until(lambda: plant.status(waiting) == "COMPLETED")
 
-    buckets = History(clock.now()).read(clock.now())
+    buckets = ChartSeries(clock.now()).read(clock.now())
     assert buckets == watched.read(clock.now())
     assert (len(buckets), next(iter(buckets.values()))[-1]) == (12 * 120 + 1, 1)
     assert (totals(buckets)[0], totals(buckets)[-1]) == (1, 0)

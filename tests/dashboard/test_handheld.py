@@ -72,6 +72,28 @@ def test_a_count_does_not_show_the_recorded_stock_and_corrects_it(plant, picker)
     assert plant.stock("C1") == {"TEA": 7}
 
 
+def test_a_barcode_is_no_count_and_an_unlikely_count_needs_confirming(plant, picker):
+    plant.move("C1", kind="count")
+    job = picker.next_job()
+    asked = {"msg_id": job["msg_id"], "scanned": "C1"}
+    for barcode in (96385074, 4006381333931):
+        assert (
+            picker.finish(job, barcode) == picker.send("finish", **asked, qty=barcode, is_confirmed=True) == "bad_qty"
+        )
+    assert picker.finish(job, 4011) == "unlikely_qty"
+    plant.settle()
+    assert plant.stock("C1") == {"TEA": 5}
+    assert picker.send("finish", **asked, qty=4011, is_confirmed=True) == "Counted 4011 × TEA."
+
+
+def test_a_held_container_is_not_scanned_out(plant, picker):
+    plant.move("C1", "OUT", kind="outbound")
+    plant.run_until(lambda: plant.where("C1") == "OUT")
+    plant.post("/containers/C1/hold", {"reason": "Recall"})
+    assert (picker.send("take", scanned="C1"), plant.where("C1")) == ("container_held", "OUT")
+    assert work.at_exits() == {"containers": [["C1", "OUT", True]]}
+
+
 def test_bad_answers_are_refused_and_leave_the_pick_open(plant, picker):
     plant.order("SO-1", TEA=2)
     job = picker.next_job()
@@ -118,7 +140,7 @@ def test_a_missing_container_raises_one_alarm_and_changes_no_stock(plant, picker
 def test_only_a_container_at_an_exit_can_be_taken(plant, picker):
     plant.move("C1", "OUT", kind="outbound")
     plant.run_until(lambda: plant.where("C1") == "OUT")
-    assert work.at_exits() == {"containers": [["C1", "OUT"]]}
+    assert work.at_exits() == {"containers": [["C1", "OUT", False]]}
     answers = [picker.send("take", scanned=code) for code in ("C2", "C9", "c1", "C1")]
     assert answers == ["not_at_exit", "unknown_container", "C1 was taken from OUT.", "C1 has already left."]
     assert (plant.where("C1"), plant.where("C2"), work.at_exits()) == (None, "A2", {"containers": []})
@@ -142,12 +164,19 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
     scan("C1")
     confirm = page.get_by_role("button", name="Confirm the pick")
     expect(confirm).to_be_visible()
-    page.route("**/handheld/finish", lambda route: (route.fetch(), route.abort()), times=1)  # The answer is lost.
+    scan("C2")
+    expect(outcome).to_contain_text("C2 is neither this container nor this SKU")
+    page.route("**/handheld/finish", lambda route: (route.fetch(), route.abort()))  # The replies are lost.
     confirm.click()
-    expect(outcome).to_contain_text("did not answer")
-    confirm.click()
-    expect(outcome).to_have_text("This was already recorded.")
+    expect(outcome).to_contain_text("Keep the goods where they are")
     eventually(lambda: server.outcome("SO-1") == ("COMPLETED", [2]))
+    with page.expect_request("**/handheld/finish"):
+        expect(page.get_by_text("Put the goods back")).to_be_hidden()
+    expect(page.get_by_text("Put the goods back")).to_be_hidden()
+    page.unroute_all(behavior="wait")
+    expect(outcome).to_have_text("This was already recorded.")
+    scan("C1")
+    expect(outcome).to_have_text("There is no work for C1 just now.")
 
     server.order("SO-2", RICE=3)
     expect(job).to_have_text("3 × RICE", use_inner_text=True)
@@ -162,12 +191,21 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
     expect(page.locator("#job").get_by_role("heading", name="Count")).to_be_visible()
     scan("C1")
     expect(page.get_by_label("How many are in the container?")).to_be_focused()
+    for code, refusal in (("96385074", "looks like a barcode"), ("00000123", "not a quantity"), ("4011", "far more")):
+        scan(code)
+        expect(outcome).to_contain_text(refusal)
+    expect(page.get_by_role("button", name="Yes, there are really so many")).to_be_visible()
     page.keyboard.type("4\n")
     expect(outcome).to_contain_text("Counted 4")
 
     server.move("C2", "OUT", kind="outbound")
     page.get_by_role("link", name="Exits").click()
     expect(page.locator("#standing")).to_contain_text("C2")
+    server.post("/containers/C2/hold", {"reason": "Recall"})
+    expect(page.locator("#standing")).to_contain_text("On hold")
+    scan("C2")
+    expect(outcome).to_contain_text("Do not ship C2: it is on hold (Recall)")
+    server.post("/containers/C2/release")
     scan("C2")
     expect(page.get_by_text("No container stands at an exit.")).to_be_visible()
     assert server.where("C2") is None

@@ -87,7 +87,7 @@ def test_a_reread_can_be_rerun_or_given_up_but_a_slice_cannot_be_given_up(open_s
     sync(plant)
     again, regular = (f"/admin/ordersync/slice/{one.pk}/do" for one in Slice.objects.order_by("id"))
 
-    assert "Only an unfinished slice that" in admin_client.post(f"{regular}/give-up/").text
+    assert "no longer needed" in admin_client.post(f"{regular}/give-up/").text
     admin_client.post(f"{again}/give-up/")
     upstream.instead = lambda query: None
     admin_client.post(f"{regular}/rerun/")

@@ -120,3 +120,10 @@ class Plant(Api):
 
     def legs(self):
         return self.sent("device_code", "container_code", "end_point", actions=["MOVE", "LIFT", "DROP"])
+
+    def move_by_hand(self, container, location):
+        """Someone takes it from a vehicle or a location and puts it down here. No device reports that."""
+        for holder in [*self.floor.standing.values(), *(machine.cargo for machine in self.floor.machines.values())]:
+            if container in holder:
+                holder.remove(container)
+        self.floor.put(container, location)

@@ -1,7 +1,8 @@
 from typing import Any
 
-from axes import admin as axes_admin
+import axes.admin  # noqa: F401  # It must have registered its pages before they are replaced.
 from axes.models import AccessAttempt, AccessFailureLog, AccessLog
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, Permission, User
@@ -18,10 +19,12 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 from wes_core.accounts.groups import DESCRIPTIONS, lowest_group
 from wes_core.accounts.models import ReadyGroup
 from wes_core.accounts.services import refuse_lockout
-from wes_core.adminkit import RecordsAdmin, ServiceAdmin
-from wes_core.adminkit.logged import LoggedAdmin
+from wes_core.adminkit import Operation, RecordsAdmin, ServiceAdmin
 
 admin.site.unregister([User, Group, AccessAttempt, AccessFailureLog, AccessLog])
+# The libraries' own names would head these pages.
+apps.get_app_config("auth").verbose_name = _("People and access")
+apps.get_app_config("axes").verbose_name = _("Login lockouts")
 
 
 class AccessAdmin(ServiceAdmin):
@@ -109,8 +112,21 @@ class ReadyGroupAdmin(RecordsAdmin):
 
 
 @admin.register(AccessAttempt)
-class FailedLoginAdmin(axes_admin.AccessAttemptAdmin, LoggedAdmin):  # type: ignore[misc]
-    """Deleting a row lifts that lockout."""
-
+class FailedLoginAdmin(RecordsAdmin):
     # Not what was posted: a password typed into the wrong box would be in it.
-    fieldsets = ((None, {"fields": ["username", "ip_address", "attempt_time"]}),)  # type: ignore[assignment]
+    list_display = fields = ["username", "ip_address", "failures_since_start", "attempt_time"]
+    search_fields = ["username", "ip_address"]
+    ordering = ["-attempt_time"]
+    operations = [
+        Operation(
+            "lift",
+            _("Lift the lockout"),
+            lambda attempt, by: AccessAttempt.objects.filter(
+                username=attempt.username, ip_address=attempt.ip_address
+            ).delete(),
+            hint=_("This person can try to log in again at once."),
+        )
+    ]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perm("axes.delete_accessattempt")

@@ -1,4 +1,4 @@
-"""Columns and filters that say in words what the tables hold as codes."""
+"""List columns and filters that show labels in place of stored codes."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -32,7 +32,7 @@ def person(field: str, title: Any) -> Any:
     """A column for a field that holds an actor."""
 
     @admin.display(description=title, ordering=field)
-    def column(screen: admin.ModelAdmin, row: Any) -> str:
+    def column(model_admin: admin.ModelAdmin, row: Any) -> str:
         return name_of(getattr(row, field))
 
     return column

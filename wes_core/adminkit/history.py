@@ -1,4 +1,4 @@
-"""Lists of tables that grow without end. The work of a page does not grow with the table."""
+"""Change lists for append-only tables. The cost of a page does not grow with the table."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -104,7 +104,7 @@ class HistoryAdmin(RecordsAdmin):
         response = super().changelist_view(request, extra_context)
         listing = getattr(response, "context_data", {}).get("cl")
         if listing and listing.is_windowed:
-            told = _("Only the newest %(count)s records were looked at.") % {"count": f"{WINDOW:,}"}
+            notice = _("Only the newest %(count)s records were looked at.") % {"count": f"{WINDOW:,}"}
             link = listing.get_query_string({EVERYTHING: "yes"}), _("Look at all of them, which takes longer.")
-            messages.info(request, format_html('{} <a class="underline" href="{}">{}</a>', told, *link))
+            messages.info(request, format_html('{} <a class="underline" href="{}">{}</a>', notice, *link))
         return response

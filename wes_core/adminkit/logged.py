@@ -35,7 +35,8 @@ class LoggedAdmin(ModelAdmin):
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> None:
         shown = flatten_fieldsets(self.get_fieldsets(request))
-        log.note_each(actor(request), gettext_noop("Deleted"), ((row, changes.lost(row, shown)) for row in queryset))
+        entries = ((row, changes.deleted_values(row, shown)) for row in queryset)
+        log.note_each(actor(request), gettext_noop("Deleted"), entries)
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         record = {"model": self.opts.concrete_model._meta.label_lower, "key": unquote(object_id)}

@@ -1,11 +1,21 @@
-"""What a person can ask of one record."""
+"""Operations: the buttons on a record, each with its form, its precondition and its entry in the log of changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
 from unfold import widgets
+
+from wes_core.accounts.actors import actor
+from wes_core.adminkit import preconditions
+from wes_core.audit import log
+from wes_core.audit.changes import entered_in
+from wes_core.db.locks import writing
+from wes_core.errors import Conflict, Refusal
 
 WIDGETS: dict[Any, Any] = {
     forms.TextInput: widgets.UnfoldAdminTextInputWidget,
@@ -35,3 +45,53 @@ class Operation:
     applies: Callable[[Any], object] = lambda row: True
     hint: Any = ""
     form: type[OperationForm] = OperationForm
+
+    def shown_for(self, row: Any) -> str:
+        """The precondition that a page sends along with this operation."""
+        return preconditions.token(preconditions.of_operation(self.name, row, self.form(None, row)))
+
+
+class OperationResult(NamedTuple):
+    row: Any
+    form: OperationForm | None = None  # None once it is done, or if it does not apply.
+    shown_for: str = ""
+    refusals: Sequence[str] = ()
+    is_done: bool = False
+
+
+Run = Callable[[Any, dict[str, Any]], object]  # Gets the record and the form's values.
+
+
+def attempt(request: HttpRequest, operation: Operation, find: Callable[[], Any], run: Run) -> OperationResult:
+    """Draws the operation's form, or carries out what was posted. Every page that has such a form comes here."""
+    is_posted = request.method == "POST"
+    with writing() if is_posted else nullcontext():
+        if (row := find()) is None or not operation.applies(row):
+            return OperationResult(row, refusals=[_not_applicable().detail])
+        form = operation.form(request.POST if is_posted else None, row)
+        facts = preconditions.of_operation(operation.name, row, form)
+        try:
+            preconditions.require(request, facts)
+            if form.is_valid():
+                perform(request, operation, row, run, form)
+                return OperationResult(row, is_done=True)
+        except preconditions.Outdated as refusal:
+            # The answer was to another question, so it is not filled in again.
+            return OperationResult(
+                row, operation.form(None, row), preconditions.token(facts), refusal.detail.splitlines()
+            )
+        except Refusal as refusal:
+            form.add_error(None, refusal.detail)
+        return OperationResult(row, form, preconditions.token(facts))
+
+
+def perform(request: HttpRequest, operation: Operation, row: Any, run: Run, form: OperationForm | None = None) -> None:
+    """Call under the write lock, with the record as read under it."""
+    if row is None or not operation.applies(row):
+        raise _not_applicable()
+    with log.action(actor(request), operation.label, row, entered_in(form) if form else []):
+        run(row, form.cleaned_data if form else {})
+
+
+def _not_applicable() -> Conflict:
+    return Conflict("not_applicable", _("This is no longer needed. Things have changed, or someone else has done it."))

@@ -1,4 +1,4 @@
-"""Screens for state, which no form may edit."""
+"""Model admins for live state, which no form may edit."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin, TabularInline
 
-from wes_core.adminkit.screens import ServiceAdmin
+from wes_core.adminkit.base import ServiceAdmin
 
 
 class ReadOnly:

@@ -1,4 +1,4 @@
-"""Screens for settings."""
+"""Model admins for settings."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from wes_core.accounts.groups import ADMINISTER
-from wes_core.adminkit.screens import ServiceAdmin
+from wes_core.adminkit.base import ServiceAdmin
 from wes_core.redaction import without_keys
 
 

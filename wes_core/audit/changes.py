@@ -15,7 +15,7 @@ from django.utils.translation import gettext, gettext_noop
 
 from wes_core.redaction import ADDRESS_FIELDS, SECRET_FIELDS, without_keys
 
-# A user's text stays as it is. A word of ours is wrapped, to be translated when it is read.
+# A user's text stays as it is. A message id is wrapped, so that it is translated when it is read.
 Value = str | dict[str, str]
 
 
@@ -45,6 +45,11 @@ def stored_value(name: str, value: Any, choices: Any = ()) -> Value:
     return without_keys(value) if name in ADDRESS_FIELDS else str(value)
 
 
+def choices_of(field: Any) -> Any:
+    """Not those of a link to another table, which would read all of that table."""
+    return field.choices if type(field) in (forms.ChoiceField, forms.TypedChoiceField) else ()
+
+
 def _label(form: Any, name: str) -> str:
     with suppress(AttributeError, FieldDoesNotExist):
         return str(form.instance._meta.get_field(name).verbose_name)
@@ -61,8 +66,7 @@ def _change(form: Any, name: str, with_old: bool) -> FieldChange | None:
     if isinstance(field, forms.ModelMultipleChoiceField):
         # Only what went and what came: a group has hundreds of permissions.
         old, new = [one for one in old or () if one not in new], [one for one in new if one not in (old or ())]
-    choices = field.choices if type(field) in (forms.ChoiceField, forms.TypedChoiceField) else ()
-    before, after = stored_value(name, old, choices), stored_value(name, new, choices)
+    before, after = (stored_value(name, value, choices_of(field)) for value in (old, new))
     if before == after and not (name in ADDRESS_FIELDS and (old or "") != new):
         return None
     return {"label": label, "old": before, "new": after} if with_old else {"label": label, "new": after}
@@ -84,17 +88,17 @@ def edited_in(form: Any) -> list[FieldChange]:
 def in_rows(formset: Any) -> list[FieldChange]:
     """One change for each row of an inline."""
 
-    def told(form: Any, values: dict[str, Any]) -> str:
+    def summary(form: Any, values: dict[str, Any]) -> str:
         names = [field.name for field in form.visible_fields() if field.name != "DELETE"]
         return " · ".join(str(values[name]) for name in names if values.get(name) not in (None, ""))
 
     label, changes = str(formset.model._meta.verbose_name), list[FieldChange]()
     for form in formset.forms:
         if form.has_changed():
-            new = "" if form.cleaned_data.get("DELETE") else told(form, form.cleaned_data)
+            new = "" if form.cleaned_data.get("DELETE") else summary(form, form.cleaned_data)
             is_old = form in formset.initial_forms
             changes.append(
-                {"label": label, "old": told(form, form.initial), "new": new}
+                {"label": label, "old": summary(form, form.initial), "new": new}
                 if is_old
                 else {"label": label, "new": new}
             )
@@ -102,7 +106,7 @@ def in_rows(formset: Any) -> list[FieldChange]:
 
 
 @translation.override(None)
-def lost(row: Model, shown: Collection[str]) -> list[FieldChange]:
+def deleted_values(row: Model, shown: Collection[str]) -> list[FieldChange]:
     """The values of a row that is about to be deleted."""
     fields = [field for field in row._meta.concrete_fields if field.name in shown and field.name not in SECRET_FIELDS]
     values = [(field, stored_value(field.name, field.value_from_object(row), field.choices)) for field in fields]

@@ -103,5 +103,5 @@ def test_seeing_and_fixing_need_their_permissions_and_a_fix_is_logged(open_plant
 def test_a_page_says_when_the_engine_is_not_running(open_plant, desk):
     open_plant(empties(1))
     assert "The engine is not running" in desk.text("/waiting")
-    EngineHeartbeat().note_pass(0)
+    EngineHeartbeat().note_pass(0, [])
     assert "The engine is not running" not in desk.text("/waiting")

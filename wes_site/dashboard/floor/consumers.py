@@ -9,7 +9,7 @@ from channels.db import database_sync_to_async
 
 from wes_core.api.sockets import GuardedStream
 from wes_site.dashboard.floor.rules import State, changes
-from wes_site.dashboard.floor.snapshot import Watcher
+from wes_site.dashboard.floor.snapshot import SnapshotReader
 
 REFRESH_S = 0.5
 
@@ -25,12 +25,12 @@ class Feed:
     """Reads and compares once per period, however many listen. Channels calls it from one thread only."""
 
     def __init__(self) -> None:
-        self.watcher, self.frame = Watcher(), Frame(-1, {}, {}, "")
+        self.reader, self.frame = SnapshotReader(), Frame(-1, {}, {}, "")
 
     def message(self, period: int, sent: State) -> tuple[str, State]:
         """What brings a listener who has `sent` up to date, and what that listener then has."""
         if period > self.frame.period:
-            old, new = self.frame.state, self.watcher.snapshot()
+            old, new = self.frame.state, self.reader.snapshot()
             self.frame = Frame(period, new, old, _message(old, new))
         state = self.frame.state
         return self.frame.changes if sent is self.frame.previous else _message(sent, state), state

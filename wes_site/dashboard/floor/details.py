@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from dispatch.fleet.rules.devices import why_unfit
 from dispatch.fleet.services import device_states, tracks
 from dispatch.models import Command, Device, Task
+from dispatch.tasks.removal import tasks_handling
 from dispatch.tasks.waiting import device_condition, waiting_of
 from warehouse.models import Block, Claim, Container, Location, Path
 from warehouse.services.floor import layout
@@ -69,6 +70,8 @@ def device(request: HttpRequest, code: str) -> Context:
     tasks = [command.task for command in commands if command.task]
     # A device that has given up has no command, but its alarm names the task that needs a person.
     tasks += Task.objects.unfinished().filter(id__in=[alarm.task_id for alarm in alarms if alarm.task_id])
+    # After a retry there is no such alarm either, but the load may still be on board.
+    tasks += Task.objects.filter(id__in=tasks_handling([load.code for load in loads])).order_by("id")
     return {
         "device": row,
         "state": state,

@@ -1,4 +1,4 @@
-"""What changes only with the site's configuration and its blocks. Each is worked out once per change."""
+"""The fixed part of the map. It is cached until the layout or a block changes."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from warehouse.services.floor import layout
 from warehouse.site import Site
 
 
-class FloorMap(NamedTuple):
+class MapData(NamedTuple):
     document: bytes
     # A block leaves this as it is, so that pages need not fetch the document again.
     digest: str
@@ -19,12 +19,12 @@ class FloorMap(NamedTuple):
     cut: list[tuple[str, str]]
 
 
-def plan(site: Site) -> FloorMap:
-    return _plan(site.layout_stamp)
+def floor_map(site: Site) -> MapData:
+    return _floor_map(site.layout_stamp)
 
 
 @lru_cache(maxsize=1)
-def _plan(layout_stamp: str) -> FloorMap:
+def _floor_map(layout_stamp: str) -> MapData:
     floor = layout()
     places, index = floor.places.values(), {code: position for position, code in enumerate(floor.places)}
     fixed = Device.objects.exclude(type=DeviceType.AGV).order_by("code").values_list("code", "type", "serves")
@@ -36,4 +36,4 @@ def _plan(layout_stamp: str) -> FloorMap:
     document = json.dumps(content, separators=(",", ":")).encode()
     closed = {one.code: "blocked" if one.blocked else "disabled" for one in places if not one.enabled}
     cut = list(Block.objects.exclude(path_from="").order_by("id").values_list("path_from", "path_to"))
-    return FloorMap(document, hashlib.sha256(document).hexdigest()[:16], closed, cut)
+    return MapData(document, hashlib.sha256(document).hexdigest()[:16], closed, cut)

@@ -12,14 +12,14 @@ from wes_core import ids
 from wes_site.dashboard.floor.rules import BUCKET_S, Gauge, bucket_of
 
 SHOWN = timedelta(hours=12)
-# Ends have no index. Work that began longer than this before the charts do, and has ended, is not looked for.
+# End times have no index, so ended work is found by its id. Work that began this long before the charts is left out.
 LOOK_BACK = timedelta(days=1)
 ROWS_AT_ONCE = 5000
 
-Row = tuple[int, datetime, datetime | None, str]
+Lifespan = tuple[int, datetime, datetime | None, str]
 
 
-class Follower:
+class TableTail:
     """Reads each row of a table when it appears, and once more when it has ended. Ids rise in commit order."""
 
     def __init__(self, rows: QuerySet[Any], still_open: QuerySet[Any], end: str, result: str, since: datetime) -> None:
@@ -44,13 +44,13 @@ class Follower:
             self._take(self.rows.filter(id__any_of=ended), on_end)
         return True
 
-    def _begun_earlier(self, first: int) -> list[Row]:
+    def _begun_earlier(self, first: int) -> list[Lifespan]:
         still_open = [key for key in self.still_open.all() if key < first]
         recent = self.rows.filter(id__gte=ids.first_at(self.since - LOOK_BACK), id__lt=first)
         found = [*self.rows.filter(id__any_of=still_open), *recent.filter(**{f"{self.end}__gte": self.since})]
         return list({row[0]: row for row in found}.values())
 
-    def _take(self, rows: Iterable[Row], on_end: Callable[[float, float, str], None]) -> None:
+    def _take(self, rows: Iterable[Lifespan], on_end: Callable[[float, float, str], None]) -> None:
         for key, began, ended, result in rows:
             if key not in self.open:
                 self.gauge.step(began.timestamp(), 1)
@@ -61,17 +61,19 @@ class Follower:
                 on_end(began.timestamp(), ended.timestamp(), result)
 
 
-class History:
+class ChartSeries:
     def __init__(self, now: datetime) -> None:
         trips = Command.objects.filter(action__in=CARRYING, device__type=DeviceType.AGV)
-        self.tasks = Follower(Task.objects.all(), Task.objects.unfinished(), "finished_at", "status", now - SHOWN)
-        self.trips = Follower(trips, Command.objects.open(), "ended_at", "outcome", now - SHOWN)
+        self.tasks = TableTail(Task.objects.all(), Task.objects.unfinished(), "finished_at", "status", now - SHOWN)
+        self.trips = TableTail(trips, Command.objects.open(), "ended_at", "outcome", now - SHOWN)
         self.completed: dict[int, tuple[int, float]] = {}
         self.read_at = now
 
     def read(self, now: datetime) -> dict[str, list[float]] | None:
-        """By its first second, each bucket's length so far, tasks completed, their seconds in all, the seconds
-        that vehicles worked, and the backlog at its end. None: there is more to read first."""
+        """None while it is still catching up. Otherwise, by each bucket's start time:
+
+        [seconds elapsed, tasks completed, their total seconds, seconds that vehicles worked, backlog at its end]
+        """
         self.read_at, second = now, now.timestamp()
         if not (self.tasks.read(self._count) and self.trips.read()):
             return None

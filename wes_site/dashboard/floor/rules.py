@@ -12,17 +12,17 @@ BUCKET_S = 30
 
 def changes(old: State, new: State) -> State:
     """The parts that differ. Of a part that is a table, only the rows that differ, with None for one that is gone."""
-    told = {}
+    changed = {}
     for name, part in new.items():
         before = old.get(name)
         if before is part or before == part:
             continue
         if isinstance(part, dict) and before:
-            told[name] = {key: row for key, row in part.items() if before.get(key) != row}
-            told[name] |= dict.fromkeys(before.keys() - part.keys())
+            changed[name] = {key: row for key, row in part.items() if before.get(key) != row}
+            changed[name] |= dict.fromkeys(before.keys() - part.keys())
         else:
-            told[name] = part
-    return told
+            changed[name] = part
+    return changed
 
 
 def corners(way: Sequence[Point]) -> list[Point]:

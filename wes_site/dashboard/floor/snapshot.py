@@ -24,7 +24,7 @@ from wes_core import clock, limits
 from wes_core.db.prepared import prepared
 from wes_core.events.models import Alarm
 from wes_site.dashboard.floor import history
-from wes_site.dashboard.floor.floor_map import plan
+from wes_site.dashboard.floor.floor_map import floor_map
 from wes_site.dashboard.floor.routes import Routes
 from wes_site.dashboard.floor.rules import State
 
@@ -39,10 +39,10 @@ def _occupied() -> QuerySet[Container, Any]:
     return Container.objects.filter(location__gt="").values_list("location", flat=True)
 
 
-class Watcher:
+class SnapshotReader:
     def __init__(self) -> None:
         self.routes = Routes()
-        self.history: history.History | None = None
+        self.history: history.ChartSeries | None = None
         self.lists: State = {}
         self.charts: State = {}
         self.listed_at: datetime | None = None
@@ -57,7 +57,7 @@ class Watcher:
         return self._map(site, now) | self.lists | self.charts
 
     def _map(self, site: Site, now: datetime) -> State:
-        floor, fixed, devices = layout(site), plan(site), device_states(site, now)
+        floor, fixed, devices = layout(site), floor_map(site), device_states(site, now)
         vehicles = [one for one in devices if one.type == DeviceType.AGV]
         return {
             "paused": site.paused,
@@ -75,7 +75,7 @@ class Watcher:
 
     def _read_history(self, now: datetime) -> None:
         if not self.history or _is_due(self.history.read_at, history.SHOWN, now):
-            self.history = history.History(now)
+            self.history = history.ChartSeries(now)
         if (buckets := self.history.read(now)) is not None:
             self.charts, self.charted_at = {"history": buckets}, now
 
@@ -114,7 +114,7 @@ def _waits() -> list[dict[str, Any]]:
     groups = due.values_list("waiting_cause", "waiting_for").annotate(count=Count("id"))
     counts: Counter[tuple[str, str]] = Counter()
     for cause, subject, count in groups.order_by("-count", "waiting_for")[: limits.BATCH]:
-        counts[cause, "" if cause == Cause.ALL_BUSY else subject] += count  # Its words name no subject.
+        counts[cause, "" if cause == Cause.ALL_BUSY else subject] += count  # Its text names no device.
     return [
         {"count": count, "detail": _in_each_language(partial(detail, *reason))}
         for reason, count in counts.most_common(SHOWN_WAITS)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import permission_required
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST
@@ -10,17 +10,18 @@ from django.views.decorators.http import require_POST
 from dispatch.fleet.services import set_site_paused
 from dispatch.tasks.waiting import CONDITIONS
 from warehouse.site import current_site
-from wes_core import limits
+from wes_core import ids, limits
 from wes_core.adminkit import actor
 from wes_core.events.models import Event
 from wes_core.events.serializers import EventSerializer
 from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.floor.details import KINDS
-from wes_site.dashboard.floor.floor_map import plan
+from wes_site.dashboard.floor.floor_map import floor_map
 from wes_site.dashboard.floor.rules import BUCKET_S
 from wes_site.dashboard.floor.search import find
 
 SHOWN_MESSAGES = 30
+FIRST_MATCHES = 12
 
 
 def _texts() -> dict[str, str]:
@@ -35,6 +36,8 @@ def _texts() -> dict[str, str]:
         "idle": _("idle"),
         "moreDevices": _("Search finds the others: %(count)s."),
         "noMatch": _("Nothing on the floor has this code."),
+        "noAnswer": _("Berthline did not answer. Try again."),
+        "moreMatches": _("Show more (%(count)s)"),
         "gone": _("This is no longer on record."),
     } | {cause: str(words) for cause, words in CONDITIONS.items()}
 
@@ -57,7 +60,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 @shift_page
 @gzip_page
 def floor_plan(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(plan(current_site()).document, content_type="application/json")
+    return HttpResponse(floor_map(current_site()).document, content_type="application/json")
 
 
 @shift_page
@@ -69,7 +72,8 @@ def details(request: HttpRequest) -> HttpResponse:
 
 @shift_page
 def search(request: HttpRequest) -> HttpResponse:
-    return JsonResponse({"results": find(request.GET.get("q", "")[: limits.TEXT_LENGTH])})
+    limit = ids.parse(request.GET.get("limit", "")) or FIRST_MATCHES
+    return JsonResponse(find(request.GET.get("q", "")[: limits.TEXT_LENGTH], limit))
 
 
 @require_POST
@@ -77,4 +81,4 @@ def search(request: HttpRequest) -> HttpResponse:
 @permission_required("core.change_site", raise_exception=True)
 def pause(request: HttpRequest) -> HttpResponse:
     set_site_paused(request.POST.get("paused") == "yes", actor(request))
-    return redirect("dashboard")
+    return HttpResponse(status=204)

@@ -38,6 +38,6 @@ class HandheldStream(GuardedStream):
         sent = None
         while True:
             screen = await database_sync_to_async(_screen)(device)
-            await self.send(json.dumps(None if screen == sent else screen))  # A null shows that the line is alive.
+            await self.send(json.dumps(None if screen == sent else screen))  # A null is a keep-alive.
             sent = screen
             await asyncio.sleep(REFRESH_S - time.monotonic() % REFRESH_S)

@@ -1,4 +1,6 @@
-from wes_core.api.serializers import Code, Input, Quantity
+from rest_framework import serializers
+
+from wes_core.api.serializers import Code, Input
 
 
 class JobInput(Input):
@@ -10,7 +12,8 @@ class ScanInput(JobInput):
 
 
 class FinishInput(ScanInput):
-    qty = Quantity(min_value=0)
+    qty = serializers.IntegerField(min_value=0)  # The service tells a barcode from a quantity, however long it is.
+    is_confirmed = serializers.BooleanField(default=False)
 
 
 class TakeInput(Input):

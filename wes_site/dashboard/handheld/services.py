@@ -8,14 +8,17 @@ from dispatch.fleet import reports
 from dispatch.models import STATION_WORK, Action, Command, Report, ReportType
 from dispatch.states import Outcome
 from dispatch.tasks import removal
-from warehouse.models import Container, Kind
-from wes_core import ids
+from warehouse.models import Container, Kind, Stock
+from wes_core import ids, limits
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict, NotFound
 from wes_core.events.services import record
 from wes_site.dashboard.handheld.work import handhelds
 
 CONTAINER_MISSING = "container_missing"
+# A count is doubted from this many units on, if that is also more than so many times the recorded stock.
+DOUBTED_FROM, DOUBTED_FACTOR = 1000, 10
+SMALLEST_BARCODE = 1_000_000  # An EAN-8 or UPC-E that begins with a zero.
 
 
 def scan(msg_id: str, scanned: str) -> str:
@@ -27,7 +30,7 @@ def scan(msg_id: str, scanned: str) -> str:
 
 
 @writing()
-def finish(msg_id: str, scanned: str, qty: int, by: str) -> str:
+def finish(msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = False) -> str:
     """Returns what to tell the picker."""
     command = _command(msg_id)
     _require_container(command, scanned)
@@ -38,16 +41,17 @@ def finish(msg_id: str, scanned: str, qty: int, by: str) -> str:
             message = _("This was already answered with %(qty)d. Ask a supervisor to correct the stock.")
             raise Conflict("already_answered", message % {"qty": recorded})
         return _("This was already recorded.")
+    _require_plausible(command, qty, is_confirmed)
     _report(command, ReportType.FINISHED, qty=qty)
     _log(command, by, ReportType.FINISHED, qty=qty)
-    told = {"qty": qty, "sku": command.message["sku"], "asked": command.message.get("qty")}
+    values = {"qty": qty, "sku": command.message["sku"], "asked": command.message.get("qty")}
     if command.outcome or command.withdrawal:
-        return _("This work had been taken back. Your %(qty)d × %(sku)s is recorded: tell a supervisor.") % told
+        return _("This work had been taken back. Your %(qty)d × %(sku)s is recorded: tell a supervisor.") % values
     if command.action == Action.COUNT:
-        return _("Counted %(qty)d × %(sku)s.") % told
-    if qty < told["asked"]:
-        return _("Shortage recorded: %(qty)d of %(asked)d × %(sku)s.") % told
-    return _("Picked %(qty)d × %(sku)s.") % told
+        return _("Counted %(qty)d × %(sku)s.") % values
+    if qty < values["asked"]:
+        return _("Shortage recorded: %(qty)d of %(asked)d × %(sku)s.") % values
+    return _("Picked %(qty)d × %(sku)s.") % values
 
 
 @writing()
@@ -72,6 +76,9 @@ def take_from_exit(scanned: str, by: str) -> str:
         return _("%(code)s has already left.") % {"code": container.code}
     if not container.location or container.location.kind != Kind.EXIT:
         raise Conflict("not_at_exit", _("%(code)s is not at an exit.") % {"code": container.code})
+    if container.held:
+        message = _("Do not ship %(code)s: it is on hold (%(reason)s). Leave it at the exit, and tell a supervisor.")
+        raise Conflict("container_held", message % {"code": container.code, "reason": container.hold_reason or "–"})
     removal.remove(container.code, by)
     return _("%(code)s was taken from %(exit)s.") % {"code": container.code, "exit": container.location_id}
 
@@ -88,15 +95,30 @@ def _command(msg_id: str) -> Command:
 
 
 def _require_container(command: Command, scanned: str) -> None:
-    """Caps Lock turns a scanner's letters over, so case counts only where it tells two containers apart."""
+    """Caps Lock inverts the case that a scanner types, so case counts only where it tells two containers apart."""
     wanted = command.message["container_code"]
     if scanned != wanted and (scanned.casefold() != wanted.casefold() or Container.objects.filter(code=scanned)):
         message = _("That is %(scanned)s. Scan %(wanted)s.")
         raise BadInput("wrong_container", message % {"scanned": scanned, "wanted": wanted})
 
 
-def _report(command: Command, kind: str, **told: Any) -> None:
-    body = {"device_code": command.device_id, "msg_id": str(command.id), "type": kind} | told
+def _require_plausible(command: Command, qty: int, is_confirmed: bool) -> None:
+    """A scanner types into the quantity field and presses Enter, just as a picker does."""
+    if qty < DOUBTED_FROM:
+        return
+    lots = Stock.objects.filter(container=command.message["container_code"], sku=command.message["sku"])
+    if qty <= min(limits.QUANTITY, DOUBTED_FACTOR * sum(lots.values_list("qty", flat=True))):
+        return
+    if qty >= SMALLEST_BARCODE:
+        message = _("%(qty)d looks like a barcode, and was not recorded. Type the number of units.")
+        raise BadInput("bad_qty", message % {"qty": qty})
+    if command.action == Action.COUNT and not is_confirmed:
+        message = _("%(qty)d is far more than expected, and is not recorded yet. Correct it, or confirm it below.")
+        raise Conflict("unlikely_qty", message % {"qty": qty})
+
+
+def _report(command: Command, kind: str, **values: Any) -> None:
+    body = {"device_code": command.device_id, "msg_id": str(command.id), "type": kind} | values
     for rejection in reports.receive([body]):
         raise BadInput(rejection["code"], rejection["detail"])
 

@@ -10,7 +10,7 @@ from warehouse.site import current_site
 from wes_core.db.prepared import prepared
 
 SHOWN_AT_EXITS = 100
-TOLD = ("msg_id", "action", "container_code", "start_point", "sku", "batch", "qty", "order_id")
+JOB_FIELDS = ("msg_id", "action", "container_code", "start_point", "sku", "batch", "qty", "order_id")
 
 
 def handhelds() -> QuerySet[Device]:
@@ -33,7 +33,7 @@ def _paused() -> QuerySet[DeviceHold, Any]:
 @prepared
 def _at_exits() -> QuerySet[Container, Any]:
     standing = Container.objects.filter(location__in=Location.objects.filter(kind=Kind.EXIT))
-    return standing.order_by("location", "code").values_list("code", "location")[:SHOWN_AT_EXITS]
+    return standing.order_by("location", "code").values_list("code", "location", "held")[:SHOWN_AT_EXITS]
 
 
 def at_stations() -> dict[str, dict[str, Any]]:
@@ -41,7 +41,7 @@ def at_stations() -> dict[str, dict[str, Any]]:
     usual = {"job": None, "sitePaused": current_site().paused, "paused": False}
     screens: dict[str, dict[str, Any]] = {"": usual} | {code: usual | {"paused": True} for code in _paused()}
     for code, message in _unanswered():
-        screens[code] = screens.get(code, usual) | {"job": {name: message.get(name) for name in TOLD}}
+        screens[code] = screens.get(code, usual) | {"job": {name: message.get(name) for name in JOB_FIELDS}}
     return screens
 
 

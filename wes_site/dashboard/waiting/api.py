@@ -15,7 +15,7 @@ from warehouse.models import Container
 from wes_core import ids, limits
 from wes_core.api.access import UPSTREAM
 from wes_core.api.serializers import validated
-from wes_site.dashboard.waiting.chains import answers
+from wes_site.dashboard.waiting.chains import queries
 from wes_site.dashboard.waiting.chains.links import Chain
 from wes_site.dashboard.waiting.serializers import ChainsSerializer, WaitingGroupsSerializer
 
@@ -36,13 +36,13 @@ def _gives_chains(name: str, *parameters: Any) -> Any:
     return extend_schema(operation_id=f"waiting_{name}", parameters=list(parameters), responses=ChainsSerializer)
 
 
-class Waiting(APIView):
+class WaitingGroups(APIView):
     roles = UPSTREAM
 
     @extend_schema(operation_id="waiting_groups", parameters=[GroupsQuery], responses=WaitingGroupsSerializer)
     def get(self, request: Request) -> Response:
         """All waiting work, grouped by root cause, largest group first."""
-        groups, count = answers.waiting_groups(validated(GroupsQuery(), request.query_params.dict())["limit"])
+        groups, count = queries.waiting_groups(validated(GroupsQuery(), request.query_params.dict())["limit"])
         return Response(WaitingGroupsSerializer({"count": count, "results": groups, "next": None}).data)
 
 
@@ -56,7 +56,7 @@ class WaitingOrder(APIView):
         order = get_object_or_404(Order, order_id=order_id)
         if line_no and not order.lines.filter(line_no=line_no).exists():
             raise Http404
-        return _answer(answers.of_order(order, line_no))
+        return _answer(queries.of_order(order, line_no))
 
 
 class WaitingTask(APIView):
@@ -68,7 +68,7 @@ class WaitingTask(APIView):
         key = ids.parse(task_id) or 0
         if not (Task.objects.filter(id=key).exists() or ArchivedTask.objects.filter(id=key).exists()):
             raise Http404
-        return _answer(answers.of_task(key))
+        return _answer(queries.of_task(key))
 
 
 class WaitingContainer(APIView):
@@ -77,7 +77,7 @@ class WaitingContainer(APIView):
     @_gives_chains("container")
     def get(self, request: Request, code: str) -> Response:
         """Why a container waits."""
-        return _answer(answers.of_container(get_object_or_404(Container, code=code).code))
+        return _answer(queries.of_container(get_object_or_404(Container, code=code).code))
 
 
 class WaitingLine(APIView):
@@ -86,4 +86,4 @@ class WaitingLine(APIView):
     @_gives_chains("delivery_line")
     def get(self, request: Request, line_no: str) -> Response:
         """Why a delivery line waits."""
-        return _answer(answers.of_delivery_line(get_object_or_404(Line, code=line_no).code))
+        return _answer(queries.of_delivery_line(get_object_or_404(Line, code=line_no).code))

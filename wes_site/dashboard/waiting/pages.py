@@ -1,4 +1,4 @@
-"""What every page here shares."""
+"""Responses that the waiting, alarm and timeline pages share."""
 
 from typing import Any
 
@@ -13,5 +13,5 @@ def live_page(request: HttpRequest, template: str, context: dict[str, Any]) -> H
     return render(request, template, context | {"engine_is_up": heartbeat.is_up("engine")})
 
 
-def nothing_called(request: HttpRequest, code: str) -> HttpResponse:
+def not_found(request: HttpRequest, code: str) -> HttpResponse:
     return render(request, "waiting/found.html", {"code": code}, status=404)

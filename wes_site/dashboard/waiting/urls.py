@@ -15,7 +15,7 @@ urlpatterns: list[Any] = [
     path("orders/<path:order_id>", timelines.order, name="order-timeline"),
     path("containers/<path:code>", timelines.container, name="container-timeline"),
     path("tasks/<str:task_id>", timelines.task, name="task-timeline"),
-    path("api/v1/waiting", api.Waiting.as_view()),
+    path("api/v1/waiting", api.WaitingGroups.as_view()),
     path("api/v1/waiting/orders/<path:order_id>", api.WaitingOrder.as_view()),
     path("api/v1/waiting/tasks/<str:task_id>", api.WaitingTask.as_view()),
     path("api/v1/waiting/containers/<path:code>", api.WaitingContainer.as_view()),

@@ -1,5 +1,7 @@
 """The waiting page, the alarm page, and finding a thing by its code."""
 
+from typing import Any
+
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -11,20 +13,21 @@ from warehouse.models import Container
 from wes_core import ids
 from wes_core.events.models import Alarm
 from wes_site.dashboard.access import shift_page
-from wes_site.dashboard.waiting.addresses import page_of
 from wes_site.dashboard.waiting.alarms.board import incidents
-from wes_site.dashboard.waiting.chains import answers
+from wes_site.dashboard.waiting.chains import queries
 from wes_site.dashboard.waiting.chains.links import KINDS
-from wes_site.dashboard.waiting.pages import live_page, nothing_called
+from wes_site.dashboard.waiting.page_urls import page_of
+from wes_site.dashboard.waiting.pages import live_page, not_found
 
 SHOWN_GROUPS = 100
 SHOWN_ALARMS = 200
 SHOWN_CLOSED = 20
+SHOWN_MATCHES = 20
 
 
 @shift_page
 def waiting(request: HttpRequest) -> HttpResponse:
-    groups, count = answers.waiting_groups(SHOWN_GROUPS)
+    groups, count = queries.waiting_groups(SHOWN_GROUPS)
     context = {
         "stuck": [group for group in groups if group.root.needs_person],
         "passing": [group for group in groups if not group.root.needs_person],
@@ -36,8 +39,8 @@ def waiting(request: HttpRequest) -> HttpResponse:
 @shift_page
 def delivery_line(request: HttpRequest, line_no: str) -> HttpResponse:
     if not (line := Line.objects.filter(code=line_no).first()):
-        return nothing_called(request, line_no)
-    return live_page(request, "waiting/line.html", {"line": line, "chains": answers.of_delivery_line(line_no)})
+        return not_found(request, line_no)
+    return live_page(request, "waiting/line.html", {"line": line, "chains": queries.of_delivery_line(line_no)})
 
 
 @shift_page
@@ -54,16 +57,26 @@ def alarms(request: HttpRequest) -> HttpResponse:
 @shift_page
 def find(request: HttpRequest) -> HttpResponse:
     code = request.GET.get("q", "").strip()
+    # No index serves a search that ignores case, so that comes second.
+    found = _find(code, "exact") or _find(code, "iexact")
+    if len(found) == 1:
+        return redirect(found[0][2])
+    return render(request, "waiting/found.html", {"code": code, "found": found}, status=200 if found else 404)
+
+
+def _find(code: str, lookup: str) -> list[tuple[Any, Any, str]]:
+    """The kind, the key and the page of each match."""
+
+    def keys(model: Any, field: str) -> list[str]:
+        return list(model.objects.filter(**{f"{field}__{lookup}": code}).values_list(field, flat=True)[:SHOWN_MATCHES])
+
     is_task = Q(id=ids.parse(code) or 0) | Q(ref=code)
-    matches = {
-        "order": Order.objects.filter(order_id=code).values_list("order_id", flat=True),
-        "container": Container.objects.filter(code=code).values_list("code", flat=True),
-        "delivery_line": Line.objects.filter(code=code).values_list("code", flat=True),
+    matches: dict[str, list[Any]] = {
+        "order": keys(Order, "order_id"),
+        "container": keys(Container, "code"),
+        "delivery_line": keys(Line, "code"),
         "task": [
             key for model in (Task, ArchivedTask) for key in model.objects.filter(is_task).values_list("id", flat=True)
         ],
     }
-    found = [(KINDS[kind], str(page_of(kind, key))) for kind, keys in matches.items() for key in keys]
-    if len(found) == 1:
-        return redirect(found[0][1])
-    return render(request, "waiting/found.html", {"code": code, "found": found}, status=200 if found else 404)
+    return [(KINDS[kind], key, str(page_of(kind, key))) for kind, found in matches.items() for key in found]

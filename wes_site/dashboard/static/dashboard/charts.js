@@ -1,7 +1,7 @@
 // The shift's four charts, from the server's buckets of half a minute. Chart.js comes with the admin's theme.
 
 import { language, siteClock, start } from "./page.js";
-import { EDGE, LANE, QUIET } from "./pens.js";
+import { EDGE, LANE, QUIET } from "./drawing.js";
 
 const MOST_POINTS = 48;
 const LEAST_POINTS = 10;

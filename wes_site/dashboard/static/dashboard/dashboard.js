@@ -1,6 +1,6 @@
 // The live floor: it joins the two sockets to the map, the charts and the lists.
 
-import { offerActions } from "./actions.js";
+import { offerActions, offerPause } from "./actions.js";
 import { ZOOM_STEP } from "./camera.js";
 import { Charts } from "./charts.js";
 import { Details } from "./details.js";
@@ -8,6 +8,7 @@ import { byId, element, picker, showRows } from "./elements.js";
 import { Floor, isUnfit } from "./floor.js";
 import { FloorMap } from "./map.js";
 import { language, say, siteClock, start } from "./page.js";
+import { request } from "./requests.js";
 import { offerSearch } from "./search.js";
 import { keepListening } from "./sockets.js";
 
@@ -37,6 +38,7 @@ function showLevels() {
 const show = {
   paused() {
     byId("paused").hidden = !floor.paused;
+    byId("pause-failed").hidden = true;
     for (const button of document.querySelectorAll("button[name=paused]")) {
       button.hidden = (button.value === "yes") === floor.paused;
     }
@@ -44,7 +46,7 @@ const show = {
   async layout() {
     const wanted = floor.layout, isFirst = !drawnLayout;
     if (wanted === drawnLayout) return;
-    const plan = await fetch(byId("map").dataset.plan).then((answer) => answer.json()).catch(() => null);
+    const plan = await request(byId("map").dataset.plan).then((answer) => answer.json()).catch(() => null);
     if (!plan) return void setTimeout(show.layout, RETRY_MS);
     if (wanted !== floor.layout) return;
     drawnLayout = wanted;
@@ -112,6 +114,7 @@ byId("zoom").onclick = ({ target: { dataset: { zoom } } }) => {
 };
 byId("hours").onchange = show.history;
 offerActions(byId("details"), byId("confirm"), () => details.refresh());
+if (byId("pause")) offerPause(byId("pause"), byId("pause-failed"));
 offerSearch(byId("search"), byId("found"));
 
 let after = start.after;
@@ -123,6 +126,6 @@ keepListening(() => `/ws/events?after=${after}`, {
     showEvent(event);
   },
   onChange: connectionOf("events"),
-  // It is silent whenever nothing happens, so it learns of a dead line from the other socket.
+  // It has no keep-alive, so it learns of a dead connection from the other socket.
   isDead: () => connected.floor === false,
 });

@@ -2,6 +2,7 @@
 
 import { element } from "./elements.js";
 import { say } from "./page.js";
+import { request } from "./requests.js";
 
 const REFRESH_MS = 2000;
 
@@ -41,7 +42,7 @@ export class Details {
   }
 
   async fetch(thing) {
-    const answer = await fetch(`${this.panel.dataset.address}?${new URLSearchParams(thing)}`, { redirect: "error" });
+    const answer = await request(`${this.panel.dataset.address}?${new URLSearchParams(thing)}`, { redirect: "error" });
     if (answer.status === 404) return element("p", {}, say("gone")).outerHTML;
     return answer.ok ? answer.text() : null;
   }

@@ -3,7 +3,7 @@
 import {
   CAUTION, CAUTION_BACK, EDGE, EMPTY, INK, LANE, LOAD, MOST_LABELS, PANEL, QUIET,
   cleared, isNamed, labeller, placeSize, slotSize, stroke,
-} from "./pens.js";
+} from "./drawing.js";
 
 // From these sizes of a slot, in pixels, each detail can be made out and is worth its time.
 export const SHOWN_FROM = { paths: 7, edges: 12, arrows: 20, slotCodes: 44 };

@@ -2,7 +2,7 @@
 
 import { Camera } from "./camera.js";
 import { drawGround, showsPaths } from "./ground.js";
-import { cleared, fixtureSpot, nearestOn, placeSize, slotSize, vehicleRadius } from "./pens.js";
+import { cleared, fixtureSpot, nearestOn, placeSize, slotSize, vehicleRadius } from "./drawing.js";
 import { drawTraffic, vehiclesInView } from "./traffic.js";
 
 const REACH_PX = 8;

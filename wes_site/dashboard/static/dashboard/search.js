@@ -2,8 +2,11 @@
 
 import { element, picker } from "./elements.js";
 import { say } from "./page.js";
+import { request } from "./requests.js";
 
 const TYPING_MS = 200;
+const FIRST_MATCHES = 12;
+const MORE_MATCHES = 200;
 
 export function offerSearch(form, list) {
   const box = form.elements.q;
@@ -13,16 +16,26 @@ export function offerSearch(form, list) {
     list.hidden = true;
   };
 
-  async function search() {
-    close();
+  async function search(limit = FIRST_MATCHES) {
+    clearTimeout(pause);
     const q = box.value;
-    if (!q.trim()) return false;
-    const found = await fetch(`${form.action}?${new URLSearchParams({ q })}`).then((answer) => answer.json(), () => null);
-    if (!found || q !== box.value) return false;
-    const rows = found.results.map(({ kind, code, note }) => picker(kind, code, code, element("small", {}, note)));
-    list.replaceChildren(...(rows.length ? rows : [say("noMatch")]).map((row) => element("li", {}, row)));
+    if (!q.trim()) return close();
+    const found = await request(`${form.action}?${new URLSearchParams({ q, limit })}`)
+      .then((answer) => answer.json()).catch(() => null);
+    if (q !== box.value) return false;
+    const rows = (found?.results ?? []).map(({ kind, code, note }) => picker(kind, code, code, element("small", {}, note)));
+    if (found?.count > rows.length) rows.push(moreButton(found.count - rows.length, rows.length));
+    list.replaceChildren(...(rows.length ? rows : [say(found ? "noMatch" : "noAnswer")]).map((row) => element("li", {}, row)));
     list.hidden = false;
-    return true;
+    return Boolean(found);
+  }
+
+  function moreButton(count, shown) {
+    const onclick = async (event) => {
+      event.stopPropagation(); // Any other click closes the list.
+      if (await search(shown + MORE_MATCHES)) list.querySelectorAll("button")[shown]?.focus();
+    };
+    return element("button", { type: "button", className: "link more", onclick }, say("moreMatches", { count }));
   }
 
   box.oninput = () => {

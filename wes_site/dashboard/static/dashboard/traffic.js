@@ -4,7 +4,7 @@ import { isUnfit } from "./floor.js";
 import {
   CAUTION, CAUTION_BACK, CHOSEN, INK, MOST_LABELS, PANEL, QUIET,
   cleared, fixtureSpot, labeller, nearestOn, placeSize, slotSize, stroke, vehicleRadius,
-} from "./pens.js";
+} from "./drawing.js";
 
 export function vehiclesInView(camera, floor, levelNo, time) {
   const seen = [];

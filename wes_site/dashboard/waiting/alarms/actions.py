@@ -13,7 +13,7 @@ from wes_core.events.models import Alarm
 from wes_site.dashboard.waiting.chains import devices, tasks
 from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.places import NEW_TASK, PATHS
-from wes_site.dashboard.waiting.fixes.offers import Fix, Offer, Visit
+from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix, Offer
 
 
 def key_of(alarm: Alarm) -> str:
@@ -21,7 +21,7 @@ def key_of(alarm: Alarm) -> str:
     return alarm.subject.partition(":")[2]
 
 
-class Surroundings:
+class AlarmContext:
     """What actions depend on, read once for all the alarms on a page."""
 
     def __init__(self, facts: Facts, alarms: Sequence[Alarm]) -> None:
@@ -32,46 +32,46 @@ class Surroundings:
         return IotCard.objects.in_bulk([key_of(one) for one in self._alarms if one.kind in tuple(CardAlarm)])
 
 
-Actions = Callable[[Alarm, Surroundings], Sequence[Offer]]
+Actions = Callable[[Alarm, AlarmContext], Sequence[Offer]]
 
 
-def _task(alarm: Alarm, around: Surroundings) -> Sequence[Offer]:
-    step = around.facts.steps.get(str(alarm.task_id))
-    return tasks.fixes_for_exception(around.facts, step) if step else []
+def _task(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
+    step = context.facts.steps.get(str(alarm.task_id))
+    return tasks.fixes_for_exception(context.facts, step) if step else []
 
 
-def _device(alarm: Alarm, around: Surroundings) -> Sequence[Offer]:
-    return [devices.open_device(alarm.device_code)]
+def _device(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
+    return devices.fixes_for_breakdown(context.facts, alarm.device_code)
 
 
-def _card(alarm: Alarm, around: Surroundings) -> Sequence[Offer]:
-    card = around.cards.get(key_of(alarm))
+def _card(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
+    card = context.cards.get(key_of(alarm))
     stop = [Fix("stop-card", key_of(alarm))] if alarm.kind == CardAlarm.WOULD_STRAND else []
     return [*devices.fixes_for_card(card), *stop] if card else []
 
 
 def _on_subject(*actions: str) -> Actions:
-    return lambda alarm, around: [Fix(action, key_of(alarm)) for action in actions]
+    return lambda alarm, context: [Fix(action, key_of(alarm)) for action in actions]
 
 
 def _on_container(*actions: str) -> Actions:
-    return lambda alarm, around: [Fix(action, alarm.container_code) for action in actions]
+    return lambda alarm, context: [Fix(action, alarm.container_code) for action in actions]
 
 
 def _always(*offers: Offer) -> Actions:
-    return lambda alarm, around: offers
+    return lambda alarm, context: offers
 
 
 def _both(first: Actions, second: Actions) -> Actions:
-    return lambda alarm, around: [*first(alarm, around), *second(alarm, around)]
+    return lambda alarm, context: [*first(alarm, context), *second(alarm, context)]
 
 
 def _visit(label: object, model: str) -> Actions:
-    return lambda alarm, around: [Visit(label, model, search=key_of(alarm))]
+    return lambda alarm, context: [AdminLink(label, model, search=key_of(alarm))]
 
 
 def _open(label: object, model: str) -> Actions:
-    return lambda alarm, around: [Visit(label, model, key_of(alarm))]
+    return lambda alarm, context: [AdminLink(label, model, key_of(alarm))]
 
 
 _WITHDRAW = _on_subject("withdraw-line")
@@ -88,8 +88,12 @@ ACTIONS: dict[str, Actions] = {
     AlarmKind.SOURCE_EMPTY: _task,
     AlarmKind.LEFT_STANDING: _both(_on_container("locate-container"), _always(NEW_TASK, PATHS)),
     AlarmKind.LATE_REPORT: _on_container("locate-container", "adjust-stock"),
-    AlarmKind.HELD_AT_EXIT: _both(_always(NEW_TASK), _on_container("release-container")),
-    AlarmKind.DEVICE_DISAGREES: lambda alarm, around: devices.fixes_for_disagreement(around.facts, alarm.device_code),
+    AlarmKind.HELD_AT_EXIT: _both(_always(NEW_TASK), _on_container("release-container", "remove-held-container")),
+    AlarmKind.HELD_REMOVED: lambda alarm, context: [
+        AdminLink(_("Open the container"), "warehouse.container", alarm.container_code)
+    ],
+    AlarmKind.CONTAINER_LOST: _on_container("locate-container", "write-off-container"),
+    AlarmKind.DEVICE_DISAGREES: lambda alarm, context: devices.fixes_for_disagreement(context.facts, alarm.device_code),
     AlarmKind.DEVICE_OFFLINE: _device,
     AlarmKind.DEVICE_FAULT: _device,
     DeliveryTrouble.MOVE_FAILED: _WITHDRAW,
@@ -100,8 +104,10 @@ ACTIONS: dict[str, Actions] = {
     CardAlarm.WOULD_STRAND: _card,
     CardAlarm.SWITCH_FAILED: _both(_open(_("Open the card"), "polling.iotcard"), _always(devices.GATEWAY)),
     "card_gateway_down": _always(devices.GATEWAY),
-    "location_check": _both(_on_subject("lift-block"), _always(Visit(_("Open the containers"), "warehouse.container"))),
-    "no_exit": _always(Visit(_("Open the exit rules"), "dispatch.exitrule")),
+    "location_check": _both(
+        _on_subject("lift-block"), _always(AdminLink(_("Open the containers"), "warehouse.container"))
+    ),
+    "no_exit": _always(AdminLink(_("Open the exit rules"), "dispatch.exitrule")),
     "webhook_failed": _both(
         _on_subject("resend-webhooks", "discard-webhooks"), _open(_("Open the receiver"), "events.subscription")
     ),
@@ -109,7 +115,7 @@ ACTIONS: dict[str, Actions] = {
     "order_sync_failed": _both(
         _on_subject("rerun-slice", "give-up-slice"), _open(_("Open the slice"), "ordersync.slice")
     ),
-    "order_set_aside": _always(Visit(_("Open the orders set aside"), "ordersync.setasideorder")),
+    "order_set_aside": _always(AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")),
     "order_changed_too_late": _visit(_("Open the order"), "outbound.order"),
-    "engine_fault": _always(Visit(_("Open the event log"), "events.event")),
+    "engine_fault": _always(AdminLink(_("Open the event log"), "events.event")),
 }

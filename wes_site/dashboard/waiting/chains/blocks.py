@@ -8,21 +8,21 @@ from django.utils.translation import gettext_lazy as _
 from dispatch.fleet.rules.devices import AGV
 from warehouse.models import Block
 from wes_site.dashboard.waiting.chains.facts import Facts
-from wes_site.dashboard.waiting.chains.links import NEXT_PASS, Link, Node, cleared
+from wes_site.dashboard.waiting.chains.links import NEXT_PASS, ChainLink, ChainNode, cleared
 from wes_site.dashboard.waiting.fixes.offers import Fix
 
 MOST_OFFERED = 10
 
 
-def at_the_place(facts: Facts, step: Any) -> Node:
+def at_the_place(facts: Facts, step: Any) -> ChainNode:
     return closing(facts, step.waiting_for)
 
 
-def closing(facts: Facts, code: str) -> Node:
+def closing(facts: Facts, code: str) -> ChainNode:
     """A blocked front slot closes its rear too."""
     place = facts.floor.places.get(code)
     found = place and (_covering(facts, code) or (place.behind and _covering(facts, place.behind)))
-    return Node("block", str(found.id)) if found else NEXT_PASS
+    return ChainNode("block", str(found.id)) if found else NEXT_PASS
 
 
 def _covering(facts: Facts, code: str) -> Block | None:
@@ -30,18 +30,18 @@ def _covering(facts: Facts, code: str) -> Block | None:
     return next((one for one in facts.blocks if one.location == code or (zone and one.zone == zone)), None)
 
 
-def on_the_way(facts: Facts, step: Any) -> Node:
+def on_the_way(facts: Facts, step: Any) -> ChainNode:
     """The way is the container's, or that of a vehicle that would fetch it."""
     barring = [one for one in facts.blocks if not one.awaits_check]
     if len(barring) < 2:
-        return Node("block", str(barring[0].id)) if barring else NEXT_PASS
+        return ChainNode("block", str(barring[0].id)) if barring else NEXT_PASS
     vehicles = (device.location for device in facts.devices.values() if device.type == AGV)
     for start in filter(None, [step.container__location, *vehicles]):
         if (way := (start, step.waiting_for)) not in facts.ways:
             facts.ways[way] = _cutting_off(facts, *way)
         if found := facts.ways[way]:
-            return Node("block", str(found.id))
-    return Node("block")
+            return ChainNode("block", str(found.id))
+    return ChainNode("block")
 
 
 def _cutting_off(facts: Facts, start: str, end: str) -> Block | None:
@@ -55,17 +55,19 @@ def _cutting_off(facts: Facts, start: str, end: str) -> Block | None:
     return next(cut, None) or _covering(facts, there)
 
 
-def block(facts: Facts, node: Node) -> Link:
+def block(facts: Facts, node: ChainNode) -> ChainLink:
     if not node.code:
         fixes = [Fix("lift-block", one.id, str(one)) for one in facts.blocks[:MOST_OFFERED]]
-        return Link(node, "blocked", _("Blocks close the way."), fixes=fixes)
+        return ChainLink(node, "blocked", _("Blocks close the way."), fixes=fixes)
     if not (found := next((one for one in facts.blocks if str(one.id) == node.code), None)):
         return cleared(node)
     if found.awaits_check:
-        words = _("%(what)s is blocked until someone checks it: %(by)s found it otherwise than recorded (%(reason)s).")
+        template = _(
+            "%(what)s is blocked until someone checks it: %(by)s found it otherwise than recorded (%(reason)s)."
+        )
     elif found.reason:
-        words = _("%(what)s was blocked by %(by)s: %(reason)s")
+        template = _("%(what)s was blocked by %(by)s: %(reason)s")
     else:
-        words = _("%(what)s was blocked by %(by)s.")
+        template = _("%(what)s was blocked by %(by)s.")
     values = {"what": found, "by": found.by, "reason": found.reason}
-    return Link(node, "blocked", words, values, fixes=[Fix("lift-block", found.id)])
+    return ChainLink(node, "blocked", template, values, fixes=[Fix("lift-block", found.id)])

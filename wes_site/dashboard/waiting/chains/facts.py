@@ -1,4 +1,4 @@
-"""All that chains are made from. Each kind of fact is read once, when it is first needed, however much work waits."""
+"""The records that cause chains are built from. Each table is read once, when needed, however much work waits."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -108,6 +108,14 @@ class Facts:
     def is_down(self, code: str | None) -> bool:
         return self.why_unfit(code) in (Cause.OFFLINE, Cause.FAULTED)
 
+    def is_stuck(self, code: str | None) -> bool:
+        """It will not work again until a person has seen to it."""
+        return self.is_down(code) or self.why_unfit(code) == Cause.DEVICE_HELD
+
+    @cached_property
+    def loads_on(self) -> defaultdict[str, list[Any]]:
+        return grouped((row for row in self.containers.values() if row.device_code), attrgetter("device_code"))
+
     @cached_property
     def stopped_fleet(self) -> list[str]:
         """The vehicles, if none of them can work."""
@@ -129,7 +137,7 @@ class Facts:
         return grouped(DeviceHold.objects.order_by("id"), attrgetter("device_id"))
 
     @cached_property
-    def on_errands(self) -> set[str]:
+    def on_idle_moves(self) -> set[str]:
         return set(Command.objects.open().filter(step=None, cancels=None).values_list("device", flat=True))
 
     @cached_property

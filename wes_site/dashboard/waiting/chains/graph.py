@@ -6,26 +6,26 @@ from django.utils.translation import gettext_lazy as _
 
 from wes_site.dashboard.waiting.chains import blocks, deliveries, devices, orders, places, tasks
 from wes_site.dashboard.waiting.chains.facts import Facts
-from wes_site.dashboard.waiting.chains.links import FLOWING, Chain, Link, Node
+from wes_site.dashboard.waiting.chains.links import FLOWING, Chain, ChainLink, ChainNode
 from wes_site.dashboard.waiting.fixes.offers import Fix
 
 LONGEST_CHAIN = 40
 MOST_OFFERED = 6
 
 
-def _site(facts: Facts, node: Node) -> Link:
-    return Link(node, "site_paused", _("The site is paused."), fixes=[Fix("resume-site", facts.site.pk)])
+def _site(facts: Facts, node: ChainNode) -> ChainLink:
+    return ChainLink(node, "site_paused", _("The site is paused."), fixes=[Fix("resume-site", facts.site.pk)])
 
 
-def _progress(facts: Facts, node: Node) -> Link:
-    return Link(node, "progress", _("Work is under way. Nothing needs doing."), passes=True)
+def _progress(facts: Facts, node: ChainNode) -> ChainLink:
+    return ChainLink(node, "progress", _("Work is under way. Nothing needs doing."), clears_itself=True)
 
 
-def _next_pass(facts: Facts, node: Node) -> Link:
-    return Link(node, "next_pass", _("The engine looks at it in one of its next passes."), passes=True)
+def _next_pass(facts: Facts, node: ChainNode) -> ChainLink:
+    return ChainLink(node, "next_pass", _("The engine looks at it in one of its next passes."), clears_itself=True)
 
 
-EXPLAIN: dict[str, Callable[[Facts, Node], Link]] = {
+EXPLAIN: dict[str, Callable[[Facts, ChainNode], ChainLink]] = {
     "task": tasks.task,
     "container": places.container,
     "hold": places.hold,
@@ -47,28 +47,28 @@ EXPLAIN: dict[str, Callable[[Facts, Node], Link]] = {
 
 
 class Graph:
-    def __init__(self) -> None:
-        self.facts = Facts()
-        self._links: dict[Node, Link] = {}
-        self._ends: dict[Node, tuple[Link, bool]] = {}
+    def __init__(self, facts: Facts | None = None) -> None:
+        self.facts = facts or Facts()
+        self._links: dict[ChainNode, ChainLink] = {}
+        self._ends: dict[ChainNode, tuple[ChainLink, bool]] = {}
 
-    def link(self, node: Node) -> Link:
+    def link(self, node: ChainNode) -> ChainLink:
         if node not in self._links:
             self._links[node] = EXPLAIN[node.kind](self.facts, node)
         return self._links[node]
 
-    def end(self, first: Link) -> tuple[Link, bool]:
+    def end(self, first: ChainLink) -> tuple[ChainLink, bool]:
         """The root, and whether anything on the way to it is a wait."""
-        trail: dict[Node, Link] = {}
+        followed: dict[ChainNode, ChainLink] = {}
         node = first.then
-        while node and node not in self._ends and node not in trail:
-            trail[node] = self.link(node)
-            node = trail[node].then
-        links = [first, *trail.values()]
+        while node and node not in self._ends and node not in followed:
+            followed[node] = self.link(node)
+            node = followed[node].then
+        links = [first, *followed.values()]
         if node is None:
             root, waits = links[-1], False
-        elif node in trail:
-            root, waits = self._circle(links[1 + list(trail).index(node) :]), True
+        elif node in followed:
+            root, waits = self._circle(links[1 + list(followed).index(node) :]), True
         else:
             root, waits = self._ends[node]
         for link in reversed(links):
@@ -77,15 +77,19 @@ class Graph:
                 self._ends[link.node] = root, waits
         return root, waits
 
-    def _circle(self, links: list[Link]) -> Link:
+    def _circle(self, links: list[ChainLink]) -> ChainLink:
         members = sorted(link.node.code for link in links if link.node.kind == "task")
         loads = {key: task.container for key in members[:MOST_OFFERED] if (task := self.facts.tasks.get(key))}
-        words = _("These wait for each other in a circle: %(loads)s. Free a storage slot for one, or cancel its task.")
+        template = _(
+            "These wait for each other in a circle: %(loads)s. Free a storage slot for one, or cancel its task."
+        )
         fixes = [Fix("cancel-task", key, load) for key, load in loads.items()]
         name = members[0] if members else min(link.node for link in links).code
-        return Link(Node("circle", name), "circle", words, {"loads": ", ".join(loads.values())}, fixes=fixes)
+        return ChainLink(
+            ChainNode("circle", name), "circle", template, {"loads": ", ".join(loads.values())}, fixes=fixes
+        )
 
-    def chain(self, first: Link) -> Chain:
+    def chain(self, first: ChainLink) -> Chain:
         """Of a very long one, the beginning and the root."""
         root, links, node = self.end(first)[0], {first.node: first}, first.then
         while node and node not in links and len(links) < LONGEST_CHAIN - 1:
@@ -94,4 +98,4 @@ class Graph:
         return Chain([*links.values(), *([root] if node else [])])
 
     def chain_from(self, kind: str, code: object) -> Chain:
-        return self.chain(self.link(Node(kind, str(code))))
+        return self.chain(self.link(ChainNode(kind, str(code))))

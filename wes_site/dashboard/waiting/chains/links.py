@@ -1,4 +1,4 @@
-"""A chain is made of links. Each says why one thing waits, and names the next thing to look at."""
+"""A cause chain is made of links. Each says why one thing waits, and names the next thing to look at."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.dashboard.waiting.addresses import page_of
 from wes_site.dashboard.waiting.fixes.offers import Offer
+from wes_site.dashboard.waiting.page_urls import page_of
 
 
-class Node(NamedTuple):
+class ChainNode(NamedTuple):
     kind: str
     code: str = ""
     aspect: str = ""  # A location, say, can be asked why it is full or why it has no picker.
 
 
-SITE, PROGRESS, NEXT_PASS = Node("site"), Node("progress"), Node("next_pass")
-BUSY = Node("fleet", aspect="busy")
+SITE, PROGRESS, NEXT_PASS = ChainNode("site"), ChainNode("progress"), ChainNode("next_pass")
+BUSY = ChainNode("fleet", aspect="busy")
 # Links that only lead on. Work whose chain has no others is not waiting.
 FLOWING = frozenset({"needs", "has_task", "under_way", "progress", "not_called"})
 KINDS = {
@@ -39,18 +39,18 @@ KINDS = {
 
 
 @dataclass(slots=True)
-class Link:
-    node: Node
+class ChainLink:
+    node: ChainNode
     cause: str
-    words: Any  # Filled in only when shown: of thousands of links, a page shows a few.
+    template: Any  # Filled in only when shown: of thousands of links, a page shows a few.
     values: dict[str, Any] = field(default_factory=dict)
-    then: Node | None = None
+    then: ChainNode | None = None
     fixes: Sequence[Offer] = ()
-    passes: bool = False  # As a root: it ends by itself.
+    clears_itself: bool = False  # As a root cause, it clears without a person.
 
     @property
     def text(self) -> str:
-        return str(self.words) % ({"code": self.node.code} | self.values)
+        return str(self.template) % ({"code": self.node.code} | self.values)
 
     @property
     def url(self) -> str | None:
@@ -62,16 +62,16 @@ class Link:
 
     @property
     def needs_person(self) -> bool:
-        return not (self.then or self.passes)
+        return not (self.then or self.clears_itself)
 
 
 @dataclass(slots=True)
 class Chain:
-    links: list[Link]
+    links: list[ChainLink]
     line_nos: list[int] = field(default_factory=list)
 
     @property
-    def root(self) -> Link:
+    def root(self) -> ChainLink:
         return self.links[-1]
 
     @property
@@ -79,6 +79,6 @@ class Chain:
         return any(link.cause not in FLOWING for link in self.links)
 
 
-def cleared(node: Node) -> Link:
+def cleared(node: ChainNode) -> ChainLink:
     """The reason that dispatch stored is older than the facts."""
-    return Link(node, "cleared", _("What held it up has just cleared."), then=NEXT_PASS)
+    return ChainLink(node, "cleared", _("What held it up has just cleared."), then=NEXT_PASS)

@@ -7,12 +7,14 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from dispatch.models import DeviceType
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services.supply import ON_THE_WAY_OUT
+from wes_site.dashboard.waiting.chains import blocks
 from wes_site.dashboard.waiting.chains.facts import Facts, grouped
-from wes_site.dashboard.waiting.chains.links import NEXT_PASS, SITE, Link, Node
-from wes_site.dashboard.waiting.chains.places import DEVICES
-from wes_site.dashboard.waiting.fixes.offers import Visit
+from wes_site.dashboard.waiting.chains.links import NEXT_PASS, SITE, ChainLink, ChainNode
+from wes_site.dashboard.waiting.chains.places import DEVICES, MOST_OFFERED
+from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix
 
 COLUMNS = ("id", "line_no", "sku", "batch", "missing_qty", "order__order_id", "order__destination")
 
@@ -21,68 +23,97 @@ def unfinished() -> QuerySet[Order]:
     return Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT])
 
 
-def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Link]]:
+def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, ChainLink]]:
     """Each with its line's number, most urgent order first. A line has one for each container, and one if short."""
     lines = OrderLine.objects.filter(order__in=orders, picked_qty__lt=F("qty"))
     allocations = Allocation.objects.open().filter(order__in=orders).order_by("id")
     set_aside = grouped(allocations.values_list("line", "container", named=True), attrgetter("line"))
     ranked = lines.order_by("-order__priority", "order__created_at", "order_id", "line_no")
     for line in ranked.values_list(*COLUMNS, named=True):
-        node = Node("order", line.order__order_id)
+        node = ChainNode("order", line.order__order_id)
         for code in dict.fromkeys(one.container for one in set_aside[line.id]):
             yield line.line_no, _for_container(facts, node, code, line.order__destination)
         if line.missing_qty:
-            words, values = (
+            template, values = (
                 _("Order %(code)s is short of %(qty)d × %(sku)s."),
                 {"qty": line.missing_qty, "sku": line.sku},
             )
-            then = Node("stock", line.sku, line.batch)
-            yield line.line_no, Link(node, "short", words, values, then)
+            then = ChainNode("stock", line.sku, line.batch)
+            yield line.line_no, ChainLink(node, "short", template, values, then)
         elif not set_aside[line.id]:
             yield (
                 line.line_no,
-                Link(node, "unallocated", _("Order %(code)s has no stock set aside yet."), then=NEXT_PASS),
+                ChainLink(node, "unallocated", _("Order %(code)s has no stock set aside yet."), then=NEXT_PASS),
             )
 
 
-def _for_container(facts: Facts, node: Node, code: str, destination: str | None) -> Link:
-    values, words = {"load": code, "place": destination}, _("Order %(code)s waits for %(load)s.")
+def _for_container(facts: Facts, node: ChainNode, code: str, destination: str | None) -> ChainLink:
+    values, template = {"load": code, "place": destination}, _("Order %(code)s waits for %(load)s.")
     if code in facts.task_of:
-        return Link(node, "needs", words, values, Node("container", code))
+        return ChainLink(node, "needs", template, values, ChainNode("container", code))
     if not destination:
-        return Link(node, "no_station", _("Order %(code)s has no station to be picked at."), then=Node("stations"))
+        return ChainLink(
+            node, "no_station", _("Order %(code)s has no station to be picked at."), then=ChainNode("stations")
+        )
+    if closed := _why_closed(facts, destination):
+        return ChainLink(node, "needs", _("Order %(code)s goes to %(place)s."), values, closed)
     if trips := facts.trips_to[destination]:
-        words = _("Order %(code)s waits for %(load)s, which is sent for when the queue for %(place)s has room.")
-        return Link(node, "queued", words, values, Node("task", str(trips[0].id)))
-    return Link(node, "needs", words, values, SITE if facts.site.paused else NEXT_PASS)
+        template = _("Order %(code)s waits for %(load)s, which is sent for when the queue for %(place)s has room.")
+        return ChainLink(node, "queued", template, values, ChainNode("task", str(trips[0].id)))
+    return ChainLink(node, "needs", template, values, SITE if facts.site.paused else NEXT_PASS)
 
 
-def stations(facts: Facts, node: Node) -> Link:
-    words = _("No picking station is enabled, served by a handheld and within reach of the stock.")
-    return Link(node, "no_station", words, fixes=[DEVICES, Visit(_("Open the locations"), "warehouse.location")])
+def _why_closed(facts: Facts, code: str) -> ChainNode | None:
+    if not (place := facts.floor.unblocked.places.get(code)) or facts.floor[code].enabled:
+        return None
+    return blocks.closing(facts, code) if place.enabled else ChainNode("location", code, "disabled")
 
 
-def stock(facts: Facts, node: Node) -> Link:
+def stations(facts: Facts, node: ChainNode) -> ChainLink:
+    served = {code for one in facts.devices.values() if one.type == DeviceType.HANDHELD for code in one.serves}
+    closed = {code: why for code in sorted(served) if (why := _why_closed(facts, code))}
+    if closed:
+        # A block is meant to be lifted, so it is the likelier way out.
+        first, *others = sorted(dict.fromkeys(closed.values()), key=lambda why: why.kind != "block")
+        names = {why: code for code, why in reversed(closed.items())}
+        fixes = [
+            Fix("lift-block" if why.kind == "block" else "enable-location", why.code, names[why])
+            for why in others[:MOST_OFFERED]
+            if why != NEXT_PASS
+        ]
+        template = _("The stations that could take it are blocked or disabled: %(stations)s.")
+        return ChainLink(node, "stations_closed", template, {"stations": ", ".join(closed)}, first, fixes)
+    template = _("No picking station is enabled, served by a handheld and within reach of the stock.")
+    return ChainLink(
+        node, "no_station", template, fixes=[DEVICES, AdminLink(_("Open the locations"), "warehouse.location")]
+    )
+
+
+def stock(facts: Facts, node: ChainNode) -> ChainLink:
     lots = [lot for lot in facts.missed_stock[node.code] if node.aspect in ("", lot.batch)]
     found = [(lot, facts.containers[lot.container]) for lot in lots if lot.container in facts.containers]
     values: dict[str, Any] = {"what": f"{node.code} ({node.aspect})" if node.aspect else node.code}
     for lot, holder in found:
         if holder.held or not (holder.location or holder.device_code):
-            words = _("%(load)s holds %(qty)d × %(what)s, which orders may not take.")
-            then = Node("hold" if holder.held else "container", holder.code)
-            return Link(node, "stock_unusable", words, values | {"load": holder.code, "qty": lot.qty}, then)
+            template = _("%(load)s holds %(qty)d × %(what)s, which orders may not take.")
+            then = ChainNode("hold" if holder.held else "container", holder.code)
+            return ChainLink(node, "stock_unusable", template, values | {"load": holder.code, "qty": lot.qty}, then)
     staying = [lot for lot, holder in found if not _is_leaving(facts, holder)]
     if any(lot.reserved < lot.qty for lot in staying):
-        cause, words = "no_whole_container", _("There is %(what)s, but in no container that can be shipped whole.")
+        cause, template = "no_whole_container", _("There is %(what)s, but in no container that can be shipped whole.")
     elif staying:
-        cause, words = "stock_reserved", _("All the %(what)s in stock is set aside already.")
+        cause, template = "stock_reserved", _("All the %(what)s in stock is set aside already.")
     elif found:
-        cause, words = "stock_leaving", _("The only %(what)s in the building is on its way out.")
+        cause, template = "stock_leaving", _("The only %(what)s in the building is on its way out.")
     else:
-        cause, words = "no_stock", _("There is no %(what)s in stock.")
-    book_in = Visit(_("Book a container in"), "warehouse.container", adds=True)
-    return Link(
-        node, cause, words, values, fixes=[book_in, Visit(_("Open the stock"), "warehouse.stock", search=node.code)]
+        cause, template = "no_stock", _("There is no %(what)s in stock.")
+    book_in = AdminLink(_("Book a container in"), "warehouse.container", adds=True)
+    return ChainLink(
+        node,
+        cause,
+        template,
+        values,
+        fixes=[book_in, AdminLink(_("Open the stock"), "warehouse.stock", search=node.code)],
     )
 
 

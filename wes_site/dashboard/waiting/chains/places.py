@@ -6,13 +6,13 @@ from dispatch.states import ACTIVE_STEP
 from warehouse.models import Kind
 from wes_site.dashboard.waiting.chains import devices
 from wes_site.dashboard.waiting.chains.facts import Facts
-from wes_site.dashboard.waiting.chains.links import Link, Node, cleared
-from wes_site.dashboard.waiting.fixes.offers import Fix, Offer, Visit
+from wes_site.dashboard.waiting.chains.links import ChainLink, ChainNode, cleared
+from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix, Offer
 
 MOST_OFFERED = 6
-PATHS = Visit(_("Open the paths"), "warehouse.path")
-DEVICES = Visit(_("Open the devices"), "dispatch.device")
-NEW_TASK = Visit(_("Create a task"), "dispatch.task", adds=True)
+PATHS = AdminLink(_("Open the paths"), "warehouse.path")
+DEVICES = AdminLink(_("Open the devices"), "dispatch.device")
+NEW_TASK = AdminLink(_("Create a task"), "dispatch.task", adds=True)
 SET_UP = {
     "no_way": (_("No paths, lifts or conveyors lead to %(code)s from there."), [PATHS, DEVICES]),
     "no_vehicle": (_("No vehicle can reach %(code)s."), [PATHS, DEVICES]),
@@ -20,51 +20,50 @@ SET_UP = {
 }
 
 
-def container(facts: Facts, node: Node) -> Link:
+def container(facts: Facts, node: ChainNode) -> ChainLink:
     if not (row := facts.containers.get(node.code)):
-        fixes: list[Offer] = [Visit(_("Book a container in"), "warehouse.container", adds=True)]
-        return Link(node, "left", _("%(code)s is not in the building."), fixes=fixes)
+        fixes: list[Offer] = [AdminLink(_("Book a container in"), "warehouse.container", adds=True)]
+        return ChainLink(node, "left", _("%(code)s is not in the building."), fixes=fixes)
     values, task_id = {"place": row.location, "device": row.device_code}, facts.task_of.get(node.code)
     on_device = _("%(code)s is on %(device)s.")
     if row.device_code and facts.is_down(row.device_code):
-        step = facts.steps.get(task_id or "")
-        fixes = [Fix("settle-task", task_id)] if step and step.status in ACTIVE_STEP else []
-        return Link(node, "on_device", on_device, values, Node("device", row.device_code), fixes)
+        fixes = [Fix("settle-task", task_id)] if task_id else [Fix("locate-container", row.code)]
+        return ChainLink(node, "on_device", on_device, values, ChainNode("device", row.device_code), fixes)
     whereabouts = on_device if row.device_code else _("%(code)s stands at %(place)s.")
     if not (row.location or row.device_code):
         whereabouts = _("Nobody knows where %(code)s is.")
     if task_id:
-        return Link(node, "has_task", whereabouts, values, Node("task", task_id))
+        return ChainLink(node, "has_task", whereabouts, values, ChainNode("task", task_id))
     if not row.location:
         fixes = [
             Fix("locate-container", row.code),
             *([] if row.device_code else [Fix("write-off-container", row.code)]),
         ]
-        return Link(node, "on_device" if row.device_code else "lost", whereabouts, values, fixes=fixes)
-    words = _("%(code)s stands at %(place)s, and no task takes it away.")
-    return Link(node, "standing", words, values, fixes=[NEW_TASK])
+        return ChainLink(node, "on_device" if row.device_code else "lost", whereabouts, values, fixes=fixes)
+    template = _("%(code)s stands at %(place)s, and no task takes it away.")
+    return ChainLink(node, "standing", template, values, fixes=[NEW_TASK])
 
 
-def hold(facts: Facts, node: Node) -> Link:
+def hold(facts: Facts, node: ChainNode) -> ChainLink:
     if not ((row := facts.containers.get(node.code)) and row.held):
         return cleared(node)
-    words = _("%(code)s is on hold: %(reason)s") if row.hold_reason else _("%(code)s is on hold.")
-    return Link(node, "held", words, {"reason": row.hold_reason}, fixes=[Fix("release-container", row.code)])
+    template = _("%(code)s is on hold: %(reason)s") if row.hold_reason else _("%(code)s is on hold.")
+    return ChainLink(node, "held", template, {"reason": row.hold_reason}, fixes=[Fix("release-container", row.code)])
 
 
-def location(facts: Facts, node: Node) -> Link:
+def location(facts: Facts, node: ChainNode) -> ChainLink:
     if not (place := facts.floor.unblocked.places.get(node.code)):
         return cleared(node)
     if node.aspect in SET_UP:
-        return Link(node, node.aspect, SET_UP[node.aspect][0], fixes=SET_UP[node.aspect][1])
+        return ChainLink(node, node.aspect, SET_UP[node.aspect][0], fixes=SET_UP[node.aspect][1])
     if node.aspect != "disabled":
         return _taken(facts, node)
     if place.enabled:
         return cleared(node)
-    return Link(node, "disabled", _("%(code)s is disabled."), fixes=[Fix("enable-location", node.code)])
+    return ChainLink(node, "disabled", _("%(code)s is disabled."), fixes=[Fix("enable-location", node.code)])
 
 
-def _taken(facts: Facts, node: Node) -> Link:
+def _taken(facts: Facts, node: ChainNode) -> ChainLink:
     """It follows the occupant that will leave first."""
     place, coming = facts.floor[node.code], sorted(facts.expected[node.code])
     standing = sorted(row.code for row in facts.standing[node.code])
@@ -76,8 +75,10 @@ def _taken(facts: Facts, node: Node) -> Link:
     if not used or (has_room and not node.aspect):
         return cleared(node)
     if idle and place.kind == Kind.EXIT:
-        words = _("The exit %(code)s is full until someone takes containers away. Standing there: %(count)d.")
-        return Link(node, "full", words, values, fixes=[Fix("remove-container", c, c) for c in idle[:MOST_OFFERED]])
+        template = _("The exit %(code)s is full until someone takes containers away. Standing there: %(count)d.")
+        free = [Fix("remove-container", code, code) for code in idle if not facts.containers[code].held]
+        fixes: list[Offer] = [*free[:MOST_OFFERED], *([NEW_TASK] if len(free) < len(idle) else [])]
+        return ChainLink(node, "full", template, values, fixes=fixes)
 
     def is_moving(code: str) -> bool:
         step = facts.steps.get(facts.task_of.get(code, ""))
@@ -86,16 +87,22 @@ def _taken(facts: Facts, node: Node) -> Link:
     first = next(filter(is_moving, leaving), None) or [*leaving, *idle, *coming][0]
     values["first"] = first
     if place.capacity > 1:
-        words = _("%(code)s takes no more. Places: %(capacity)d, standing there: %(count)d, on their way: %(coming)d.")
+        template = _(
+            "%(code)s takes no more. Places: %(capacity)d, standing there: %(count)d, on their way: %(coming)d."
+        )
     else:
-        words = _("%(first)s occupies %(code)s.") if standing else _("%(code)s is kept for %(first)s.")
+        template = _("%(first)s occupies %(code)s.") if standing else _("%(code)s is kept for %(first)s.")
     # Dispatch clears a front slot by itself, as soon as it has a vehicle.
     is_dug_out = node.aspect == "front" and first in idle
-    return Link(node, "full", words, values, devices.busy_vehicles(facts) if is_dug_out else Node("container", first))
+    return ChainLink(
+        node, "full", template, values, devices.busy_vehicles(facts) if is_dug_out else ChainNode("container", first)
+    )
 
 
-def storage(facts: Facts, node: Node) -> Link:
+def storage(facts: Facts, node: ChainNode) -> ChainLink:
     if node.aspect == "no_way":
-        return Link(node, "no_way", _("No route leads from there to a storage slot."), fixes=[PATHS, DEVICES])
-    words = _("No storage slot is free. Ship a container, or add or enable slots.")
-    return Link(node, "no_slot", words, fixes=[NEW_TASK, Visit(_("Open the locations"), "warehouse.location")])
+        return ChainLink(node, "no_way", _("No route leads from there to a storage slot."), fixes=[PATHS, DEVICES])
+    template = _("No storage slot is free. Ship a container, or add or enable slots.")
+    return ChainLink(
+        node, "no_slot", template, fixes=[NEW_TASK, AdminLink(_("Open the locations"), "warehouse.location")]
+    )

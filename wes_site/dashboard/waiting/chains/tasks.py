@@ -10,23 +10,24 @@ from dispatch.assignment.rules.waits import Cause
 from dispatch.models import STATION_WORK, DeviceType
 from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
 from dispatch.tasks.waiting import EXPLANATIONS
+from wes_site.dashboard.handheld.services import CONTAINER_MISSING
 from wes_site.dashboard.waiting.chains import blocks, devices
 from wes_site.dashboard.waiting.chains.facts import Facts
-from wes_site.dashboard.waiting.chains.links import BUSY, NEXT_PASS, PROGRESS, SITE, Link, Node
+from wes_site.dashboard.waiting.chains.links import BUSY, NEXT_PASS, PROGRESS, SITE, ChainLink, ChainNode
 from wes_site.dashboard.waiting.fixes.offers import Fix
 
-Lead = Callable[[Facts, Any], Node | None]
+Lead = Callable[[Facts, Any], ChainNode | None]
 
 
 def _subject(kind: str, aspect: str = "") -> Lead:
-    return lambda facts, step: Node(kind, step.waiting_for, aspect)
+    return lambda facts, step: ChainNode(kind, step.waiting_for, aspect)
 
 
-def _busy(facts: Facts, step: Any) -> Node:
+def _busy(facts: Facts, step: Any) -> ChainNode:
     if step.action in STATION_WORK:
         for device in facts.devices.values():
             if step.container__location in device.serves and device.type == step.device_type and device.busy:
-                return Node("device", device.code)
+                return ChainNode("device", device.code)
     return devices.busy_vehicles(facts) if step.device_type == DeviceType.AGV else BUSY
 
 
@@ -50,11 +51,14 @@ WAITS: dict[str, tuple[Any, Lead]] = {
     ),
     Cause.BEING_MOVED_ASIDE: (_("%(load)s is being moved out of another task's way."), _subject("container")),
     Cause.FULL: (_ROOM, _subject("location")),
-    Cause.NO_SLOT: (_SLOT, lambda facts, step: Node("storage", aspect="full")),
+    Cause.NO_SLOT: (_SLOT, lambda facts, step: ChainNode("storage", aspect="full")),
     Cause.NO_WAY: (_("The task for %(load)s has no route to %(subject)s."), _subject("location", "no_way")),
-    Cause.NO_WAY_TO_STORAGE: (_SLOT, lambda facts, step: Node("storage", aspect="no_way")),
+    Cause.NO_WAY_TO_STORAGE: (_SLOT, lambda facts, step: ChainNode("storage", aspect="no_way")),
     Cause.NO_VEHICLE_REACHES: (_("The task for %(load)s needs a vehicle."), _subject("location", "no_vehicle")),
-    Cause.NO_VEHICLE: (_("The task for %(load)s needs a vehicle."), lambda facts, step: Node("fleet", aspect="none")),
+    Cause.NO_VEHICLE: (
+        _("The task for %(load)s needs a vehicle."),
+        lambda facts, step: ChainNode("fleet", aspect="none"),
+    ),
     Cause.NO_HANDHELD: (_("The task for %(load)s needs a picker."), _subject("location", "no_handheld")),
     Cause.QUEUED: (_("The task for %(load)s waits its turn on %(subject)s."), _subject("device")),
     Cause.ALL_BUSY: (_("The task for %(load)s waits for a free device."), _busy),
@@ -69,48 +73,55 @@ WAITS: dict[str, tuple[Any, Lead]] = {
 HOPELESS = (Cause.NO_WAY, Cause.NO_WAY_TO_STORAGE, Cause.NO_VEHICLE_REACHES, Cause.DISABLED, Cause.HELD)
 
 
-def task(facts: Facts, node: Node) -> Link:
+def task(facts: Facts, node: ChainNode) -> ChainLink:
     row, step = facts.tasks.get(node.code), facts.steps.get(node.code)
     if not row:
-        return Link(node, "under_way", _("The task has just ended."), then=PROGRESS)
+        return ChainLink(node, "under_way", _("The task has just ended."), then=PROGRESS)
     if row.status == Status.EXCEPTION and step:
         return _in_exception(facts, node, step)
     if step and step.status in ACTIVE_STEP:
         return _under_way(facts, node, step)
     values = {"load": row.container, "subject": step.waiting_for if step else ""}
     if row.request == Request.SUSPEND or (step and step.waiting_cause == Cause.SUSPENDED):
-        return Link(node, Cause.SUSPENDED, WAITS[Cause.SUSPENDED][0], values, fixes=[Fix("resume-task", row.id)])
+        return ChainLink(node, Cause.SUSPENDED, WAITS[Cause.SUSPENDED][0], values, fixes=[Fix("resume-task", row.id)])
     cause = Cause.SITE_PAUSED if facts.site.paused else step and step.waiting_cause
     if not cause:
-        return Link(node, "new", _("The task for %(load)s is about to be dispatched."), values, NEXT_PASS)
+        return ChainLink(node, "new", _("The task for %(load)s is about to be dispatched."), values, NEXT_PASS)
     if cause not in WAITS:
-        return Link(node, cause, EXPLANATIONS[cause][1], {"code": values["subject"]}, passes=True)
-    words, lead = WAITS[cause]
+        return ChainLink(node, cause, EXPLANATIONS[cause][1], {"code": values["subject"]}, clears_itself=True)
+    template, lead = WAITS[cause]
     fixes = [Fix("cancel-task", row.id)] if cause in HOPELESS and not row.origin else []
-    return Link(node, cause, words, values, lead(facts, step), fixes)
+    load = facts.containers.get(step.container) if step else None
+    if load and facts.is_stuck(load.device_code):
+        fixes.insert(0, Fix("place-load", row.id))  # No other device can take over a load that this one holds.
+    return ChainLink(node, cause, template, values, lead(facts, step), fixes)
 
 
-def _under_way(facts: Facts, node: Node, step: Any) -> Link:
+def _under_way(facts: Facts, node: ChainNode, step: Any) -> ChainLink:
     values = {"load": step.container, "device": step.device, "end": step.end_point}
     if facts.is_down(step.device):
-        words = _("The task for %(load)s is with %(device)s.")
-        return Link(node, "device_down", words, values, Node("device", step.device), [Fix("settle-task", step.task)])
+        template = _("The task for %(load)s is with %(device)s.")
+        return ChainLink(
+            node, "device_down", template, values, ChainNode("device", step.device), [Fix("settle-task", step.task)]
+        )
     if step.action in STATION_WORK:
-        return Link(node, "under_way", _("The picker with %(device)s is working on %(load)s."), values, PROGRESS)
-    return Link(node, "under_way", _("%(device)s is taking %(load)s to %(end)s."), values, PROGRESS)
+        return ChainLink(node, "under_way", _("The picker with %(device)s is working on %(load)s."), values, PROGRESS)
+    return ChainLink(node, "under_way", _("%(device)s is taking %(load)s to %(end)s."), values, PROGRESS)
 
 
-def _in_exception(facts: Facts, node: Node, step: Any) -> Link:
+def _in_exception(facts: Facts, node: ChainNode, step: Any) -> ChainLink:
     alarm, then = facts.task_alarms.get(alarms.task_subject(step.task)), None
     load = facts.containers.get(step.container)
     depends_on_device = step.status in ACTIVE_STEP or (load and load.device_code)
     if depends_on_device and facts.is_down(step.device):
-        then = Node("device", step.device)
+        then = ChainNode("device", step.device)
     elif alarm and alarm.kind == alarms.AlarmKind.UNACKNOWLEDGED and facts.controller_of.get(step.device):
-        then = Node("controller", facts.controller_of[step.device])
-    words = "%(alarm)s" if alarm else _("The task for %(load)s has stopped, and needs a person.")
+        then = ChainNode("controller", facts.controller_of[step.device])
+    template = "%(alarm)s" if alarm else _("The task for %(load)s has stopped, and needs a person.")
     values = {"alarm": alarm, "load": step.container}
-    return Link(node, alarm.kind if alarm else "exception", words, values, then, fixes_for_exception(facts, step))
+    return ChainLink(
+        node, alarm.kind if alarm else "exception", template, values, then, fixes_for_exception(facts, step)
+    )
 
 
 def fixes_for_exception(facts: Facts, step: Any) -> list[Fix]:
@@ -118,4 +129,7 @@ def fixes_for_exception(facts: Facts, step: Any) -> list[Fix]:
     if load and not (load.location or load.device_code):
         return [settle, Fix("write-off-container", load.code)]  # Retry and cancel are refused until it is found.
     retry, cancel = Fix("retry-task", step.task), Fix("cancel-task", step.task)
+    alarm = facts.task_alarms.get(alarms.task_subject(step.task))
+    if alarm and alarm.phrase["values"].get("reason") == CONTAINER_MISSING:
+        return [Fix("place-load", step.task), retry, cancel]
     return [retry, settle, cancel] if step.status == StepStatus.FAILED else [settle, retry, cancel]

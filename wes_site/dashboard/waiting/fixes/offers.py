@@ -10,7 +10,7 @@ from wes_site.dashboard.waiting.fixes.remedies import REMEDIES
 
 
 class Fix(NamedTuple):
-    """A remedy for one record, carried out on the spot."""
+    """A button that applies a remedy to one record, in a dialog."""
 
     action: str
     key: Any
@@ -29,7 +29,7 @@ class Fix(NamedTuple):
         return f"{reverse('fix', args=[self.action])}?{urlencode({'key': self.key})}"
 
 
-class Visit(NamedTuple):
+class AdminLink(NamedTuple):
     """An admin page, for a fix that is a matter of set-up."""
 
     label: Any
@@ -59,4 +59,4 @@ class Visit(NamedTuple):
         return reverse(f"{pages}_add" if self.adds else f"{pages}_changelist") + query
 
 
-Offer = Fix | Visit
+Offer = Fix | AdminLink

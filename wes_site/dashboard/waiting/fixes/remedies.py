@@ -1,4 +1,4 @@
-"""What can be done on the spot. Most are the admin's own operations, so both doors ask and check the same."""
+"""The shift pages' fixes. Most are the admin's own operations, so that both pages ask and check the same."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.apps import apps
 from django.contrib import admin
+from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -17,8 +18,12 @@ from polling.models import IotCard
 from polling.services import cards
 from warehouse.models import Location
 from warehouse.services import floor
+from warehouse.site import Site
 from wes_core import clock, limits
+from wes_core.accounts.actors import name_of
 from wes_core.adminkit import Operation, OperationForm
+from wes_core.adminkit.preconditions import Precondition, Preconditions, depends_on
+from wes_core.events.models import Event
 
 
 @dataclass(frozen=True)
@@ -101,16 +106,27 @@ _HAND_OVER = Operation(
     hint=_("The crew has taken the cart from its berth."),
 )
 
+
+@depends_on(Site, "resume")
+def _current_pause(site: Site) -> Preconditions:
+    """Someone may have resumed the site and paused it again, for another reason."""
+    pause = Event.objects.filter(type="site.paused").order_by("-seq").first()
+    text = pause and f"{name_of(pause.data.get('by', ''))}, {timezone.localtime(pause.at):%m-%d %H:%M:%S}"
+    return {"pause": Precondition(_("Site paused"), text, pause and pause.seq)}
+
+
 REMEDIES = {
     "acknowledge": Remedy("events.alarm", "acknowledge"),
     "retry-task": Remedy("dispatch.task", "retry"),
     "settle-task": Remedy("dispatch.task", "settle"),
+    "place-load": Remedy("dispatch.task", "settle", _("Say where the container is, or that it is lost")),
     "resume-task": Remedy("dispatch.task", "resume", _("Resume the task")),
     "cancel-task": Remedy("dispatch.task", "cancel"),
     "resume-device": Remedy("dispatch.device", "resume", _("Resume the device")),
     "free-device": Remedy("dispatch.device", "free"),
     "release-container": Remedy("warehouse.container", "release", _("Release the hold")),
     "remove-container": Remedy("warehouse.container", "remove"),
+    "remove-held-container": Remedy("warehouse.container", "remove-held"),
     "write-off-container": Remedy("warehouse.container", "write-off"),
     "locate-container": Remedy("warehouse.container", "locate"),
     "adjust-stock": Remedy("warehouse.container", "adjust"),

@@ -1,19 +1,15 @@
 """A fix as a page. The shift pages show its form in a dialog."""
 
-from typing import Any
-
+from django import forms
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.text import capfirst
 
 from wes_core.adminkit import actor
-from wes_core.audit import log
-from wes_core.audit.changes import entered_in
-from wes_core.db.locks import writing
-from wes_core.errors import Refusal
+from wes_core.adminkit.operations import attempt
 from wes_site.dashboard.access import shift_page
-from wes_site.dashboard.waiting.fixes.remedies import REMEDIES, Remedy
+from wes_site.dashboard.waiting.fixes.remedies import REMEDIES
 
 
 @shift_page
@@ -22,24 +18,22 @@ def fix(request: HttpRequest, action: str) -> HttpResponse:
         raise Http404
     if not request.user.has_perm(remedy.permission):
         raise PermissionDenied
-    if request.method == "POST":
-        with writing():  # Of two people who press at once, the second learns that it is done.
-            state = _attempt(request, remedy, request.POST)
-    else:
-        state = _attempt(request, remedy, None)
-    return render(request, "waiting/fix.html", {"remedy": remedy} | state)
+    outcome = attempt(
+        request,
+        remedy.operation,
+        find=lambda: remedy.admin.get_object(request, request.GET.get("key", "")),
+        run=lambda row, values: remedy.operation.run(row, actor(request), **values),
+    )
+    if outcome.form:
+        _use_plain_widgets(outcome.form)
+    kind = capfirst(remedy.admin.opts.verbose_name)
+    return render(request, "waiting/fix.html", {"remedy": remedy, "kind": kind} | outcome._asdict())
 
 
-def _attempt(request: HttpRequest, remedy: Remedy, data: Any) -> dict[str, Any]:
-    operation, row = remedy.operation, remedy.admin.get_object(request, request.GET.get("key", ""))
-    if row is None or not operation.applies(row):
-        return {}
-    form, is_done = operation.form(data, row), False
-    if form.is_valid():
-        try:
-            with log.action(actor(request), operation.label, row, entered_in(form)):
-                operation.run(row, actor(request), **form.cleaned_data)
-            is_done = True
-        except Refusal as refusal:
-            form.add_error(None, refusal.detail)
-    return {"form": form, "row": row, "kind": capfirst(row._meta.verbose_name), "is_done": is_done}
+def _use_plain_widgets(form: forms.Form) -> None:
+    """The admin theme's markup needs its style sheet and icon font, which the shift pages do not load."""
+    for field in form.fields.values():
+        plain = next(kind for kind in type(field.widget).__mro__ if kind.__module__ == forms.Widget.__module__)
+        for name in ("template_name", "option_template_name"):
+            if hasattr(plain, name):
+                setattr(field.widget, name, getattr(plain, name))

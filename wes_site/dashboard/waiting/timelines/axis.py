@@ -25,7 +25,7 @@ class Bar(NamedTuple):
         return timedelta(seconds=self.seconds)
 
 
-class Row(NamedTuple):
+class StepRow(NamedTuple):
     step: dict[str, Any]
     action: Any
     status: Any
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 class Axis(NamedTuple):
     ticks: list[datetime]
-    rows: list[Row]
+    rows: list[StepRow]
 
 
 def moment(text: str | None) -> datetime | None:
@@ -58,6 +58,6 @@ def axis_of(task: dict[str, Any], now: datetime) -> Axis:
         began = None if step["status"] == StepStatus.DUE else began  # It has been given up, and waits again.
         waited = None if is_later else bar(free, began or ended or end)
         worked = bar(began, ended or end) if began else None
-        rows.append(Row(step, Action(step["action"]).label, StepStatus(step["status"]).label, waited, worked))
+        rows.append(StepRow(step, Action(step["action"]).label, StepStatus(step["status"]).label, waited, worked))
         free = ended or end
     return Axis([start + span * tick / TICKS for tick in range(TICKS + 1)], rows)

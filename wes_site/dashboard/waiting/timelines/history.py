@@ -11,7 +11,7 @@ from wes_site.dashboard.waiting.timelines.sentences import sentence
 PAGE = 200
 
 
-class Entry(NamedTuple):
+class TimelineEntry(NamedTuple):
     event: Event
     text: str
 
@@ -23,8 +23,8 @@ class Entry(NamedTuple):
         return "minor" if kind == "task.step_finished" or status in ("POOLED", "DISPATCHED", "EXECUTING") else ""
 
 
-class History(NamedTuple):
-    entries: list[Entry]
+class TimelinePage(NamedTuple):
+    entries: list[TimelineEntry]
     older: int | None  # The `before` of the next page.
 
 
@@ -43,7 +43,7 @@ def of_tasks(task_ids: Collection[int], containers: Collection[str]) -> QuerySet
     )
 
 
-def read(before: int | None, *sources: QuerySet[Event]) -> History:
+def read(before: int | None, *sources: QuerySet[Event]) -> TimelinePage:
     """The numbers come from the indexes alone, and only one page of rows is fetched."""
     numbers: set[int] = set()
     for source in sources:
@@ -53,5 +53,14 @@ def read(before: int | None, *sources: QuerySet[Event]) -> History:
     events = list(Event.objects.filter(seq__in=newest).order_by("-seq"))
     alarms = Alarm.objects.filter(id__in=[int(one.data["alarm_id"]) for one in events if one.type == "alarm.raised"])
     messages = {str(alarm.id): alarm.message for alarm in alarms}
-    entries = [Entry(event, sentence(event, messages.get(event.data.get("alarm_id")))) for event in events]
-    return History(entries, newest[-1] if len(numbers) > PAGE else None)
+    _drop_credit_for_settled_steps(events)
+    entries = [TimelineEntry(event, sentence(event, messages.get(event.data.get("alarm_id")))) for event in events]
+    return TimelinePage(entries, newest[-1] if len(numbers) > PAGE else None)
+
+
+def _drop_credit_for_settled_steps(events: list[Event]) -> None:
+    """Events stored by release 0.1.0 name the device that failed as the one that finished."""
+    settled = {(one.task_id, one.at) for one in events if one.type == "task.settled"}
+    for event in events:
+        if event.type == "task.step_finished" and (event.task_id, event.at) in settled:
+            event.data["device_code"] = None

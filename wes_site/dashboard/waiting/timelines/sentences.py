@@ -10,6 +10,7 @@ from dispatch.models import Action
 from dispatch.states import Status
 from outbound.deliveries.models import Pace
 from wes_core.events.models import Event
+from wes_core.labels import EVENT_TYPES, FIELDS, VALUES, label_of
 
 SENTENCES = {
     "order.created": _("The order came in. Units: %(units)s, priority: %(priority)s."),
@@ -24,7 +25,9 @@ SENTENCES = {
     "task.step_finished": _("%(device_code)s finished step %(seq_no)s: %(action)s."),
     "task.rerouted": _("The task for %(container_code)s was sent to %(end_point)s instead."),
     "task.priority_changed": _("The task for %(container_code)s now has priority %(priority)s."),
-    "task.settled": _("A person settled step %(seq_no)s."),
+    "task.settled": _("A person settled step %(seq_no)s: it was not done."),
+    "handheld.answered": _("The picker with %(device_code)s confirmed %(qty)s for %(container_code)s."),
+    "container.moved": _("%(device)s picked up %(container_code)s."),
     "container.arrived": _("%(container_code)s arrived at %(location)s."),
     "container.held": _("%(container_code)s was put on hold. Reason: %(reason)s"),
     "container.released": _("The hold on %(container_code)s was released."),
@@ -42,33 +45,78 @@ REQUESTS = {
     "resume": _("The task for %(container_code)s was asked to resume."),
     "retry": _("The task for %(container_code)s was asked to retry."),
 }
+SETTLEMENTS = {
+    "done": _("A person settled step %(seq_no)s: it was done."),
+    "lost": _("A person settled step %(seq_no)s: nobody knows where the container is."),
+    "location": _("A person settled step %(seq_no)s: not done, and the container is at %(location)s."),
+    "on_device": _("A person settled step %(seq_no)s: not done, and the container is on the device."),
+}
 LABELS: dict[str, dict[Any, Any]] = {
     "to": dict(Status.choices),
     "action": dict(Action.choices),
     "outPace": dict(Pace.choices),
 }
+REASONS = {"count": _("a count"), "short_pick": _("a short pick")}
+# The page shows these beside the sentence, or they mean nothing to a reader.
+LEFT_OUT = ("by", "ref", "source_order_no")
 
 
 def sentence(event: Event, message: str | None = None) -> str:
     """`message` is an alarm's, in the reader's language."""
     values: dict[str, Any] = {name: value for name, value in event.data.items() if value not in (None, "")}
-    values |= {name: labels.get(values[name], values[name]) for name, labels in LABELS.items() if name in values}
+    values |= {name: _label(name, value) for name, value in values.items() if isinstance(value, str | int)}
     if message:
         values["message"] = message
     if values.get("withdrawn"):
         values["outPace"] = gettext("Withdrawn")
-    if words := _words(event.type, values):
-        return str(words) % defaultdict(lambda: "–", values)
-    return f"{event.type}: " + ", ".join(f"{name} {value}" for name, value in values.items())
+    if event.type == "stock.adjusted" and "by" not in values:  # A person's reason is their own text.
+        values["reason"] = REASONS.get(reason := values.get("reason", "")) or label_of(VALUES.get("reason", {}), reason)
+    if template := _template(event.type, values):
+        return str(template) % defaultdict(lambda: "–", values)
+    return _from_labels(event.type, values)
 
 
-def _words(kind: str, values: dict[str, Any]) -> Any:
-    if kind == "task.requested":
-        return REQUESTS.get(values.get("request", ""))
-    if kind != "container.moved":
-        return SENTENCES.get(kind)
-    if "location" in values:
-        return _("%(container_code)s is now at %(location)s.")
-    return (
-        _("%(device)s picked up %(container_code)s.") if "device" in values else _("%(container_code)s went missing.")
-    )
+def _label(name: str, value: Any) -> Any:
+    return value if name in ("reason", "request") else (LABELS.get(name) or VALUES.get(name, {})).get(value, value)
+
+
+def _template(kind: str, values: dict[str, Any]) -> Any:
+    match kind:
+        case "task.requested":
+            return REQUESTS.get(values.get("request", ""))
+        case "task.step_finished" if "device_code" not in values:
+            return _("Step %(seq_no)s counts as finished: %(action)s.")
+        case "task.settled":
+            return next((text for name, text in SETTLEMENTS.items() if values.get(name)), SENTENCES[kind])
+        case "handheld.answered":
+            has_qty = "qty" in values
+            return SENTENCES[kind] if has_qty else _("The picker with %(device_code)s did not find %(container_code)s.")
+        case "container.moved" if "location" in values:
+            return _("%(container_code)s is now at %(location)s.")
+        case "container.moved" if "device" not in values:
+            return _("%(container_code)s went missing.")
+        case "container.moved" if "by" in values:
+            return _("%(container_code)s is on %(device)s.")
+    return SENTENCES.get(kind)
+
+
+def _from_labels(kind: str, values: dict[str, Any]) -> str:
+    """For an event without a sentence of its own: the labels that its app has registered."""
+    details = [
+        f"{label_of(FIELDS, name)}: {_in_words(value)}"
+        for name, value in values.items()
+        if name not in LEFT_OUT and (name == "order_id" or not name.endswith("_id")) and value != []
+    ]
+    return label_of(EVENT_TYPES, kind) + (f" ({'; '.join(details)})" if details else "")
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
+    if isinstance(value, dict):
+        return " ".join(
+            f"{label_of(FIELDS, name)} {_in_words(one)}" for name, one in value.items() if one not in (None, "")
+        )
+    if isinstance(value, bool):
+        return gettext("Yes") if value else gettext("No")
+    return str(value)

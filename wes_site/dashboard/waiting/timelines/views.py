@@ -12,9 +12,9 @@ from warehouse.models import Container
 from wes_core import clock, ids
 from wes_core.events.models import Alarm
 from wes_site.dashboard.access import shift_page
-from wes_site.dashboard.waiting.chains import answers
+from wes_site.dashboard.waiting.chains import queries
 from wes_site.dashboard.waiting.fixes.offers import Fix
-from wes_site.dashboard.waiting.pages import live_page, nothing_called
+from wes_site.dashboard.waiting.pages import live_page, not_found
 from wes_site.dashboard.waiting.timelines import history
 from wes_site.dashboard.waiting.timelines.axis import axis_of, moment
 
@@ -39,7 +39,7 @@ def _tasks_of(order: Order) -> dict[int, str]:
 @shift_page
 def order(request: HttpRequest, order_id: str) -> HttpResponse:
     if not (row := Order.objects.filter(order_id=order_id).first()):
-        return nothing_called(request, order_id)
+        return not_found(request, order_id)
     line_no, tasks = ids.parse(request.GET.get("line", "")), _tasks_of(row)
     sources = history.of_order(order_id), history.of_tasks(list(tasks), set(tasks.values()))
     context = {
@@ -48,7 +48,7 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
         "lines": row.lines.order_by("line_no")[:MOST_LINES],
         "more_lines": max(0, row.lines.count() - MOST_LINES),
         "line_no": line_no,
-        "chains": answers.of_order(row, line_no),
+        "chains": queries.of_order(row, line_no),
         "notices": Alarm.objects.open().filter(subject=f"order-change:{order_id}"),
         "history": history.read(_before(request), *sources),
     }
@@ -58,11 +58,11 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
 @shift_page
 def container(request: HttpRequest, code: str) -> HttpResponse:
     if not (row := Container.objects.filter(code=code).first()):
-        return nothing_called(request, code)
+        return not_found(request, code)
     context = {
         "container": row,
         "stock": row.stock.order_by("sku", "batch")[:MOST_LINES],
-        "chains": answers.of_container(code),
+        "chains": queries.of_container(code),
         "notices": Alarm.objects.open().filter(container_code=code, is_notice=True),
         "history": history.read(_before(request), history.of_container(code)),
     }
@@ -73,7 +73,7 @@ def container(request: HttpRequest, code: str) -> HttpResponse:
 def task(request: HttpRequest, task_id: str) -> HttpResponse:
     key = ids.parse(task_id) or 0
     if not (row := Task.objects.filter(id=key).first() or ArchivedTask.objects.filter(id=key).first()):
-        return nothing_called(request, task_id)
+        return not_found(request, task_id)
     record: dict[str, Any] = TaskSerializer(row).data
     containers = {record["container_code"], *(step["container_code"] for step in record["steps"])}
     named = {record["source_order_no"], *(step["order_id"] for step in record["steps"])} - {None}
@@ -86,7 +86,7 @@ def task(request: HttpRequest, task_id: str) -> HttpResponse:
         "finished_at": row.finished_at,
         "orders": Order.objects.filter(order_id__in=named).order_by("order_id"),
         "axis": axis_of(record, clock.now()),
-        "chains": [] if row.finished_at else answers.of_task(key),
+        "chains": [] if row.finished_at else queries.of_task(key),
         "history": history.read(_before(request), history.of_tasks([key], containers)),
     }
     return live_page(request, "waiting/task.html", context)

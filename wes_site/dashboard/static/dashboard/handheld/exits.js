@@ -11,7 +11,7 @@ function takenButton(code) {
 }
 
 if (form) {
-  catchScans(form.elements.scanned);
+  catchScans();
   form.onsubmit = (event) => {
     event.preventDefault();
     send(form.action, { scanned: takeScan(form.elements.scanned) });
@@ -19,6 +19,7 @@ if (form) {
 }
 follow("/ws/handheld", ({ containers }) => {
   byId("nothing").hidden = containers.length > 0;
-  byId("standing").replaceChildren(...containers.map(([code, exit]) => element(
-    "li", {}, element("b", {}, code), element("span", {}, exit), form ? takenButton(code) : "")));
+  byId("standing").replaceChildren(...containers.map(([code, exit, isHeld]) => element(
+    "li", {}, element("b", {}, code), element("span", {}, exit),
+    isHeld ? element("strong", { className: "notice" }, byId("standing").dataset.held) : form ? takenButton(code) : "")));
 });

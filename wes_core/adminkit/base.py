@@ -1,9 +1,10 @@
-"""The base of every admin screen."""
+"""The base of every model admin."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.admin import ShowFacets
 from django.contrib.admin.utils import quote, unquote
@@ -17,20 +18,19 @@ from django.utils.encoding import escape_uri_path
 from django.utils.translation import gettext as _
 from unfold.admin import ModelAdmin
 
-from wes_core import limits
+from wes_core import ids, limits
 from wes_core.accounts.actors import actor
 from wes_core.accounts.groups import SEE_THE_FLOOR
-from wes_core.adminkit.logged import LoggedAdmin
-from wes_core.adminkit.operations import Operation, OperationForm
-from wes_core.audit import log
-from wes_core.audit.changes import entered_in
+from wes_core.adminkit import preconditions
+from wes_core.adminkit.editing import EditingAdmin
+from wes_core.adminkit.operations import Operation, OperationForm, attempt, perform
 from wes_core.db.locks import writing
 from wes_core.errors import Refusal
 from wes_core.redaction import UNSEARCHABLE
 
 
-class ServiceAdmin(LoggedAdmin):
-    """A refusal by a service undoes the whole save, and is shown on the form."""
+class ServiceAdmin(EditingAdmin):
+    """It changes records only through services, and offers each operation as a button and as a list action."""
 
     operations: Sequence[Operation] = ()
     change_form_outer_before_template = "admin/operations.html"
@@ -43,6 +43,14 @@ class ServiceAdmin(LoggedAdmin):
         """Django filters by any column that an address names, which would spell out a secret letter by letter."""
         return UNSEARCHABLE.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, value, request)
 
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        """Django's indexes leave out a model for which this is empty. Its pages stay open to links."""
+        return dict(super().get_model_perms(request)) if self.opts.label_lower in settings.LISTED_MODELS else {}
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        shown_for = {"shown_for": preconditions.newest_action()} if self.operations else {}
+        return super().changelist_view(request, (extra_context or {}) | shown_for)
+
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         """The heading offers "Show all" wherever these two counts differ."""
         listing = super().get_changelist_instance(request)
@@ -54,25 +62,6 @@ class ServiceAdmin(LoggedAdmin):
     def timeline(self, row: Any) -> str | None:
         """The path of the record's page on the dashboard."""
         return None
-
-    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
-        if request.method == "POST":
-            try:
-                with writing():
-                    return super().changeform_view(request, *args, **kwargs)
-            except Refusal as refusal:
-                request.refusal = refusal
-        return super().changeform_view(request, *args, **kwargs)
-
-    def get_form(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        form = super().get_form(request, *args, **kwargs)
-        if not hasattr(request, "refusal"):
-            return form
-
-        def clean(self: forms.Form) -> None:
-            raise forms.ValidationError(request.refusal.detail.splitlines())
-
-        return type(form.__name__, (form,), {"clean": clean})
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Saving under another code would make a second record, not rename this one."""
@@ -103,29 +92,20 @@ class ServiceAdmin(LoggedAdmin):
     def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
         if not self.may_operate(request):
             raise PermissionDenied
-        row = self.get_object(request, unquote(object_id))
-        operation = next((one for one in self.operations if one.name == name), None)
-        if row is None or operation is None:
+        if not (operation := next((one for one in self.operations if one.name == name), None)):
+            raise Http404
+        find = partial(self.get_object, request, unquote(object_id))
+        outcome = attempt(request, operation, find, partial(self.run_operation, request, operation))
+        if (row := outcome.row) is None:
             raise Http404
         back = reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", args=[quote(row.pk)])
-        form = operation.form(request.POST if request.method == "POST" else None, row)
-        if form.is_valid():
-            try:
-                self._operate(request, operation, row, form)
-            except Refusal as refusal:
-                form.add_error(None, refusal.detail)
-            else:
-                messages.success(request, _("%(operation)s: accepted.") % {"operation": operation.label})
-                is_gone = not self.model._default_manager.filter(pk=row.pk).exists()
-                return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist" if is_gone else back)
+        if outcome.is_done:
+            messages.success(request, _("%(operation)s: accepted.") % {"operation": operation.label})
+            is_gone = not self.model._default_manager.filter(pk=row.pk).exists()
+            return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist" if is_gone else back)
         page = {"title": f"{operation.label}: {row}", "opts": self.opts, "original": row, "operation": operation}
-        context = self.admin_site.each_context(request) | page | {"form": form, "back": back}
+        context = self.admin_site.each_context(request) | page | outcome._asdict() | {"back": back}
         return TemplateResponse(request, "admin/operation.html", context)
-
-    def _operate(self, request: HttpRequest, operation: Operation, row: Any, form: OperationForm | None = None) -> None:
-        values, changes = (form.cleaned_data, entered_in(form)) if form else ({}, [])
-        with log.action(actor(request), operation.label, row, changes):
-            self.run_operation(request, operation, row, values)
 
     def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
         operation.run(row, actor(request), **values)
@@ -145,13 +125,20 @@ class ServiceAdmin(LoggedAdmin):
             refusals = []
             for row in chosen:
                 try:
-                    self._operate(request, operation, row)
+                    self._operate_from_list(request, operation, row.pk)
                 except Refusal as refusal:
-                    refusals.append(refusal.detail)
-            told = {"operation": operation.label, "done": len(chosen) - len(refusals), "count": len(chosen)}
-            summary = _("%(operation)s: accepted for %(done)d of %(count)d.") % told
+                    refusals.append(f"{row}: {refusal.detail}")
+            counts = {"operation": operation.label, "done": len(chosen) - len(refusals), "count": len(chosen)}
+            summary = _("%(operation)s: accepted for %(done)d of %(count)d.") % counts
             messages.add_message(
                 request, messages.WARNING if refusals else messages.SUCCESS, " ".join([summary, *refusals[:5]])
             )
 
         return run
+
+    @writing()
+    def _operate_from_list(self, request: HttpRequest, operation: Operation, key: Any) -> None:
+        row = self.get_object(request, str(key))
+        if row and (newest := ids.parse(request.POST.get(preconditions.FIELD, ""))) is not None:
+            preconditions.require_no_action_since(row, newest)
+        perform(request, operation, row, partial(self.run_operation, request, operation))

@@ -1,4 +1,4 @@
-"""The questions that pages and the API ask."""
+"""Why an order, task, container or line waits, as the pages and the API ask it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,20 +6,23 @@ from itertools import islice
 
 from outbound.orders.models import Order
 from wes_site.dashboard.waiting.chains import orders
+from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.graph import Graph
-from wes_site.dashboard.waiting.chains.links import Chain, Link, Node
+from wes_site.dashboard.waiting.chains.links import Chain, ChainLink, ChainNode
 
 NAMED_PER_KIND = 20
 MOST_CHAINS = 200
 
 
 @dataclass
-class Group:
+class WaitingGroup:
     """The work that waits for one root cause. A piece of work with several causes is in each one's group."""
 
-    root: Link
-    example: Link
-    members: dict[str, dict[str, Link]] = field(default_factory=lambda: {"order": {}, "delivery_line": {}, "task": {}})
+    root: ChainLink
+    example: ChainLink
+    members: dict[str, dict[str, ChainLink]] = field(
+        default_factory=lambda: {"order": {}, "delivery_line": {}, "task": {}}
+    )
     chain: Chain | None = None
 
     @property
@@ -31,7 +34,7 @@ class Group:
         return sum(self.counts.values())
 
     @property
-    def named(self) -> dict[str, list[Link]]:
+    def named(self) -> dict[str, list[ChainLink]]:
         return {kind: list(islice(links.values(), NAMED_PER_KIND)) for kind, links in self.members.items()}
 
     @property
@@ -43,30 +46,39 @@ class Group:
         return sum(max(0, count - NAMED_PER_KIND) for count in self.counts.values())
 
 
-def _all_work(graph: Graph) -> Iterator[Link]:
+def _all_work(graph: Graph) -> Iterator[ChainLink]:
     yield from (link for _line_no, link in orders.first_links(graph.facts, orders.unfinished()))
-    yield from (graph.link(Node("delivery_line", code)) for code in graph.facts.delivery_lines)
-    yield from (graph.link(Node("task", key)) for key in sorted(graph.facts.tasks))
+    yield from (graph.link(ChainNode("delivery_line", code)) for code in graph.facts.delivery_lines)
+    yield from (graph.link(ChainNode("task", key)) for key in sorted(graph.facts.tasks))
 
 
-def waiting_groups(limit: int) -> tuple[list[Group], int]:
-    """The largest groups, and how many there are in all."""
-    graph, groups = Graph(), dict[Node, Group]()
+def _groups(graph: Graph) -> list[WaitingGroup]:
+    """Largest first."""
+    groups: dict[ChainNode, WaitingGroup] = {}
     for first in _all_work(graph):
         root, waits = graph.end(first)
         if waits:
             if root.node not in groups:
-                groups[root.node] = Group(root, first)
+                groups[root.node] = WaitingGroup(root, first)
             groups[root.node].members[first.node.kind].setdefault(first.node.code, first)
-    largest = sorted(groups.values(), key=lambda group: (-group.size, group.root.node))[:limit]
-    for group in largest:
+    return sorted(groups.values(), key=lambda group: (-group.size, group.root.node))
+
+
+def waiting_groups(limit: int) -> tuple[list[WaitingGroup], int]:
+    """The largest groups, and how many there are in all."""
+    groups = _groups(graph := Graph())
+    for group in groups[:limit]:
         group.chain = graph.chain(group.example)
-    return largest, len(groups)
+    return groups[:limit], len(groups)
+
+
+def groups_that_need_a_person(facts: Facts) -> list[WaitingGroup]:
+    return [group for group in _groups(Graph(facts)) if group.root.needs_person]
 
 
 def of_order(order: Order, line_no: int | None = None) -> list[Chain]:
     """Those that need a person come first. Lines that wait for the same thing share a chain."""
-    graph, alike = Graph(), dict[tuple[str, Node | None], tuple[Link, list[int]]]()
+    graph, alike = Graph(), dict[tuple[str, ChainNode | None], tuple[ChainLink, list[int]]]()
     for number, link in orders.first_links(graph.facts, orders.unfinished().filter(id=order.id)):
         if line_no in (None, number):
             alike.setdefault((link.cause, link.then), (link, []))[1].append(number)
@@ -92,5 +104,5 @@ def of_container(code: str) -> list[Chain]:
     if line_no := next(carried, None):
         return [graph.chain_from("delivery_line", line_no)]
     chains = [graph.chain_from("container", code)] if code in graph.facts.task_of or not row.location else []
-    is_told = any(chain.root.node == Node("hold", code) for chain in chains)
-    return [*chains, graph.chain_from("hold", code)] if row.held and not is_told else chains
+    is_explained = any(chain.root.node == ChainNode("hold", code) for chain in chains)
+    return [*chains, graph.chain_from("hold", code)] if row.held and not is_explained else chains

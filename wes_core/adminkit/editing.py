@@ -1,0 +1,129 @@
+"""Change forms and deletions that run under the write lock, and only on the facts that their page showed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.admin import actions
+from django.contrib.admin.utils import flatten_fieldsets, unquote
+from django.db.models import CASCADE, QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from wes_core.adminkit import preconditions
+from wes_core.adminkit.logged import LoggedAdmin
+from wes_core.adminkit.preconditions import Outdated, Precondition, Preconditions
+from wes_core.db.locks import writing
+from wes_core.errors import Refusal
+
+UNBOUND = {"data": None, "files": None}
+
+
+class EditingAdmin(LoggedAdmin):
+    """A refusal undoes the whole save, and is shown on the form."""
+
+    def changeform_view(
+        self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        def view(facts: Preconditions) -> HttpResponse:
+            context = (extra_context or {}) | {"shown_for": preconditions.token(facts)}
+            return super(EditingAdmin, self).changeform_view(request, object_id, form_url, context)
+
+        if request.method == "POST":
+            try:
+                with writing():
+                    preconditions.require(request, facts := self._editable_facts(request, object_id))
+                    return view(facts)
+            except Refusal as refusal:
+                request.refusal = refusal
+        return view(self._editable_facts(request, object_id))
+
+    def _editable_facts(self, request: HttpRequest, object_id: str | None) -> Preconditions:
+        row = self.get_object(request, unquote(object_id)) if object_id else None
+        if row is None or not self.has_change_permission(request, row):
+            return {}
+        fields = flatten_fieldsets(self.get_fieldsets(request, row))
+        facts = preconditions.of_form(self.get_form(request, row, change=True, fields=fields)(instance=row))
+        for formset, inline in self.get_formsets_with_inlines(request, row):
+            if inline.has_change_permission(request, row) or inline.has_delete_permission(request, row):
+                options = self.get_formset_kwargs(request, row, inline, formset.get_default_prefix())
+                facts |= preconditions.of_formset(formset(**options | UNBOUND))
+        return facts
+
+    def get_form(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)
+        if not (refusal := getattr(request, "refusal", None)):
+            return form
+
+        def clean(self: Any) -> None:
+            # A field that someone else changed shows its new value, so that saving again does not undo that.
+            for name in self.fields.keys() & _outdated(request):
+                self.fields[name].bound_data = lambda data, initial: initial
+            raise forms.ValidationError(refusal.detail.splitlines())
+
+        return type(form.__name__, (form,), {"clean": clean})
+
+    def get_formset_kwargs(self, request: HttpRequest, obj: Any, inline: Any, prefix: str) -> dict[str, Any]:
+        kwargs: dict[str, Any] = super().get_formset_kwargs(request, obj, inline, prefix)
+        if prefix in _outdated(request):
+            return kwargs | UNBOUND
+        is_read_only = not (inline.has_add_permission(request, obj) or inline.has_change_permission(request, obj))
+        if is_read_only and "data" in kwargs and f"{prefix}-TOTAL_FORMS" not in request.POST:
+            # It has appeared since the page was drawn, as a device's holds do. That does not bear on the form.
+            return kwargs | {"data": {f"{prefix}-TOTAL_FORMS": 0, f"{prefix}-INITIAL_FORMS": 0}}
+        return kwargs
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        if request.method != "POST":
+            shown_for = preconditions.token(self._deletion_facts(request, self._keys_of(request, object_id)))
+            return super().delete_view(request, object_id, (extra_context or {}) | {"shown_for": shown_for})
+        try:
+            with writing():
+                if self.has_delete_permission(request):
+                    preconditions.require(request, self._deletion_facts(request, self._keys_of(request, object_id)))
+                return super().delete_view(request, object_id, extra_context)
+        except Refusal as refusal:
+            messages.error(request, refusal.detail)
+            return redirect(request.get_full_path())
+
+    def _keys_of(self, request: HttpRequest, object_id: str) -> list[Any]:
+        return [row.pk] if (row := self.get_object(request, unquote(object_id))) else []
+
+    def _deletion_facts(self, request: HttpRequest, keys: Sequence[Any]) -> Preconditions:
+        """What people last did to these records, and the configuration that would be deleted with them."""
+        facts, site = preconditions.of_last_action(self.model, keys), self.admin_site
+        relation: Any
+        for relation in get_candidate_relations_to_delete(self.opts):
+            model = relation.related_model
+            if relation.on_delete is not CASCADE or not site.is_registered(model):
+                continue
+            if site.get_model_admin(model).has_change_permission(request):
+                rows = model._default_manager.filter(**{f"{relation.field.name}__any_of": keys}).order_by("pk")
+                names, found = ", ".join(map(str, rows)), [row.pk for row in rows]
+                facts[str(relation.field)] = Precondition(model._meta.verbose_name_plural, names, found)
+        return facts
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        offered = dict(super().get_actions(request))
+        if "delete_selected" in offered:
+            offered["delete_selected"] = (EditingAdmin._delete_selected, *offered["delete_selected"][1:])
+        return offered
+
+    def _delete_selected(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
+        facts = self._deletion_facts(request, list(rows.values_list("pk", flat=True)))
+        if request.POST.get("post"):
+            try:
+                preconditions.require(request, facts)
+            except Outdated as refusal:
+                messages.error(request, refusal.detail)
+                return None
+        if confirmation := actions.delete_selected(self, request, rows):
+            confirmation.context_data["shown_for"] = preconditions.token(facts)  # type: ignore[index]
+        return confirmation
+
+
+def _outdated(request: HttpRequest) -> set[str]:
+    refusal = getattr(request, "refusal", None)
+    return set(refusal.names) if isinstance(refusal, Outdated) else set()
