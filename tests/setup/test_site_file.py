@@ -3,6 +3,7 @@ import json
 from django.db import transaction
 
 from outbound.deliveries.models import Line
+from tests.setup.desk import digest_in
 from tests.support.sites import hall, lot, tower
 from warehouse.models import Container, Location, Path
 from wes_core import clock
@@ -82,6 +83,29 @@ def test_an_upload_shows_what_it_would_remove_and_records_who_loaded_it(desk):
     desk.load("site", content)
     assert Path.objects.get().end_id == "OUT"
     assert Event.objects.get(type="site.imported").data["by"] == "user:admin"
+
+
+def test_a_load_is_refused_if_it_would_now_remove_or_overwrite_something_else(desk):
+    load_site(whole_site())
+    content = json.dumps({"paths": [{"from": "IN", "to": "G1", "length": 9}]})
+    for change in (lambda: Path.objects.create(start_id="IN", end_id="OUT"), lambda: Path.objects.update(length=4)):
+        digest = digest_in(desk.preview("site", content))
+        change()
+        refused = desk.preview("site", content, digest=digest)
+        assert "Nothing was loaded" in refused.text and "IN → OUT" in refused.text
+        assert (Path.objects.count(), Path.objects.filter(length=9).exists()) == (2, False)
+
+    desk.preview("site", content, digest=digest_in(refused))
+    assert Path.objects.get().length == 9
+
+
+def test_work_on_the_floor_does_not_outdate_a_preview(open_plant, desk):
+    plant = open_plant(site := hall([lot("TEA", 5)]))
+    content = json.dumps(site | {"settings": {"min_battery": 35}})
+    digest = digest_in(desk.preview("site", content))
+    plant.order("SO-1", TEA=2)
+    plant.finish()
+    assert "next" in desk.preview("site", content, digest=digest).json()
 
 
 def test_a_bad_site_file_is_refused_with_its_cause(desk):

@@ -11,6 +11,7 @@ class Difference(NamedTuple):
     new: list[str]
     changed: list[str]
     removed: list[str]
+    overwritten: dict[str, Any]  # By name, the stored values that would be lost.
 
 
 def compare(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Difference]:
@@ -19,8 +20,16 @@ def compare(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Differe
         old, new = _by_name(section, before[section]), _by_name(section, after[section])
         changed = [name for name in new if name in old and old[name] != new[name]]
         added, removed = [name for name in new if name not in old], [name for name in old if name not in new]
-        differences.append(Difference(PARTS[section].title, added, changed, removed))
+        overwritten = {name: _differing(old[name], new.get(name)) for name in (*changed, *removed)}
+        differences.append(Difference(PARTS[section].title, added, changed, removed, overwritten))
     return differences
+
+
+def _differing(old: Any, new: Any) -> Any:
+    """Only the fields that the file changes, so that the engine's work on the others does not outdate a preview."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: value for name, value in old.items() if new.get(name) != value}
+    return old
 
 
 def _by_name(section: str, content: Any) -> dict[str, Any]:

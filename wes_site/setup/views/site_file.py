@@ -8,10 +8,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from warehouse.models import Location
+from warehouse.site import current_site
 from wes_core import idempotency
-from wes_core.adminkit import actor
+from wes_core.adminkit import actor, preconditions
+from wes_core.audit.models import AuditEntry
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Refusal
+from wes_core.events.models import Event
 from wes_core.files import parse_json
 from wes_site.setup import services
 from wes_site.setup.access import WRITE, may, may_view, require
@@ -23,6 +26,7 @@ from wes_site.setup.views.pages import admin_page, uploaded
 # These have one row, which nobody adds. A section that replaces a list also deletes from it.
 ONLY_CHANGED = ("site", "automaticoutbound", "deliverysettings", "pollingsettings")
 REPLACED = ("path", "exitrule")
+LOADS = ("site.loaded", "table.imported")
 WITH_NOTES = ("controllers", "lines", "order_sources", "webhooks")
 
 
@@ -55,15 +59,28 @@ def _load(request: HttpRequest) -> HttpResponse:
             message = _("You may not change these sections: %(names)s. Take them out, or ask an administrator.")
             raise BadInput("forbidden", message % {"names": ", ".join(denied)})
         document = {section: document[section] for section in sections}
-        digest = idempotency.fingerprint(content.hex())
+        logged = preconditions.newest_action()
+        version = _configuration_version(sections, after=logged)
+        differences = services.preview_site(document)
+        digest = idempotency.fingerprint([content.hex(), [(one.new, one.overwritten) for one in differences]])
         if request.POST.get("digest") == digest:
-            services.import_site(document, name, actor(request))
-            messages.success(request, _("The site file is loaded."))
-            return JsonResponse({"next": reverse("setup-check")})
-        context: dict[str, Any] = {"differences": services.preview_site(document), "digest": digest}
+            with writing():
+                if _configuration_version(sections, after=logged) == version:
+                    services.import_site(document, name, actor(request))
+                    messages.success(request, _("The site file is loaded."))
+                    return JsonResponse({"next": reverse("setup-check")})
+        context: dict[str, Any] = {"differences": differences, "digest": digest, "outdated": "digest" in request.POST}
     except Refusal as refusal:
         context = {"refusal": refusal}
     return render(request, "setup/site_preview.html", context)
+
+
+def _configuration_version(sections: list[str], after: int) -> tuple[Any, ...]:
+    """Cheap to read under the write lock, and different after any edit that falls between a comparison and its load."""
+    models = {model._meta.label_lower for name in sections if name != "containers" for model in PARTS[name].models}
+    edit = AuditEntry.objects.filter(id__gt=after, model__in=models).order_by("-id").values_list("id", flat=True)
+    loads = (Event.objects.filter(type=kind).order_by("-seq").values_list("seq", flat=True) for kind in LOADS)
+    return current_site().layout_stamp, edit.first(), *(load.first() for load in loads)
 
 
 def download(request: HttpRequest) -> HttpResponse:
