@@ -1,6 +1,7 @@
 """Change forms and deletions that run under the write lock, and only on the facts that their page showed."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from django import forms
@@ -12,9 +13,10 @@ from django.db.models.deletion import get_candidate_relations_to_delete
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from wes_core import limits
 from wes_core.adminkit import preconditions
 from wes_core.adminkit.logged import LoggedAdmin
-from wes_core.adminkit.preconditions import Outdated, Precondition, Preconditions
+from wes_core.adminkit.preconditions import Precondition, PreconditionFailed, Preconditions
 from wes_core.db.locks import writing
 from wes_core.errors import Refusal
 
@@ -112,18 +114,22 @@ class EditingAdmin(LoggedAdmin):
         return offered
 
     def _delete_selected(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
-        facts = self._deletion_facts(request, list(rows.values_list("pk", flat=True)))
-        if request.POST.get("post"):
-            try:
-                preconditions.require(request, facts)
-            except Outdated as refusal:
-                messages.error(request, refusal.detail)
-                return None
-        if confirmation := actions.delete_selected(self, request, rows):
+        keys, is_confirmed = list(rows.values_list("pk", flat=True)), bool(request.POST.get("post"))
+        try:
+            # A longer deletion would hold up dispatch, and its service takes the lock a part at a time.
+            with writing() if is_confirmed and len(keys) <= limits.BATCH else nullcontext():
+                facts = self._deletion_facts(request, keys)
+                if is_confirmed:
+                    preconditions.require(request, facts)
+                confirmation = actions.delete_selected(self, request, rows)
+        except Refusal as refusal:
+            messages.error(request, refusal.detail)
+            return None
+        if confirmation:
             confirmation.context_data["shown_for"] = preconditions.token(facts)  # type: ignore[index]
         return confirmation
 
 
 def _outdated(request: HttpRequest) -> set[str]:
     refusal = getattr(request, "refusal", None)
-    return set(refusal.names) if isinstance(refusal, Outdated) else set()
+    return set(refusal.names) if isinstance(refusal, PreconditionFailed) else set()

@@ -75,7 +75,7 @@ def attempt(request: HttpRequest, operation: Operation, find: Callable[[], Any],
             if form.is_valid():
                 perform(request, operation, row, run, form)
                 return OperationResult(row, is_done=True)
-        except preconditions.Outdated as refusal:
+        except preconditions.PreconditionFailed as refusal:
             # The answer was to another question, so it is not filled in again.
             return OperationResult(
                 row, operation.form(None, row), preconditions.token(facts), refusal.detail.splitlines()

@@ -35,7 +35,7 @@ PreconditionsOf = Callable[[Any], Preconditions]
 _registered: dict[tuple[type[Model], str], PreconditionsOf] = {}
 
 
-class Outdated(Conflict):
+class PreconditionFailed(Conflict):
     def __init__(self, changed: Preconditions) -> None:
         lines = [
             f"{capfirst(fact.label)}: {Truncator(str(fact.text or '–')).chars(LONGEST_TEXT)}"
@@ -61,7 +61,7 @@ def require(request: HttpRequest, facts: Preconditions) -> None:
     if FIELD in request.POST:
         shown = dict(parse_qsl(request.POST[FIELD]))
         if changed := {name: fact for name, fact in facts.items() if shown.get(name) != _digest(fact)}:
-            raise Outdated(changed)
+            raise PreconditionFailed(changed)
 
 
 def depends_on(model: type[Model], *operations: str) -> Callable[[PreconditionsOf], PreconditionsOf]:
@@ -114,7 +114,7 @@ def require_no_action_since(row: Model, newest: int) -> None:
     """For a list, which carries only the number of the newest entry in the log of changes."""
     facts = of_last_action(type(row), [row.pk], after=newest)
     if facts["last_action"].value:
-        raise Outdated(facts)
+        raise PreconditionFailed(facts)
 
 
 def of_form(form: forms.BaseForm) -> Preconditions:

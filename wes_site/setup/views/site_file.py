@@ -63,12 +63,11 @@ def _load(request: HttpRequest) -> HttpResponse:
         version = _configuration_version(sections, after=logged)
         differences = services.preview_site(document)
         digest = idempotency.fingerprint([content.hex(), [(one.new, one.overwritten) for one in differences]])
-        if request.POST.get("digest") == digest:
-            with writing():
-                if _configuration_version(sections, after=logged) == version:
-                    services.import_site(document, name, actor(request))
-                    messages.success(request, _("The site file is loaded."))
-                    return JsonResponse({"next": reverse("setup-check")})
+        if request.POST.get("digest") == digest and services.import_site(
+            document, name, actor(request), lambda: _configuration_version(sections, after=logged) == version
+        ):
+            messages.success(request, _("The site file is loaded."))
+            return JsonResponse({"next": reverse("setup-check")})
         context: dict[str, Any] = {"differences": differences, "digest": digest, "outdated": "digest" in request.POST}
     except Refusal as refusal:
         context = {"refusal": refusal}

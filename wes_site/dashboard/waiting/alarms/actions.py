@@ -98,6 +98,7 @@ ACTIONS: dict[str, Actions] = {
     AlarmKind.DEVICE_FAULT: _device,
     DeliveryTrouble.MOVE_FAILED: _WITHDRAW,
     DeliveryTrouble.CART_HELD: _both(_on_container("release-container"), _WITHDRAW),
+    DeliveryTrouble.CART_DISPLACED: _both(_on_container("locate-container"), _WITHDRAW),
     DeliveryTrouble.CART_MISSING: _WITHDRAW,
     CardAlarm.STOPPED_BY_CARRIER: _card,
     CardAlarm.STOPPED_BY_PERSON: _card,
