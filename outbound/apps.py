@@ -8,5 +8,6 @@ class OutboundConfig(AppConfig):
 
     def ready(self) -> None:
         from outbound.deliveries.services import ownership
+        from outbound.orders import receivers  # noqa: F401
 
         ownership.register()

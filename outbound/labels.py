@@ -21,6 +21,10 @@ labels.register(
         "order.resumed": _("Order resumed"),
         "order.completed": _("Order completed"),
         "order.canceled": _("Order cancelled"),
+        "order.held": _("Order held"),
+        "order.released": _("Order released"),
+        "order.already_shipped": _("Order had already shipped"),
+        "order.taken_back": _("Shipped container taken back"),
     },
     alarms={
         "delivery_cart_displaced": _("Delivery cart not at its berth"),
@@ -28,6 +32,8 @@ labels.register(
         "delivery_cart_missing": _("Delivery cart missing"),
         "delivery_move_failed": _("Delivery move failed"),
         "no_exit": _("No exit"),
+        "orders_held": _("Orders on hold after a restore"),
+        "shipped_container_back": _("Shipped container is back"),
     },
     fields={
         "deliveryNo": _("delivery"),

@@ -1,6 +1,6 @@
 from outbound.automatic.models import AutomaticOutbound, Shipment
 from outbound.deliveries.models import Berth, DeliverySettings, Handcart, Line, Plan, PlannedLine, WaitingSpot
-from outbound.orders.models import Allocation, Order, OrderLine
+from outbound.orders.models import Allocation, IntakeHold, Order, OrderLine
 
 __all__ = [
     "Allocation",
@@ -8,6 +8,7 @@ __all__ = [
     "Berth",
     "DeliverySettings",
     "Handcart",
+    "IntakeHold",
     "Line",
     "Order",
     "OrderLine",

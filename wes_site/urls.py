@@ -24,6 +24,7 @@ from wes_site.setup import urls as setup
 
 api = Router()
 api.register("orders", orders.Orders)
+api.register("held-orders", orders.HeldOrders, basename="held-orders")
 api.register("tasks", dispatch.Tasks)
 api.register("containers", dispatch.Containers)
 api.register("locations", warehouse.Locations)

@@ -315,7 +315,16 @@ def _finish_leg(work: Work, step: Step) -> None:
         plan_counts(work)
 
 
+def skip_as_done(work: Work, command: Command) -> None:
+    """The current step's effect has been recorded another way, so the device's report must not count as well."""
+    work.batch.commands.close(command, Outcome.DONE_BY_HAND)
+    end_step(work, work.step, StepStatus.SKIPPED)
+    advance(work)
+
+
 def set_down(work: Work, code: str, location: str, device_code: str) -> None:
+    if work.batch.inventory[code].left_at:  # A person has said so while the device still had its command.
+        return
     work.batch.inventory.move(code, location=location, task_id=str(work.task.id))
     work.task.has_moved |= code == work.task.container_id
     if work.batch.inventory[code].held and work.batch.floor[location].kind == Kind.EXIT:

@@ -1,8 +1,13 @@
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import F, Q
-from django.urls import reverse
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, F, Max, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import path, reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
@@ -10,8 +15,17 @@ from unfold.decorators import display
 
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.serializers import OrderInput
-from outbound.orders.services import orders
-from wes_core.adminkit import CreatingAdmin, EntryInline, HistoryAdmin, Operation, RecordsInline, link_to, state_filter
+from outbound.orders.services import holds, orders
+from wes_core.adminkit import (
+    CreatingAdmin,
+    EntryInline,
+    HistoryAdmin,
+    Operation,
+    RecordsInline,
+    actor,
+    link_to,
+    state_filter,
+)
 from wes_core.api.serializers import validated
 
 LINE_FIELDS = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty"]
@@ -35,16 +49,23 @@ class NewLineInline(EntryInline):
     fields = ["sku", "qty", "batch"]
 
 
+class ReleaseAllForm(forms.Form):
+    """Orders that arrive after the page was drawn stay on hold."""
+
+    newest = forms.IntegerField(min_value=0, max_value=2**63 - 1, widget=forms.HiddenInput)
+
+
 @admin.register(Order)
 class OrderAdmin(HistoryAdmin, CreatingAdmin):
-    list_display = ["order_id", "state", "progress", "priority", "destination", "created_at", "finished_at"]
+    list_display = ["order_id", "state", "hold", "progress", "priority", "destination", "created_at", "finished_at"]
     list_select_related = ["destination"]
-    list_filter = ["status", "created_at"]
-    indexed_filters = ["status__exact"]
+    list_filter = ["status", "held", "created_at"]
+    indexed_filters = ["status__exact", "held__exact"]
+    list_before_template = "admin/outbound/held_orders.html"
     indexed_search = ["order_id"]
     search_fields = ["order_id", "=lines__sku"]
     search_help_text = _("Order or SKU")
-    fields = [("status", "progress", "priority"), ("destination", "created_at", "finished_at"), "related"]
+    fields = [("status", "hold", "progress", "priority"), ("destination", "created_at", "finished_at"), "related"]
     inlines = [LineInline]
     add_fields = ["order_id", "priority", "end_point"]
     add_inlines = [NewLineInline]
@@ -56,8 +77,44 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
             lambda order, by: orders.cancel(order.order_id, by),
             applies=lambda order: not order.finished_at,
             hint=_("What is not yet picked is freed for other orders."),
-        )
+        ),
+        Operation(
+            "already-shipped",
+            _("Mark as already shipped"),
+            lambda order, by: holds.mark_shipped(order.order_id, by),
+            applies=lambda order: order.held,
+            hint=_("The order is completed without any work, and the stock set aside for it comes off the records."),
+        ),
+        Operation(
+            "release",
+            _("Release the order"),
+            lambda order, by: holds.release(order.order_id, by),
+            applies=lambda order: order.held,
+            hint=_("What is not yet picked will be picked. Make sure that it has not shipped."),
+        ),
     ]
+
+    def get_urls(self) -> list[Any]:
+        view = self.admin_site.admin_view(self.release_all_view)
+        return [path("release-all/", view, name="outbound_order_release_all"), *super().get_urls()]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(
+            request, {"held_count": holds.held_by_restore().count(), **(extra_context or {})}
+        )
+
+    def release_all_view(self, request: HttpRequest) -> HttpResponse:
+        if not self.may_operate(request):
+            raise PermissionDenied
+        back = reverse("admin:outbound_order_changelist")
+        if request.method == "POST" and (form := ReleaseAllForm(request.POST)).is_valid():
+            count = holds.release_all(actor(request), form.cleaned_data["newest"])
+            messages.success(request, _("Orders released: %(count)d.") % {"count": count})
+            return redirect(back)
+        held = holds.held_by_restore().aggregate(count=Count("*"), newest=Max("id", default=0))
+        page = {"title": _("Release all held orders"), "opts": self.opts, "back": back}
+        context = self.admin_site.each_context(request) | page | held
+        return TemplateResponse(request, "admin/outbound/release_all.html", context)
 
     def timeline(self, row: Order) -> str:
         return f"/orders/{row.order_id}"
@@ -71,6 +128,10 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
     )
     def state(self, order: Order) -> tuple[str, str]:
         return order.status, order.get_status_display()
+
+    @admin.display(description=_("reason for the hold"))
+    def hold(self, order: Order) -> str:
+        return order.get_hold_reason_display() or self.get_empty_value_display()
 
     @admin.display(description=_("units picked"))
     def progress(self, order: Order) -> str:

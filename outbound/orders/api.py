@@ -1,21 +1,31 @@
 from django.db.models import Prefetch
+from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from outbound.orders.models import Order, OrderLine
-from outbound.orders.serializers import OrderInput, OrderSerializer
-from outbound.orders.services import orders
-from wes_core.api.access import actor
+from outbound.orders.serializers import OrderInput, OrderSerializer, ReleasedSerializer
+from outbound.orders.services import holds, orders
+from wes_core.api.access import UPSTREAM, actor
 from wes_core.api.schema import creates
-from wes_core.api.views import RecordViewSet
+from wes_core.api.views import RecordViewSet, YesNoFilter
+
+
+class OrderFilter(filters.FilterSet):
+    held = YesNoFilter()
+
+    class Meta:
+        model = Order
+        fields = ["status"]
 
 
 class Orders(RecordViewSet):
     queryset = Order.objects.prefetch_related(Prefetch("lines", OrderLine.objects.order_by("line_no")))
     serializer_class = OrderSerializer
-    filterset_fields = ["status"]
+    filterset_class = OrderFilter
     lookup_field = "order_id"
 
     @creates("Orders", OrderInput, OrderSerializer)
@@ -29,3 +39,29 @@ class Orders(RecordViewSet):
         """Frees what is not yet picked."""
         orders.cancel(self.get_object().order_id, actor(request))
         return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def release(self, request: Request, order_id: str) -> Response:
+        """Ends its hold, so that what is not yet picked is picked."""
+        holds.release(self.get_object().order_id, actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, url_path="already-shipped")
+    def already_shipped(self, request: Request, order_id: str) -> Response:
+        """For an order that is held after a restore: completes it, and takes its stock off the records."""
+        holds.mark_shipped(self.get_object().order_id, actor(request))
+        return self.show()
+
+
+class HeldOrders(viewsets.ViewSet):
+    """Not under `/orders`, where any name could be an order's."""
+
+    roles = UPSTREAM
+
+    @extend_schema(request=None, responses=ReleasedSerializer)
+    @action(["post"], detail=False)
+    def release(self, request: Request) -> Response:
+        """Releases every order that is held after a restore."""
+        return Response({"released": holds.release_all(actor(request))})

@@ -21,6 +21,10 @@ class OrderStatus(models.TextChoices):
     CANCELED = "CANCELED", _("Cancelled")
 
 
+class HoldReason(models.TextChoices):
+    RESTORE = "restore", _("It may have shipped since the backup that was restored")
+
+
 class Order(models.Model):
     order_id = models.CharField(_("order"), max_length=limits.CODE_LENGTH, unique=True)
     fingerprint = models.CharField(max_length=64, editable=False)
@@ -34,6 +38,9 @@ class Order(models.Model):
     )
     whole_containers = models.BooleanField(_("whole containers"), default=False)
     status = models.CharField(_("status"), max_length=10, choices=OrderStatus, default=OrderStatus.OPEN)
+    # No work starts or goes on for it, and it keeps its stock.
+    held = models.BooleanField(_("held"), default=False)
+    hold_reason = models.CharField(_("reason for the hold"), max_length=20, choices=HoldReason, blank=True)
     units = models.PositiveBigIntegerField(_("units"))
     picked_units = models.PositiveBigIntegerField(_("picked"), default=0)
     allocation_due = models.BooleanField(default=True, editable=False)
@@ -45,8 +52,11 @@ class Order(models.Model):
         verbose_name_plural = _("orders")
         indexes = [
             models.Index(
-                fields=["status", "destination", "-priority", "created_at", "id"], name="orders_by_destination"
+                fields=["status", "destination", "-priority", "created_at", "id"],
+                condition=Q(held=False),
+                name="orders_by_destination",
             ),
+            models.Index(fields=["id"], condition=Q(held=True), name="held_orders"),
             models.Index(fields=["status", "id"], name="orders_by_status"),
             models.Index(
                 fields=["-priority", "created_at", "id"], condition=Q(allocation_due=True), name="to_allocate"
@@ -55,6 +65,18 @@ class Order(models.Model):
 
     def __str__(self) -> str:
         return self.order_id
+
+
+class IntakeHold(models.Model):
+    """While there is one, new orders arrive on hold. It lasts until the site is resumed."""
+
+    reason = models.CharField(primary_key=True, max_length=20, choices=HoldReason)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 class OrderLine(models.Model):

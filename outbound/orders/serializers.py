@@ -29,8 +29,24 @@ class OrderLineSerializer(serializers.ModelSerializer):
 class OrderSerializer(serializers.ModelSerializer):
     end_point = TextOrNull(source="end_point_id")
     location = TextOrNull(source="destination_id", help_text="The station or exit that it goes to, once chosen.")
+    hold_reason = TextOrNull(help_text="`restore`: it may have shipped since the backup that was restored.")
     lines = OrderLineSerializer(many=True)
 
     class Meta:
         model = Order
-        fields = ["order_id", "status", "priority", "end_point", "location", "created_at", "finished_at", "lines"]
+        fields = [
+            "order_id",
+            "status",
+            "held",
+            "hold_reason",
+            "priority",
+            "end_point",
+            "location",
+            "created_at",
+            "finished_at",
+            "lines",
+        ]
+
+
+class ReleasedSerializer(serializers.Serializer):
+    released = serializers.IntegerField(help_text="How many orders this call released.")

@@ -28,6 +28,7 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from dispatch.fleet.services import set_site_paused
+from outbound.orders.services.holds import hold_after_restore
 from wes_core import clock, ids, live
 from wes_core.accounts.models import Token
 from wes_core.db.locks import snapshot, writing
@@ -106,6 +107,7 @@ def _restore(lines: Iterator[Any], replace: bool) -> str:
         call_command("migrate", verbosity=0)
     record_restore(header["taken_at"], highest_seq)
     set_site_paused(True, "restore")
+    hold_after_restore()
     live.forget_all()
     return header["taken_at"]
 

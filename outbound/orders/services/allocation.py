@@ -16,6 +16,8 @@ from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services import reservations, supply, trips
 from outbound.orders.services.orders import change_statuses, orders_by_key
 from warehouse.services.floor import layout
+from warehouse.site import Site
+from wes_core import clock
 from wes_core.db import bulk
 from wes_core.db.prepared import prepared
 from wes_core.events.services import Journal
@@ -48,8 +50,8 @@ def _workloads() -> QuerySet[Allocation, Any]:
 class _Proposal:
     """What these orders would get from the stock that is free. Nothing is written until `store`."""
 
-    def __init__(self, keys: Collection[int], moment: Moment) -> None:
-        self.moment = moment
+    def __init__(self, keys: Collection[int], site: Site) -> None:
+        self.site, self.now = site, clock.now()
         self.orders, self.lines = bulk.Rows(orders_by_key(keys)), bulk.Rows(_unfilled_lines(keys))
         self.needs: defaultdict[int, list[rules.Need]] = defaultdict(list)
         self.sources: defaultdict[int, set[str | None]] = defaultdict(set)
@@ -65,7 +67,7 @@ class _Proposal:
     def _share_out(self) -> dict[int, list[rules.Share]]:
         skus = {need.sku for needs in self.needs.values() for need in needs if need.qty}
         read = supply.contents_of_holders if any(order.whole_containers for order in self.orders) else supply.free_stock
-        floor = layout(self.moment.site)
+        floor = layout(self.site)
         stock = sorted(
             read(skus), key=lambda row: bool(row.container__location and floor[row.container__location].blocked)
         )
@@ -80,7 +82,7 @@ class _Proposal:
 
     def shortages(self) -> dict[str, int]:
         """Each SKU that is missing, with the highest priority that misses it."""
-        lowest_first = reversed(list(self.orders))
+        lowest_first = reversed([order for order in self.orders if not order.held])
         return {need.sku: order.priority for order in lowest_first for need in self.needs[order.id] if need.qty}
 
     def missing(self, keys: Sequence[int]) -> list[int]:
@@ -101,15 +103,15 @@ class _Proposal:
         for changed in (self.lines, self.orders, journal):
             changed.save()
         reservations.update_reserved({allocation.container_id for allocation in allocations})
-        trips.expedite(allocations, self.orders, self.moment)
+        trips.expedite(allocations, self.orders, self.site)
 
     @cached_property
     def stations(self) -> dict[str, bool]:
-        return served_stations(self.moment.site, self.moment.now)
+        return served_stations(self.site, self.now)
 
     @cached_property
     def routes(self) -> Reachability:
-        return Reachability(self.moment.site, self.moment.now)
+        return Reachability(self.site, self.now)
 
     @cached_property
     def workload(self) -> Counter[Any]:
@@ -123,8 +125,8 @@ class _Proposal:
         self.workload[order.destination_id] += len(self.shares[order.id])
 
 
-def allocate(keys: Sequence[int], moment: Moment) -> None:
-    plan = _Proposal(keys, moment)
+def allocate(keys: Sequence[int], site: Site) -> None:
+    plan = _Proposal(keys, site)
     if not _take_over(plan, _outranked(plan.shortages())):
         plan.store()
 
@@ -136,7 +138,7 @@ def _take_over(plan: _Proposal, outranked: list[Allocation]) -> bool:
     keys = [order.id for order in plan.orders]
     with transaction.atomic():
         reservations.discard(outranked)
-        better = _Proposal({*keys, *(allocation.order_id for allocation in outranked)}, plan.moment)
+        better = _Proposal({*keys, *(allocation.order_id for allocation in outranked)}, plan.site)
         gains = better.missing(keys) < plan.missing(keys)
         if gains:
             better.store()
@@ -149,7 +151,7 @@ def _outranked(shortages: dict[str, int]) -> list[Allocation]:
     if not any(shortages.values()):
         return []
     has_not_set_out = Q(order__whole_containers=True, task__status=Status.POOLED, task__retry_count=0)
-    movable = Allocation.objects.open().filter(Q(task=None) | has_not_set_out, revoked=False)
+    movable = Allocation.objects.open().filter(Q(task=None) | has_not_set_out, revoked=False, order__held=False)
     rivals = movable.filter(sku__any_of=shortages, order__priority__lt=max(shortages.values()))
     outranked = [one for one in rivals.select_related("order") if one.order.priority < shortages[one.sku]]
     # A whole container goes with all that is in it.
@@ -159,7 +161,9 @@ def _outranked(shortages: dict[str, int]) -> list[Allocation]:
 
 def _without_a_picker(manned: Collection[str]) -> QuerySet[Order, Any]:
     begun = Allocation.objects.open().filter(task__isnull=False).values("order")
-    movable = Order.objects.filter(status=OrderStatus.OPEN, end_point=None, picked_units=0).exclude(id__in=begun)
+    movable = Order.objects.filter(status=OrderStatus.OPEN, held=False, end_point=None, picked_units=0).exclude(
+        id__in=begun
+    )
     return movable.exclude(destination__any_of=manned, destination__isnull=False).values_list("id", "destination")
 
 

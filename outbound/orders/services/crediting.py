@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from dispatch.engine_pass import Moment
 from dispatch.states import Status, StepStatus
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services import reservations
@@ -15,12 +14,18 @@ from wes_core.db.prepared import prepared
 from wes_core.events.services import Journal
 
 
-@prepared
-def ended() -> QuerySet[Allocation, Any]:
+def _ended() -> QuerySet[Allocation, Any]:
     """Open allocations whose step or task is over."""
-    in_hand = Allocation.objects.open().filter(task__isnull=False)
-    over = in_hand.filter(Q(step__ended_at__isnull=False) | Q(task__finished_at__isnull=False))
-    return over.values_list("id", "step__status", "step__reported_qty", "task__status")
+    assigned = Allocation.objects.open().filter(task__isnull=False)
+    over = assigned.filter(Q(step__ended_at__isnull=False) | Q(task__finished_at__isnull=False))
+    return over.values_list("id", "step__status", "step__reported_qty", "task__status", named=True)
+
+
+ended = prepared(_ended)
+
+
+def ended_of(order: Order) -> list[Any]:
+    return list(_ended().filter(order=order))
 
 
 @prepared
@@ -40,17 +45,19 @@ def _delivered(allocation: Allocation, end: Any) -> int | None:
     return allocation.qty if end.task__status == Status.COMPLETED else None
 
 
-def credit(ends: Sequence[Any], moment: Moment) -> None:
+def credit(ends: Sequence[Any]) -> None:
     journal, allocations = Journal(), Rows(reservations.allocations_by_key([end.id for end in ends]))
     lines = Rows(_lines({allocation.line_id for allocation in allocations}))
     orders = Rows(orders_by_key(keys := {allocation.order_id for allocation in allocations}))
     unserved = []
     for end in ends:
         allocation = allocations[end.id]
-        if (qty := _delivered(allocation, end)) is None:
-            unserved.append(allocation)
-        else:
+        if (qty := _delivered(allocation, end)) is not None:
             _count(allocation, qty, lines[allocation.line_id], orders[allocation.order_id], journal)
+        elif orders[allocation.order_id].held and not allocation.revoked:
+            allocation.task_id = allocation.step_id = None
+        else:
+            unserved.append(allocation)
     allocations.save()
     lines.save()
     reservations.update_reserved({allocation.container_id for allocation in allocations})

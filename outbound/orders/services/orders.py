@@ -7,11 +7,13 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
+from outbound.orders import alarms
+from outbound.orders.models import Allocation, IntakeHold, Order, OrderLine, OrderStatus
 from outbound.orders.services.reservations import revoke
 from warehouse.layout import Layout
 from warehouse.models import Kind
 from warehouse.services.floor import layout, place_named
+from warehouse.site import current_site
 from wes_core import idempotency, limits
 from wes_core.db import bulk
 from wes_core.db.locks import writing
@@ -60,11 +62,15 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
         raise TooLarge("too_many_items", message)
     prints = [(body["order_id"], fingerprint(body)) for body in bodies]
     with writing():
-        floor, journal = layout(), Journal()
+        site, journal = current_site(), Journal()
+        floor = layout(site)
         for body in bodies:
             check_end_point(floor, body["end_point"])
         new = idempotency.new_positions(prints, stored_fingerprints([order_id for order_id, _body in prints]))
-        orders = Order.objects.bulk_create(_order(bodies[at], prints[at][1], floor, journal) for at in new)
+        orders = [_order(bodies[at], prints[at][1], floor, journal) for at in new]
+        if site.paused and (hold := IntakeHold.objects.first()):
+            put_on_hold(orders, hold.reason, journal)
+        Order.objects.bulk_create(orders)
         bulk.insert(
             [
                 OrderLine(order_id=order.id, line_no=line_no, **line)
@@ -91,6 +97,23 @@ def _order(body: dict[str, Any], fingerprint: str, floor: Layout, journal: Journ
     )
 
 
+def put_on_hold(orders: Sequence[Order], reason: str, journal: Journal) -> None:
+    """The caller stores the orders."""
+    for order in orders:
+        order.held, order.hold_reason = True, reason
+        journal.record("order.held", order_id=order.order_id, reason=reason)
+    if orders:
+        journal.raise_alarm(alarms.orders_held())
+
+
+def end_holds(orders: Sequence[Order], journal: Journal) -> None:
+    """The caller stores the orders."""
+    for order in orders:
+        order.held, order.hold_reason = False, ""
+    if orders and not Order.objects.filter(held=True).exclude(id__any_of=[order.id for order in orders]).exists():
+        journal.close_alarm(alarms.HELD_SUBJECT)
+
+
 def change_statuses(changes: Sequence[tuple[Order, OrderStatus]], journal: Journal, **more: Any) -> None:
     """Call once the lines are stored: each event carries their picked quantities. The caller stores the orders."""
     changes = [(order, status) for order, status in changes if order.status != status]
@@ -103,6 +126,7 @@ def change_statuses(changes: Sequence[tuple[Order, OrderStatus]], journal: Journ
             order.finished_at, order.allocation_due = journal.now, False
         place = order.destination_id
         journal.record(STATUS_EVENTS[status], order_id=order.order_id, location=place, lines=lines[order.id], **more)
+    end_holds([order for order, _status in changes if order.held and order.finished_at], journal)
 
 
 @writing()

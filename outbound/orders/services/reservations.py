@@ -48,14 +48,20 @@ def offer(skus: Collection[str]) -> None:
 
 
 def revoke(allocations: Sequence[Allocation]) -> None:
-    """One that a task has in hand is only marked. It goes when its step or task has ended."""
+    """One that is assigned to a task is only marked. It goes when its step or task has ended."""
     discard([one for one in allocations if not one.task_id])
-    in_hand, steps = bulk.Rows(one for one in allocations if one.task_id), defaultdict(list)
-    for allocation in in_hand:
+    assigned = bulk.Rows(one for one in allocations if one.task_id)
+    for allocation in assigned:
         allocation.revoked = True
+    assigned.save()
+    drop_picks(allocations)
+
+
+def drop_picks(allocations: Sequence[Allocation]) -> None:
+    steps = defaultdict(list)
+    for allocation in allocations:
         if allocation.task_id and allocation.step_id:
             steps[allocation.task_id].append(allocation.step_id)
-    in_hand.save()
     if steps:
         drop_steps(steps)
 

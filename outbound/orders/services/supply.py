@@ -6,7 +6,6 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from dispatch.engine_pass import Moment
 from dispatch.models import Task
 from dispatch.states import ACTIVE_STEP, StepStatus
 from outbound.orders.models import TASK_ORIGIN, Allocation
@@ -14,6 +13,7 @@ from outbound.orders.services import reservations
 from warehouse.models import Container, Kind, Stock
 from warehouse.services.floor import layout
 from warehouse.services.inventory import Inventory
+from warehouse.site import Site
 from wes_core.db.prepared import prepared
 from wes_core.events.services import Journal
 
@@ -56,7 +56,7 @@ def _usable_among(codes: Collection[str]) -> QuerySet[Container, str]:
 @prepared
 def _circumstances(codes: Collection[str]) -> QuerySet[Allocation, Any]:
     allocations = Allocation.objects.open().filter(container__any_of=codes)
-    return allocations.values_list("id", "order__whole_containers", "step__status")
+    return allocations.values_list("id", "order__whole_containers", "order__held", "step__status")
 
 
 @prepared
@@ -64,12 +64,12 @@ def to_review() -> QuerySet[Container, str]:
     return Container.objects.filter(review_due=True).order_by("code").values_list("code", flat=True)[:REVIEWED_PER_PASS]
 
 
-def review(codes: Sequence[str], moment: Moment) -> None:
+def review(codes: Sequence[str], site: Site) -> None:
     inventory, usable = Inventory(codes, Journal()), set(_usable_among(codes))
     circumstances, allocations = {row.id: row for row in _circumstances(codes)}, defaultdict(list)
     for allocation in reservations.open_on(codes):
         allocations[allocation.container_id].append(allocation)
-    floor = layout(moment.site)
+    floor = layout(site)
     unfounded: list[Allocation] = []
     for code in codes:
         inventory[code].review_due = False
@@ -83,7 +83,8 @@ def review(codes: Sequence[str], moment: Moment) -> None:
         else:
             unfounded += _unfounded(allocations[code], stock, circumstances)
     inventory.save()
-    reservations.revoke([allocation for allocation in unfounded if not allocation.revoked])
+    # A held order may have shipped, and its allocations then say where the goods were taken from.
+    reservations.revoke([one for one in unfounded if not (one.revoked or circumstances[one.id].order__held)])
     reservations.update_reserved(codes)
     reservations.offer({row.sku for code in usable for row in inventory.stock_in(code)})
 

@@ -19,6 +19,7 @@ from outbound.orders.services import reservations
 from outbound.orders.services.orders import orders_by_key
 from warehouse.models import Location
 from warehouse.services.floor import layout
+from warehouse.site import Site
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import Keys, prepared
 
@@ -26,7 +27,7 @@ ORDERS_PER_PASS = 100
 ALLOCATIONS_PER_PASS = 1000
 PICKS_AT_A_TIME = 50
 # Jumps through the index from one to the next, where DISTINCT would read every open order.
-_LOWEST = f"SELECT MIN(destination_id) FROM outbound_order WHERE status = '{OrderStatus.OPEN}'"
+_LOWEST = f"SELECT MIN(destination_id) FROM outbound_order WHERE status = '{OrderStatus.OPEN}' AND NOT held"
 EACH_DESTINATION = f"""
     WITH RECURSIVE places(place) AS (
         {_LOWEST} UNION ALL SELECT ({_LOWEST} AND destination_id > place) FROM places WHERE place IS NOT NULL
@@ -54,7 +55,7 @@ def _fetchable() -> QuerySet[Allocation]:
 
 
 def _open_orders_to_here() -> QuerySet[Order]:
-    orders = Order.objects.filter(status=OrderStatus.OPEN, destination=OuterRef("code"))
+    orders = Order.objects.filter(status=OrderStatus.OPEN, held=False, destination=OuterRef("code"))
     return orders.order_by("-priority", "created_at", "id")
 
 
@@ -131,11 +132,10 @@ def _trips_of(codes: Collection[str]) -> QuerySet[Task, Any]:
     return trips.values_list("id", "container", "priority", "end_point", "status", "retry_count")
 
 
-def expedite(allocations: Sequence[Allocation], orders: Rows[Order], moment: Moment) -> None:
+def expedite(allocations: Sequence[Allocation], orders: Rows[Order], site: Site) -> None:
     """An urgent order must not wait for a container at the pace of a less urgent one. Allocations come by rank."""
-    most_urgent = {
-        one.container_id: orders[one.order_id] for one in reversed(allocations) if orders[one.order_id].priority
-    }
+    ranked = ((one.container_id, orders[one.order_id]) for one in reversed(allocations))
+    most_urgent = {code: order for code, order in ranked if order.priority and not order.held}
     raised, needless = {}, []
     for trip in _trips_of(most_urgent) if most_urgent else ():
         if (order := most_urgent[trip.container]).priority > trip.priority:
@@ -144,16 +144,16 @@ def expedite(allocations: Sequence[Allocation], orders: Rows[Order], moment: Mom
             else:
                 raised[trip.id] = order.priority
     if raised:
-        tasks.raise_priorities(raised, moment.site)
+        tasks.raise_priorities(raised, site)
     if needless:
-        tasks.call_off(needless, moment.site)
+        tasks.call_off(needless, site)
 
 
 @prepared
 def unneeded() -> QuerySet[Task, int]:
     """Trips that have not arrived, and that no line needs any more."""
     on_its_way = Step.objects.filter(task=OuterRef("id"), ended_at=None, is_return=False, action__in=CARRYING)
-    needs = Allocation.objects.open().filter(container=OuterRef("container"), revoked=False)
+    needs = Allocation.objects.open().filter(container=OuterRef("container"), revoked=False, order__held=False)
     to_pick = needs.filter(order__destination=OuterRef("end_point"), order__whole_containers=False)
     trips = _order_tasks().exclude(request=Request.CANCEL).exclude(status=Status.EXCEPTION)
     return trips.filter(~Exists(to_pick), Exists(on_its_way), ~Exists(needs.filter(task=OuterRef("id")))).values_list(
@@ -175,7 +175,7 @@ def _about_to_return() -> QuerySet[Step, Any]:
 @prepared
 def _pickable(codes: Collection[str]) -> QuerySet[Allocation, Any]:
     here = Allocation.objects.awaiting_a_trip().filter(
-        container__any_of=codes, order__destination=F("container__location")
+        container__any_of=codes, order__destination=F("container__location"), order__held=False
     )
     ranked = here.order_by("-order__priority", "order__created_at", "order_id", "line_id")
     return ranked.values_list("container", "id", "order__destination", "sku", "batch", "qty", "order__order_id")
