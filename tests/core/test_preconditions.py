@@ -84,7 +84,7 @@ def test_a_refusal_does_not_give_away_a_key_in_an_address(admin_client):
     form = OpenForm(admin_client, page_of(Controller, "change", "wcs"))
     Controller.objects.update(url="http://127.0.0.1:9/commands?key=hush")
     errors = form.send().context["adminform"].form.non_field_errors()
-    assert list(errors)[1:] == ["Address: http://127.0.0.1:9/commands?…"]
+    assert list(errors)[1:] == ["Address: http://127.0.0.1:9/commands?…."]
 
 
 def test_an_inline_is_refused_after_a_change_of_its_rows_but_not_of_their_counters(admin_client):

@@ -151,6 +151,8 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
         page.keyboard.type(f"{code}\n")
 
     server.open(by_hand([lot("<b>TEA</b>", 5), lot("RICE", 5)], []))
+    with server.controller.lock:
+        del server.floor.machines["H1"]  # Or its simulated heartbeat would say that it knows of no pick.
     page.set_viewport_size({"width": 390, "height": 760})
     log_in(page, server.address, "/handheld")
     job, outcome = page.locator("#job h1"), page.locator("#outcome")

@@ -6,6 +6,7 @@ from outbound.deliveries.models import Line
 from tests.setup.desk import digest_in
 from tests.support.sites import hall, lot, tower
 from warehouse.models import Container, Location, Path
+from warehouse.services.floor import layout_changed
 from wes_core import clock
 from wes_core.events.models import Event
 from wes_core.events.webhooks.models import Subscription
@@ -91,6 +92,7 @@ def test_a_load_is_refused_if_it_would_now_remove_or_overwrite_something_else(de
     for change in (lambda: Path.objects.create(start_id="IN", end_id="OUT"), lambda: Path.objects.update(length=4)):
         digest = digest_in(desk.preview("site", content))
         change()
+        layout_changed()
         refused = desk.preview("site", content, digest=digest)
         assert "Nothing was loaded" in refused.text and "IN → OUT" in refused.text
         assert (Path.objects.count(), Path.objects.filter(length=9).exists()) == (2, False)

@@ -38,7 +38,7 @@ _registered: dict[tuple[type[Model], str], PreconditionsOf] = {}
 class PreconditionFailed(Conflict):
     def __init__(self, changed: Preconditions) -> None:
         lines = [
-            f"{capfirst(fact.label)}: {Truncator(str(fact.text or '–')).chars(LONGEST_TEXT)}"
+            f"{capfirst(fact.label)}: {Truncator(str(fact.text or '–')).chars(LONGEST_TEXT)}."
             for fact in changed.values()
         ]
         lead = _("Nothing was done, because this has changed since the page was opened. It now stands as follows.")
