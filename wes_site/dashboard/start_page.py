@@ -78,11 +78,12 @@ def _figures(facts: Facts) -> list[Figure]:
     orders = dict(unfinished.values_list("status").annotate(Count("id")))
     tasks = dict(Task.objects.filter(status__in=UNFINISHED).values_list("status").annotate(Count("id")))
     stopped, short = sum(map(facts.is_stuck, facts.devices)), orders.get(OrderStatus.SHORT, 0)
-    failed = tasks.get(Status.EXCEPTION, 0)
+    failed, held = tasks.get(Status.EXCEPTION, 0), Order.objects.filter(held=True).count()
     order_list, task_list = reverse("admin:outbound_order_changelist"), reverse("admin:dispatch_task_changelist")
     return [
         Figure(_("Orders open"), orders.get(OrderStatus.OPEN, 0), f"{order_list}?status__exact=OPEN"),
         Figure(_("Orders short"), short, f"{order_list}?status__exact=SHORT", "warn" if short else ""),
+        *([Figure(_("Orders on hold"), held, f"{order_list}?held__exact=1", "warn")] if held else []),
         Figure(_("Tasks not finished"), sum(tasks.values()), f"{task_list}?status=unfinished"),
         Figure(_("Tasks in exception"), failed, f"{task_list}?status=EXCEPTION", "bad" if failed else ""),
         Figure(

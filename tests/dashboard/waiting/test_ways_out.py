@@ -2,6 +2,7 @@
 
 import pytest
 
+from outbound.orders.services import holds
 from tests.dashboard.test_handheld import Picker, by_hand
 from tests.dashboard.waiting.support import actions, root, why
 from tests.support.sites import empties, find, hall, lot
@@ -21,6 +22,26 @@ def test_an_order_for_a_blocked_station_offers_to_lift_the_block(open_plant, des
     assert (root(chain)[0], actions(chain)) == ("block", ["lift-block"])
     desk.fix(chain, "lift-block")
     plant.run_until(lambda: plant.outcome("SO-1")[0] == "COMPLETED")
+
+
+def test_orders_held_after_a_restore_say_so_and_offer_both_answers(open_plant, desk):
+    plant = open_plant(hall([lot("TEA", 5)]))
+    plant.post("/site/pause")
+    for name in ("GONE", "DUE", "LATER"):
+        plant.order(name, TEA=1)
+    holds.hold_after_restore()
+    plant.post("/site/resume")
+    plant.run(2)
+    (group,) = plant.get("/waiting")["results"]
+    assert (group["cause"]["cause"], group["size"], group["needs_person"]) == ("orders_held", 3, True)
+    for page in ("/admin/", "/waiting", "/alarms"):
+        assert "may have shipped since the backup" in desk.text(page) and "/order/release-all/" in desk.source(page)
+
+    desk.do(desk.offers("/orders/GONE")["mark-order-shipped"])
+    desk.do(desk.offers("/orders/DUE")["release-order"])
+    plant.run_until(lambda: plant.outcome("DUE")[0] == "COMPLETED")
+    assert [plant.outcome(name)[0] for name in ("GONE", "LATER")] == ["COMPLETED", "OPEN"]
+    assert "Reason: already shipped" in desk.text("/containers/C1")
 
 
 def test_an_order_whose_only_station_is_disabled_offers_to_enable_it(open_plant):

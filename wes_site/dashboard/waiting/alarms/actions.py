@@ -12,6 +12,7 @@ from polling.rules.stops import CardAlarm
 from wes_core.events.models import Alarm
 from wes_site.dashboard.waiting.chains import devices, tasks
 from wes_site.dashboard.waiting.chains.facts import Facts
+from wes_site.dashboard.waiting.chains.orders import HELD_ORDERS
 from wes_site.dashboard.waiting.chains.places import NEW_TASK, PATHS
 from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix, Offer
 
@@ -116,6 +117,7 @@ ACTIONS: dict[str, Actions] = {
     "order_sync_failed": _both(
         _on_subject("rerun-slice", "give-up-slice"), _open(_("Open the slice"), "ordersync.slice")
     ),
+    "orders_held": _always(*HELD_ORDERS),
     "order_set_aside": _always(AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")),
     "order_changed_too_late": _visit(_("Open the order"), "outbound.order"),
     "engine_fault": _always(AdminLink(_("Open the event log"), "events.event")),

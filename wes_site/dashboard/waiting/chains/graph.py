@@ -38,6 +38,7 @@ EXPLAIN: dict[str, Callable[[Facts, ChainNode], ChainLink]] = {
     "fleet": devices.fleet,
     "stock": orders.stock,
     "stations": orders.stations,
+    "restore": orders.restore,
     "delivery_line": deliveries.delivery_line,
     "berths": deliveries.berths,
     "site": _site,

@@ -5,9 +5,11 @@ from operator import attrgetter
 from typing import Any
 
 from django.db.models import F, QuerySet
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import DeviceType
+from outbound.orders.alarms import HELD_TEXT
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services.supply import ON_THE_WAY_OUT
 from wes_site.dashboard.waiting.chains import blocks
@@ -16,7 +18,21 @@ from wes_site.dashboard.waiting.chains.links import NEXT_PASS, SITE, ChainLink, 
 from wes_site.dashboard.waiting.chains.places import DEVICES, MOST_OFFERED
 from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix
 
-COLUMNS = ("id", "line_no", "sku", "batch", "missing_qty", "order__order_id", "order__destination")
+COLUMNS = (
+    "id",
+    "line_no",
+    "sku",
+    "batch",
+    "missing_qty",
+    "order",
+    "order__order_id",
+    "order__destination",
+    "order__held",
+)
+HELD_ORDERS = [
+    AdminLink(_("Open the held orders"), "outbound.order", filters={"held__exact": 1}),
+    AdminLink(_("Release all held orders"), "outbound.order", view="release_all"),
+]
 
 
 def unfinished() -> QuerySet[Order]:
@@ -31,6 +47,9 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
     ranked = lines.order_by("-order__priority", "order__created_at", "order_id", "line_no")
     for line in ranked.values_list(*COLUMNS, named=True):
         node = ChainNode("order", line.order__order_id)
+        if line.order__held:
+            yield line.line_no, _held(node, line.order)
+            continue
         for code in dict.fromkeys(one.container for one in set_aside[line.id]):
             yield line.line_no, _for_container(facts, node, code, line.order__destination)
         if line.missing_qty:
@@ -45,6 +64,15 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
                 line.line_no,
                 ChainLink(node, "unallocated", _("Order %(code)s has no stock set aside yet."), then=NEXT_PASS),
             )
+
+
+def _held(node: ChainNode, key: int) -> ChainLink:
+    fixes = [Fix("mark-order-shipped", key), Fix("release-order", key)]
+    return ChainLink(node, "held", _("Order %(code)s is on hold."), then=ChainNode("restore"), fixes=fixes)
+
+
+def restore(facts: Facts, node: ChainNode) -> ChainLink:
+    return ChainLink(node, "orders_held", gettext(HELD_TEXT), fixes=HELD_ORDERS)
 
 
 def _for_container(facts: Facts, node: ChainNode, code: str, destination: str | None) -> ChainLink:

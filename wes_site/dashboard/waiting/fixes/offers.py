@@ -1,5 +1,6 @@
 """The buttons that a cause or an alarm offers."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from django.contrib.admin.utils import quote
@@ -37,6 +38,8 @@ class AdminLink(NamedTuple):
     key: Any = None
     search: str = ""
     adds: bool = False
+    filters: Mapping[str, Any] = {}
+    view: str = ""  # One of the model admin's own pages, which changes records.
 
     @property
     def action(self) -> str:
@@ -48,15 +51,15 @@ class AdminLink(NamedTuple):
 
     @property
     def permission(self) -> str:
-        return self.model.replace(".", ".add_" if self.adds else ".view_")
+        return self.model.replace(".", ".add_" if self.adds else ".change_" if self.view else ".view_")
 
     @property
     def url(self) -> str:
         pages = f"admin:{self.model.replace('.', '_')}"
         if self.key is not None:
             return reverse(f"{pages}_change", args=[quote(self.key)])
-        query = f"?{urlencode({'q': self.search})}" if self.search else ""
-        return reverse(f"{pages}_add" if self.adds else f"{pages}_changelist") + query
+        view = self.view or ("add" if self.adds else "changelist")
+        return reverse(f"{pages}_{view}", query={**self.filters, **({"q": self.search} if self.search else {})})
 
 
 Offer = Fix | AdminLink

@@ -134,6 +134,8 @@ REMEDIES = {
     "enable-location": Remedy("warehouse.location", _ENABLE),
     "resume-site": Remedy("core.site", _RESUME_SITE),
     "cancel-order": Remedy("outbound.order", "cancel"),
+    "release-order": Remedy("outbound.order", "release"),
+    "mark-order-shipped": Remedy("outbound.order", "already-shipped"),
     "withdraw-line": Remedy("outbound.plannedline", "withdraw", _("Withdraw the line")),
     "hand-over": Remedy("outbound.plannedline", _HAND_OVER, needs="outbound.run_delivery"),
     "raise-limit": Remedy("polling.iotcard", _RAISE_LIMIT),

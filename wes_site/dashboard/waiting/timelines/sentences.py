@@ -18,6 +18,9 @@ SENTENCES = {
     "order.picked": _("%(qty)s × %(sku)s picked from %(container_code)s for line %(line_no)s of %(order_id)s."),
     "order.short": _("The order is short of stock."),
     "order.resumed": _("Stock was found, and the order goes on."),
+    "order.held": _("The order was put on hold."),
+    "order.released": _("The hold on the order was released."),
+    "order.already_shipped": _("The order was marked as already shipped."),
     "order.completed": _("The order is complete."),
     "order.canceled": _("The order was cancelled."),
     "task.created": _("A task was created for %(container_code)s."),
@@ -56,7 +59,7 @@ LABELS: dict[str, dict[Any, Any]] = {
     "action": dict(Action.choices),
     "outPace": dict(Pace.choices),
 }
-REASONS = {"count": _("a count"), "short_pick": _("a short pick")}
+REASONS = {"count": _("a count"), "short_pick": _("a short pick"), "already_shipped": _("already shipped")}
 # The page shows these beside the sentence, or they mean nothing to a reader.
 LEFT_OUT = ("by", "ref", "source_order_no")
 
@@ -69,7 +72,7 @@ def sentence(event: Event, message: str | None = None) -> str:
         values["message"] = message
     if values.get("withdrawn"):
         values["outPace"] = gettext("Withdrawn")
-    if event.type == "stock.adjusted" and "by" not in values:  # A person's reason is their own text.
+    if event.type == "stock.adjusted" and "ref" not in values:  # An adjustment's reason is a person's own text.
         values["reason"] = REASONS.get(reason := values.get("reason", "")) or label_of(VALUES.get("reason", {}), reason)
     if template := _template(event.type, values):
         return str(template) % defaultdict(lambda: "–", values)
