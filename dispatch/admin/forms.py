@@ -76,8 +76,6 @@ def _outcomes(step: Step) -> dict[str, str]:
             "untouched": step.start_point_id and gettext("%(code)s is still at %(start)s"),
             "on_device": device and gettext("%(code)s is on %(device)s"),
         }
-    elif step.container.is_lost:
-        offered = {"untouched": gettext("%(code)s is still at %(start)s")}
     else:
         offered = {"done": gettext("It was done"), "not_done": gettext("Nothing was done: send it again")}
     offered["elsewhere"] = gettext("%(code)s is at another location")

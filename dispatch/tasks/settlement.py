@@ -11,6 +11,7 @@ from dispatch.states import ACTIVE_STEP, Outcome, Status, StepStatus
 from dispatch.tasks import state_machine
 from dispatch.tasks.batch import Batch, Work, open_batch
 from dispatch.tasks.removal import tasks_handling
+from dispatch.tasks.rules import planning
 from dispatch.tasks.state_machine import illegal
 from warehouse.models import Claim, Container
 from warehouse.services import floor
@@ -54,7 +55,7 @@ def settle(
     _require_one_answer(found, done, location, on_device, lost)
     if done and not is_carry:
         require_fitting_qty(found.action, found.qty, qty)
-    last = _last_command(found)
+    last = Command.objects.filter(task=task_id, step=found).order_by("id").last()
     with open_batch(tasks_handling([code]) | {task_id}, commands=[last.id] if last else []) as batch:
         work, was_lost = batch[task_id], found.container.is_lost
         has_failed = work.step.status == StepStatus.FAILED
@@ -77,10 +78,6 @@ def settle(
         _make_room(code, place, instead_of, by)
 
 
-def _last_command(step: Step) -> Command | None:
-    return Command.objects.filter(task=step.task_id, step=step).order_by("id").last()
-
-
 def _require_one_answer(step: Step, done: bool, location: str, on_device: bool, lost: bool) -> None:
     if step.action in CARRYING:
         is_elsewhere = location not in ("", step.end_point_id)
@@ -89,7 +86,6 @@ def _require_one_answer(step: Step, done: bool, location: str, on_device: bool, 
         # A pick or count needs no place, unless its container is not at the station.
         is_elsewhere = location not in ("", step.start_point_id)
         is_clear = not on_device and done + is_elsewhere + lost <= 1
-        is_clear &= bool(location and not done) or lost or not step.container.is_lost
     if not is_clear:
         message = _("Say where the container is: at the step's end, elsewhere, on the device, or lost.")
         raise BadInput("place_needed", message)
@@ -147,14 +143,10 @@ def locate(code: str, location: str, by: str, instead_of: str = "") -> None:
 def _go_on_from_new_place(work: Work, code: str) -> None:
     if work.load.code == code:
         state_machine.update_claims(work, code)
-        if work.step.status == StepStatus.FAILED and _is_safe_to_repeat(work.step):
+        # A pick that failed may have been done in part, so that is left for a person to settle.
+        if work.step.status == StepStatus.FAILED and work.step.action in CARRYING:
             work.step.status = StepStatus.PENDING
     state_machine.advance(work)
-
-
-def _is_safe_to_repeat(step: Step) -> bool:
-    """A pick that failed may have been done in part, unless a person has said that it was not."""
-    return step.action in CARRYING or not (last := _last_command(step)) or last.outcome == Outcome.FAILED_BY_HAND
 
 
 def _make_room(code: str, location: str, instead_of: str, by: str) -> None:
@@ -203,6 +195,10 @@ def _record_as_lost(batch: Batch, code: str, by: str) -> None:
             raise Conflict("container_busy", message % {"code": code})
         if work.command:
             batch.commands.close(work.command, Outcome.FAILED_BY_HAND)
+        if work.step.action not in CARRYING:
+            # A pick is dropped when its order looks elsewhere, so a carry back to the station is what waits.
+            state_machine.set_status(work.step, StepStatus.PENDING)
+            work.insert_steps(0, [planning.carry(None, work.step.start_point_id)])
         work.step.status, work.step.waiting_cause, work.step.waiting_for = StepStatus.FAILED, "", ""
         state_machine.update_claims(work, code)
         state_machine.escalate(work, AlarmKind.CONTAINER_LOST, "", last_seen)

@@ -224,3 +224,9 @@ def test_a_deletion_does_not_take_a_path_that_its_page_did_not_show(admin_client
 
     confirmation().send()
     assert not Location.objects.filter(code="B1").exists()
+
+
+def test_a_post_that_names_no_facts_is_taken_as_it_stands(admin_client):
+    load_site(empties(1))
+    admin_client.post(page_of(Location, "delete", "B1"), {"post": "yes"})
+    assert not Location.objects.filter(code="B1").exists()

@@ -26,6 +26,19 @@ def test_a_swap_is_corrected_in_the_admin(open_plant, admin_client):
     assert (plant.where("C1"), plant.where("C2"), plant.alarms()) == ("A2", "A1", [])
 
 
+def test_a_displaced_container_gets_no_task_and_serves_no_order_until_it_is_found(open_plant):
+    plant = open_plant(hall([], [lot("TEA", 5)]))
+    plant.order("SO-1", TEA=1)
+    locate(plant, "C1", "A2")
+    assert plant.refusal("/tasks", {"ref": "r", "type": "count", "container_code": "C2"}) == (409, "container_lost")
+    plant.settle()
+    assert (plant.outcome("SO-1"), plant.commands()) == (("SHORT", [0]), [])
+    locate(plant, "C2", "A1")
+    plant.move_by_hand("C1", "A2")
+    plant.move_by_hand("C2", "A1")
+    plant.run_until(lambda: plant.outcome("SO-1") == ("COMPLETED", [1]))
+
+
 def test_a_displaced_container_that_is_written_off_leaves_no_alarm(open_plant):
     plant = open_plant(empties(2))
     locate(plant, "C1", "A2")

@@ -98,6 +98,7 @@ def test_a_container_that_is_not_at_the_station_is_fetched_from_where_it_is(miss
 
 def test_a_container_that_is_lost_at_the_station_is_written_off_and_the_order_goes_on(missing, desk):
     desk.do(desk.offers("/alarms")["place-load"], outcome="lost")
+    missing.run(5)
     assert (missing.where("C1"), missing.alarms()) == (None, ["container_lost"])
     desk.do(desk.offers("/alarms")["write-off-container"])
     missing.picker.finish(job := missing.picker.next_job(), 2)
@@ -107,6 +108,8 @@ def test_a_container_that_is_lost_at_the_station_is_written_off_and_the_order_go
 
 def test_a_container_that_was_lost_at_the_station_goes_on_when_it_is_found(missing, desk):
     desk.do(desk.offers("/alarms")["place-load"], outcome="lost")
+    missing.post("/containers/C2/hold")
+    missing.run(5)
     desk.do(desk.offers("/alarms")["locate-container"], location="ST1")
     missing.picker.finish(missing.picker.next_job(), 2)
     missing.settle()
