@@ -8,8 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.admin import actions
 from django.contrib.admin.utils import flatten_fieldsets, unquote
-from django.db.models import CASCADE, QuerySet
-from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models import CASCADE, ManyToOneRel, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -96,12 +95,10 @@ class EditingAdmin(LoggedAdmin):
     def _deletion_facts(self, request: HttpRequest, keys: Sequence[Any]) -> Preconditions:
         """What people last did to these records, and the configuration that would be deleted with them."""
         facts, site = preconditions.of_last_action(self.model, keys), self.admin_site
-        relation: Any
-        for relation in get_candidate_relations_to_delete(self.opts):
-            model = relation.related_model
-            if relation.on_delete is not CASCADE or not site.is_registered(model):
-                continue
-            if site.get_model_admin(model).has_change_permission(request):
+        links = (one for one in self.opts.get_fields(include_hidden=True) if isinstance(one, ManyToOneRel))
+        for relation in (link for link in links if link.on_delete is CASCADE):
+            model: Any = relation.related_model
+            if site.is_registered(model) and site.get_model_admin(model).has_change_permission(request):
                 rows = model._default_manager.filter(**{f"{relation.field.name}__any_of": keys}).order_by("pk")
                 names, found = ", ".join(map(str, rows)), [row.pk for row in rows]
                 facts[str(relation.field)] = Precondition(model._meta.verbose_name_plural, names, found)
