@@ -8,6 +8,7 @@ import time
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from websockets.exceptions import ConnectionClosed
 
 from tests.support.server import descendants, eventually, is_running
 from wes_core.db.locks import ADVISORY_KEY
@@ -132,6 +133,8 @@ def test_postgresql_crashes_and_restarts(cluster):
     cluster.postgres.crash()
     assert "database" in cluster.down()
     assert cluster.refusal("/tasks") == (503, "unavailable")
+    with cluster.listen() as socket, pytest.raises(ConnectionClosed, match="4503"):
+        socket.recv(60)
     page = cluster.http.get("/admin/login/", headers={"Accept": "text/html"})
     assert (page.status_code, "Reload" in page.text) == (503, True)
     assert scrape(cluster)["berthline_up", "database"] == 0

@@ -46,10 +46,15 @@ def may_listen(headers: dict[str, str]) -> bool:
 
 class GuardedStream(AsyncWebsocketConsumer):
     work: asyncio.Task[None] | None = None
+    is_accepted = False
 
     async def stream(self) -> None:
         """Accept the socket, then send until cancelled."""
         raise NotImplementedError
+
+    async def accept(self, *args: Any, **kwargs: Any) -> None:
+        self.is_accepted = True
+        await super().accept(*args, **kwargs)
 
     async def connect(self) -> None:
         self.work = asyncio.create_task(self._serve())
@@ -82,6 +87,8 @@ class GuardedStream(AsyncWebsocketConsumer):
         finally:
             if streaming:
                 streaming.cancel()
+        if code == CLOSE_TRY_AGAIN and not self.is_accepted:
+            await self.accept()  # Closed before that, it would get the 403 of a bad token.
         return await self.close(code)
 
 

@@ -7,6 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils.translation import gettext as _
 
 from wes_core.errors import Refusal
+from wes_core.versions import require_supported_servers
 
 
 def port_number(text: str) -> int:
@@ -28,6 +29,7 @@ class SiteCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            require_supported_servers()
             if self.needs_tables and has_pending_migrations():
                 raise CommandError(_("The database is not up to date. Run the migrate command first."))
             return super().execute(*args, **options)
