@@ -8,8 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.plant import Plant
 from tests.support.server import PASSWORD, Installation, Server
-from wes_core import clock, live
+from wes_core import clock, labels, live
 from wes_core.accounts.models import Role
+from wes_core.events.services import Journal
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,6 +21,19 @@ def _fresh_live_state():
     live.state.cache_clear()
     if client := live.redis_client():
         client.flushdb()
+
+
+@pytest.fixture(autouse=True)
+def _only_labelled_events(monkeypatch):
+    """Filters and webhooks refuse an event type or alarm kind that no app has registered."""
+    record = Journal.record
+
+    def checked(journal, kind, /, **data):
+        assert kind in labels.EVENT_TYPES
+        assert kind != "alarm.raised" or data["kind"] in labels.ALARM_KINDS
+        record(journal, kind, **data)
+
+    monkeypatch.setattr(Journal, "record", checked)
 
 
 @pytest.fixture

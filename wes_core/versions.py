@@ -24,7 +24,7 @@ def require_supported_servers() -> None:
         raise Conflict("too_old", str(error)) from None
     if client := live.redis_client():
         with contextlib.suppress(redis.RedisError):
-            _require("Redis", str(client.info("server")["redis_version"]), OLDEST_REDIS)  # type: ignore[index]
+            _require("Redis", str(client.info("server")["redis_version"]), OLDEST_REDIS)
 
 
 def _require(name: str, found: str, oldest: tuple[int, int]) -> None:

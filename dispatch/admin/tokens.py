@@ -17,7 +17,7 @@ class TokenForm(forms.ModelForm):
     controllers = forms.MultipleChoiceField(
         label=_("Controllers"),
         required=False,
-        choices=lambda: Controller.objects.order_by("code").values_list("code", "code"),
+        choices=lambda: [(one.code, one.code) for one in Controller.objects.order_by("code")],
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
         help_text=_(
             "For a device token: whose devices it may report for. A site's only controller need not be ticked."

@@ -40,18 +40,21 @@ def import_table(subject: Subject, upload: Upload, replacing: bool, by: str, dig
     if plan.digest != digest or not can_store(subject, plan):
         return None
 
-    def store_and_record() -> None:
-        if subject.is_all_or_nothing and current_site().layout_stamp != stamp:
+    def check_and_store() -> None:
+        if current_site().layout_stamp != stamp:
             raise Outdated
         plan.store()
-        with writing():
-            record("table.imported", table=subject.name, file=upload.name, **plan.counts, by=by)
+
+    @writing()
+    def announce() -> None:
+        record("table.imported", table=subject.name, file=upload.name, **plan.counts, by=by)
 
     try:
         if subject.is_all_or_nothing:
-            SiteLoad(plan.sections).store(store_and_record)
+            SiteLoad(plan.sections).store(check_and_store, announce)
         else:
-            store_and_record()
+            plan.store()
+            announce()
     except Outdated:
         return None
     return plan
@@ -72,14 +75,16 @@ def import_site(document: dict[str, Any], file: str, by: str, is_unchanged: Call
     """Stores nothing, and returns False, unless the site `is_unchanged` once the write lock is held."""
     sections = read_site(document)
 
-    def check_and_record() -> None:
+    def check() -> None:
         if not is_unchanged():
             raise Outdated
+
+    def announce() -> None:
         record("site.loaded", sections=list(sections))
         record("site.imported", file=file, sections=list(sections), by=by)
 
     try:
-        SiteLoad(sections).store(check_and_record)
+        SiteLoad(sections).store(check, announce)
     except Outdated:
         return False
     return True

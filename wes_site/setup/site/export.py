@@ -155,7 +155,7 @@ PARTS = {
 
 
 def export_site(wanted: Collection[str] = tuple(PARTS), with_queries: bool = True) -> Export:
-    """Call under the write lock, so that all sections show the same moment.
+    """Call inside a transaction, so that all sections show the same moment.
 
     Any parameter of an address may be a key, so only administrators get the file `with_queries`.
     """

@@ -49,7 +49,7 @@ SECTIONS = {
 def load_site(document: Any) -> dict[str, Any]:
     """Returns the sections as they were understood."""
     sections = read_site(document)
-    SiteLoad(sections).store(lambda: record("site.loaded", sections=list(sections)))
+    SiteLoad(sections).store(last=lambda: record("site.loaded", sections=list(sections)))
     return sections
 
 
@@ -72,22 +72,25 @@ class SiteLoad:
             yield self._store_first
             transaction.set_rollback(True)
 
-    def store(self, also: Callable[[], object] = lambda: None) -> None:
-        """`also` begins the first transaction, and may refuse."""
+    def store(self, first: Callable[[], object] = lambda: None, last: Callable[[], object] = lambda: None) -> None:
+        """Both are called under the write lock. `first` may still refuse."""
         with writing():
-            also()
+            first()
             self._store_first()
-            if is_little := self.lists.rows_left <= AT_ONCE:
+            if self.lists.rows_left <= AT_ONCE:
                 self.lists.store_the_rest()
+                last()
+                return
         try:
-            if not is_little:
-                self.lists.store_the_rest()
+            self.lists.store_the_rest()
         except Refusal as refusal:
             message = _(
                 "The site changed during the load, which has stopped part of the way. "
                 "Put this right and load again: %(cause)s"
             )
             raise Conflict(refusal.code, message % {"cause": refusal.detail}) from None
+        with writing():
+            last()
 
     def _store_first(self) -> None:
         reclassified = floor.changing_kind(self._first.get("locations", ()))

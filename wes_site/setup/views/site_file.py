@@ -12,7 +12,7 @@ from warehouse.site import current_site
 from wes_core import idempotency
 from wes_core.adminkit import actor, preconditions
 from wes_core.audit.models import AuditEntry
-from wes_core.db.locks import writing
+from wes_core.db.locks import snapshot
 from wes_core.errors import BadInput, Refusal
 from wes_core.events.models import Event
 from wes_core.files import parse_json
@@ -86,7 +86,7 @@ def download(request: HttpRequest) -> HttpResponse:
     """The sections that this person may see."""
     require(may_view(request.user, Location))
     visible = _visible(request.user)
-    with writing():
+    with snapshot():
         sections = export_site(visible, _is_administrator(request)).sections
     headers = {"Content-Disposition": f'attachment; filename="{dated("site")}.json"'}
     return HttpResponse(_a_line_per_entry(sections), "application/json; charset=utf-8", headers=headers)
