@@ -27,6 +27,7 @@ class AlarmKind(StrEnum):
     HELD_AT_EXIT = "held_at_exit"
     HELD_REMOVED = "held_container_left"
     CONTAINER_LOST = "container_lost"
+    SHORT_PICK = "short_pick"
     DEVICE_OFFLINE = "device_offline"
     DEVICE_FAULT = "device_fault"
 
@@ -95,6 +96,10 @@ TEXTS = {
         "%(container)s is not at %(reason)s, where it was recorded, and nobody knows where it is. Find it and say "
         "where it stands, or write it off."
     ),
+    AlarmKind.SHORT_PICK: gettext_noop(
+        "%(device)s picked short from %(container)s, so %(qty)d × %(sku)s were written off. A count follows, and "
+        "brings back what it finds. Check the container's stock after that, then acknowledge this."
+    ),
     AlarmKind.DEVICE_OFFLINE: gettext_noop(
         "%(device)s has stopped sending heartbeats. It gets no work until it is back."
     ),
@@ -130,6 +135,13 @@ def about_held_removal(code: str, hold_reason: str) -> Alarm:
 def about_task(kind: AlarmKind, task: Task, device: str, container: str, reason: str = "") -> Alarm:
     subject = f"{kind}:{task.id}" if kind in NOTICES else task_subject(task.id)
     return _alarm(kind, subject, device, reason, container, task_id=task.id, is_notice=kind in NOTICES)
+
+
+def about_short_pick(task: Task, device: str, sku: str, qty: int) -> Alarm:
+    kind, code = AlarmKind.SHORT_PICK, task.container_id
+    words = stored_message(TEXTS[kind], device=device, container=code, sku=sku, qty=qty)
+    about = {"task_id": task.id, "device_code": device, "container_code": code}
+    return Alarm(kind=kind.value, subject=f"{kind}:{task.id}:{sku}", phrase=words, is_notice=True, **about)
 
 
 def about_device(kind: AlarmKind, device: str, reason: str = "") -> Alarm:

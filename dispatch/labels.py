@@ -36,6 +36,7 @@ labels.register(
         "load_on_device": _("Load stuck on a device"),
         "load_unknown": _("Load's place unknown"),
         "retry_limit": _("Too many retries"),
+        "short_pick": _("Short pick"),
         "source_empty": _("Container not found"),
         "station_work_failed": _("Pick or count failed"),
         "station_work_overrun": _("Pick or count overdue"),

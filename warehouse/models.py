@@ -160,6 +160,8 @@ class Stock(models.Model):
     reserved = models.PositiveIntegerField(_("reserved"), default=0)
     received_at = models.DateTimeField(_("received"))
     outbound_at = models.DateTimeField(_("due out"), null=True, blank=True)
+    # The order for which it has reached an exit. It stays reserved for that order until it leaves.
+    shipped_for = models.CharField(max_length=limits.CODE_LENGTH, blank=True, editable=False)
 
     class Meta:
         verbose_name = verbose_name_plural = _("stock")
@@ -170,6 +172,28 @@ class Stock(models.Model):
 
     def __str__(self) -> str:
         return f"{self.qty} × {self.sku} ({self.container_id})"
+
+
+class WriteOff(models.Model):
+    """A lot that a correction brought to 0. It may only have been overlooked, so a count asks for it too."""
+
+    container = models.ForeignKey(Container, models.CASCADE, related_name="+", db_index=False)
+    sku = models.CharField(max_length=limits.CODE_LENGTH)
+    batch = models.CharField(max_length=limits.CODE_LENGTH, blank=True)
+    received_at = models.DateTimeField()
+    outbound_at = models.DateTimeField(null=True)
+    # What a short pick wrote off, and no count has found since.
+    missing_qty = models.PositiveIntegerField(default=0)
+    count_due = models.BooleanField(default=False)
+    at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["container", "sku", "batch"], name="one_write_off_per_batch")]
+        indexes = [models.Index(fields=["container"], condition=Q(count_due=True), name="write_offs_to_count")]
+
+    def __str__(self) -> str:
+        return f"{self.sku} ({self.container_id})"
 
 
 class Adjustment(models.Model):

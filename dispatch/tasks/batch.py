@@ -1,4 +1,4 @@
-"""Tasks with all that hangs on them, changed in memory and stored in a fixed number of statements."""
+"""Tasks with their steps, commands and containers, changed in memory and stored in a fixed number of statements."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -120,7 +120,7 @@ class Batch:
         codes = {*codes, *(task.container_id for task in self.tasks), *(step.container_id for step in self.steps)}
         self.inventory = Inventory(codes, self.journal)
         self.task_ids, self.step_ids = ids.snowflakes(Task), ids.snowflakes(Step)
-        self.afterwards: list[Callable[[], None]] = []  # What must wait until the batch is stored.
+        self.afterwards: list[Callable[[], object]] = []  # What must wait until the batch is stored.
         steps = defaultdict(list)
         for step in self.steps:
             steps[step.task_id].append(step)

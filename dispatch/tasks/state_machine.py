@@ -6,9 +6,10 @@ The rule throughout: never guess where a load is. `dispatch.states` has the tabl
 from collections.abc import Sequence
 from functools import partial
 
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
-from dispatch.alarms import AlarmKind, task_subject
+from dispatch.alarms import AlarmKind, about_short_pick, task_subject
 from dispatch.assignment.rules.journeys import Journey
 from dispatch.assignment.rules.rounds import Start
 from dispatch.assignment.rules.routes import Leg
@@ -32,6 +33,10 @@ from dispatch.tasks.rules import planning
 from warehouse.models import Kind
 from warehouse.services.blocks import ask_for_check
 from wes_core.errors import Conflict
+
+# A PICK was reported after its step had ended. Sent with `command` and `qty`, once the stock is lowered.
+# Whoever asked for the pick records where the goods went.
+picked_late = Signal()
 
 # Changes of status
 
@@ -81,7 +86,7 @@ def plan_counts(work: Work) -> None:
     station = work.task.end_point_id
     is_uncounted = work.task.type == TaskType.COUNT and work.steps and work.step is work.way_back
     if is_uncounted and work.container.location_id == station:
-        skus = sorted({row.sku for row in work.batch.inventory.stock_in(work.task.container_id)})
+        skus = work.batch.inventory.skus_to_count(work.task.container_id)
         work.insert_steps(0, [planning.count(str(station), sku) for sku in skus])
 
 
@@ -288,8 +293,10 @@ def finish_step(work: Work, device_code: str, qty: int | None) -> None:
     if step.action in CARRYING:
         _finish_leg(work, step)
     else:
-        change_stock(work, step.action, step.sku, step.batch, step.qty or 0, qty or 0)
+        is_short = _change_stock(work, step, device_code, qty or 0)
         end_step(work, step, StepStatus.FINISHED)
+        if is_short:
+            work.insert_steps(0, [planning.count(str(step.start_point_id), step.sku)])
     work.record("task.step_finished", seq_no=step.seq_no, action=step.action, device_code=step.device_id)
     if not work.steps and not step.is_return:
         conclude(work, Status.COMPLETED)  # A cancel that came too late changes nothing.
@@ -331,14 +338,18 @@ def set_down(work: Work, code: str, location: str, device_code: str) -> None:
         work.raise_alarm(AlarmKind.HELD_AT_EXIT, device_code, container=code)
 
 
-def change_stock(work: Work, action: str, sku: str, batch: str, asked: int, reported: int) -> None:
+def _change_stock(work: Work, done: Step, device_code: str, reported: int) -> bool:
+    """Returns whether a short pick wrote stock off."""
     inventory, code, task_id = work.batch.inventory, work.task.container_id, str(work.task.id)
-    if action == Action.COUNT:
-        inventory.recount(code, sku, reported, task_id=task_id)
-        return
-    inventory.take(code, sku, batch, reported)
-    if reported < asked and (row := inventory.stock_row(code, sku, batch)):
-        inventory.correct(code, sku, batch, -row.qty, "short_pick", task_id=task_id)
+    if done.action == Action.COUNT:
+        inventory.recount(code, done.sku, reported, task_id=task_id)
+        return False
+    inventory.take(code, done.sku, done.batch, reported)
+    if reported >= (done.qty or 0) or not (rest := inventory.stock_row(code, done.sku, done.batch)):
+        return False
+    work.batch.journal.raise_alarm(about_short_pick(work.task, device_code, done.sku, rest.qty))
+    inventory.write_off(rest, task_id=task_id)
+    return True
 
 
 # Recovery, when a command does not simply finish
@@ -503,7 +514,16 @@ def _finish_late(work: Work, command: Command, report: Report) -> None:
     _alarm_late_report(work, command)
     is_own = asked["container_code"] == work.task.container_id
     if command.action not in CARRYING:
-        change_stock(work, command.action, asked["sku"], asked.get("batch", ""), asked.get("qty", 0), report.qty or 0)
+        _change_stock_late(work, command, report.qty or 0)
     elif is_own and not rival and work.container.location_id == asked.get("start_point"):
         set_down(work, work.task.container_id, asked["end_point"], command.device_id)
         advance(work)
+
+
+def _change_stock_late(work: Work, command: Command, qty: int) -> None:
+    asked = command.message
+    done = Step(action=command.action, sku=asked["sku"], batch=asked.get("batch", ""), qty=command.qty)
+    _change_stock(work, done, command.device_id, qty)
+    if command.action == Action.PICK and qty:
+        work.container.review_due = True  # Other orders may have been given these units meanwhile.
+        work.batch.afterwards.append(partial(picked_late.send, Command, command=command, qty=qty))

@@ -15,7 +15,8 @@ from warehouse.services.floor import layout
 from warehouse.site import Site
 from wes_core.errors import BadInput
 
-PASSING = (None, Cause.RESTING, Cause.DEVICE_TIED_UP)
+# A handheld that is unfit for one of these reasons still has its picker.
+AT_WORK = (None, Cause.RESTING, Cause.DEVICE_TIED_UP)
 
 
 def served_stations(site: Site, now: datetime) -> dict[str, bool]:
@@ -23,7 +24,7 @@ def served_stations(site: Site, now: datetime) -> dict[str, bool]:
     manned: dict[str, bool] = {}
     for device in device_states(site, now, [DeviceType.HANDHELD]):
         for code in device.serves:
-            manned[code] = manned.get(code, False) or why_unfit(device, site.min_battery) in PASSING
+            manned[code] = manned.get(code, False) or why_unfit(device, site.min_battery) in AT_WORK
     return {station.code: manned[station.code] for station in layout(site).stations if station.code in manned}
 
 
@@ -41,6 +42,29 @@ class Reachability:
     def seconds(self, start: str, end: str) -> float:
         route = self._search(start).to(end)
         return 0 if start == end else route.seconds if route else math.inf
+
+
+class OpenRoutes:
+    """Where a container can be brought with the blocks as they are, once there is room and a device is free."""
+
+    def __init__(self, site: Site, now: datetime) -> None:
+        self.floor = layout(site)
+        self.network = Network(self.floor, tracks(site), Fleet(partial(device_states, site, now), site.min_battery))
+        self._known: dict[tuple[object, str], bool] = {}
+
+    def leads(self, start: str, end: str) -> bool:
+        if start == end or self.floor[start].blocked:
+            return start == end
+        # One search answers for a whole region, but for the places on a lift or conveyor.
+        key = start if start in self.network.tracks_at else self.floor.region(start), end
+        if key not in self._known:
+            self._known[key] = self._has_route(start, end)
+        return self._known[key]
+
+    def _has_route(self, start: str, end: str) -> bool:
+        if self.floor.reaches(start, end) and self.network.vehicles_reaching(start):
+            return True
+        return bool(self.network.tracks and Search(self.network, start, lambda code: self.floor[code].enabled).to(end))
 
 
 def nearest_station(routes: Reachability, stations: dict[str, bool], start: str | None) -> str:

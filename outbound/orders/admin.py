@@ -15,7 +15,7 @@ from unfold.decorators import display
 
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.serializers import OrderInput
-from outbound.orders.services import holds, orders
+from outbound.orders.services import holds, orders, shipments
 from wes_core.adminkit import (
     CreatingAdmin,
     EntryInline,
@@ -91,6 +91,13 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
             lambda order, by: holds.release(order.order_id, by),
             applies=lambda order: order.held,
             hint=_("What is not yet picked will be picked. Make sure that it has not shipped."),
+        ),
+        Operation(
+            "take-back",
+            _("Take back its returned containers"),
+            lambda order, by: shipments.take_back(order.order_id, by),
+            applies=lambda order: order.whole_containers and order.status == OrderStatus.COMPLETED,
+            hint=_("Containers that came back from the exit no longer count, and the order is open again."),
         ),
     ]
 

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from outbound.orders.models import Order, OrderLine
 from outbound.orders.serializers import OrderInput, OrderSerializer, ReleasedSerializer
-from outbound.orders.services import holds, orders
+from outbound.orders.services import holds, orders, shipments
 from wes_core.api.access import UPSTREAM, actor
 from wes_core.api.schema import creates
 from wes_core.api.views import RecordViewSet, YesNoFilter
@@ -52,6 +52,13 @@ class Orders(RecordViewSet):
     def already_shipped(self, request: Request, order_id: str) -> Response:
         """For an order that is held after a restore: completes it, and takes its stock off the records."""
         holds.mark_shipped(self.get_object().order_id, actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, url_path="take-back")
+    def take_back(self, request: Request, order_id: str) -> Response:
+        """Its containers that came back from the exit no longer count, so a completed order is open again."""
+        shipments.take_back(self.get_object().order_id, actor(request))
         return self.show()
 
 

@@ -5,7 +5,10 @@ from typing import Any
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from dispatch.models import Command
+from dispatch.tasks.state_machine import picked_late
 from outbound.orders.models import IntakeHold
+from outbound.orders.services import crediting
 from warehouse.site import Site
 
 
@@ -13,3 +16,8 @@ from warehouse.site import Site
 def end_intake_hold(instance: Site, **more: Any) -> None:
     if not instance.paused:
         IntakeHold.objects.all().delete()
+
+
+@receiver(picked_late)
+def credit_late_pick(command: Command, qty: int, **more: Any) -> None:
+    crediting.credit_late_pick(command, qty)

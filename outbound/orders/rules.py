@@ -35,41 +35,114 @@ class Share(NamedTuple):
     qty: int
 
 
-class FreeStock:
-    """Give it lots oldest first, and then orders by rank. What it hands out comes off the lots and the needs."""
+Reach = Callable[[str], bool]  # Tells of a container whether it can get to where the order goes.
 
-    def __init__(self, lots: Sequence[Lot]) -> None:
+
+def _anywhere(container: str) -> bool:
+    return True
+
+
+class FreeStock:
+    """Give it lots oldest first, and then orders by rank. What it hands out comes off the lots and the needs.
+
+    `named` is what waiting lines need of each SKU and batch that they name. Other lines take those units last.
+    """
+
+    def __init__(self, lots: Sequence[Lot], named: Mapping[tuple[str, str], int] | None = None) -> None:
         self._lots: defaultdict[tuple[str, str], deque[Lot]] = defaultdict(deque)
         self._contents: defaultdict[str, list[Lot]] = defaultdict(list)
+        self._spare: Counter[tuple[str, str]] = Counter()
         for lot in lots:
             self._contents[lot.container].append(lot)
+            self._spare[lot.sku, lot.batch] += lot.free
             for batch in {"", lot.batch}:
                 self._lots[lot.sku, batch].append(lot)
+        self._spare.subtract(named or {})
         self._age = {container: position for position, container in enumerate(self._contents)}
 
-    def pick(self, needs: Sequence[Need]) -> list[Share]:
+    def free(self, sku: str) -> int:
+        return sum(lot.free for lot in self._lots[sku, ""])
+
+    def outlook(self, needs: Sequence[Need], reach: Reach) -> tuple[int, int]:
+        """How many units are not to be had within reach, and how young the rest are. It hands nothing out."""
+        missing = youth = 0
+        for key, qty in _totals(needs).items():
+            lots = (lot for lot in self._lots[key] if lot.free and reach(lot.container))
+            while qty > 0 and (lot := next(lots, None)):
+                qty, youth = qty - lot.free, youth + self._age[lot.container]
+            missing += max(0, qty)
+        return missing, youth
+
+    def pick(self, needs: Sequence[Need], reach: Reach = _anywhere) -> list[Share]:
         shares = []
         for need in _named_batches_first(needs):
-            lots = self._lots[need.sku, need.batch]
-            while need.qty and lots:
-                if lots[0].free:
-                    shares.append(_share(need, lots[0]))
-                else:
-                    lots.popleft()
-        return shares
+            offers = self._offers(need, reach)
+            while need.qty and (offer := next(offers, None)):
+                if offer[1] > 0:
+                    shares.append(self._share(need, *offer))
+        return _merged(shares)
 
-    def ship_whole(self, needs: Sequence[Need]) -> list[Share]:
+    def _offers(self, need: Need, reach: Reach) -> Iterator[tuple[Lot, int]]:
+        """Each lot with how much it may give: what is in reach and spare, then what is in reach, then any."""
+        lots = self._lots[need.sku, need.batch]
+        while lots and not lots[0].free:
+            lots.popleft()
+        if not need.batch:
+            in_reach = (lot for lot in lots if lot.free and reach(lot.container))
+            yield from ((lot, min(lot.free, self._spare[lot.sku, lot.batch])) for lot in in_reach)
+        yield from ((lot, lot.free) for lot in lots if lot.free and reach(lot.container))
+        yield from ((lot, lot.free) for lot in lots)
+
+    def _share(self, need: Need, lot: Lot, most: int) -> Share:
+        qty = min(need.qty, most)
+        need.qty -= qty
+        lot.free -= qty
+        self._spare[lot.sku, lot.batch] -= 0 if need.batch else qty
+        return Share(need.line, lot.container, lot.sku, lot.batch, qty)
+
+    def ship_whole(self, needs: Sequence[Need], reach: Reach = _anywhere) -> list[Share]:
         """Only untouched containers that hold nothing beyond what is needed."""
-        wanted: Counter[tuple[str, str]] = Counter()
-        for need in needs:
-            wanted[need.sku, need.batch] += need.qty
+        wanted = _totals(needs)
         holders = sorted(
             {lot.container for key in wanted for lot in self._lots[key] if lot.free}, key=self._age.__getitem__
         )
-        contents = (self._contents[code] for code in holders)
-        untouched = [lots for lots in contents if all(lot.free == lot.qty for lot in lots)]
-        chosen = _containers_for(+wanted, untouched)
-        return FreeStock([lot for lots in chosen for lot in lots]).pick(needs)
+        untouched = [code for code in holders if all(lot.free == lot.qty for lot in self._contents[code])]
+        near = [self._contents[code] for code in untouched if reach(code)]
+        far = [self._contents[code] for code in untouched if not reach(code)]
+        spare, claimed = self._split_off_spare(near, wanted)
+        choice: list[Lot] = []
+        candidates: list[list[Lot]] = []
+        for more in filter(None, (spare, claimed, far)):
+            candidates += more
+            choice = [lot for lots in _containers_for(wanted, candidates) for lot in lots]
+            if sum(lot.qty for lot in choice) == wanted.total():
+                break
+        shares, unnamed = FreeStock(choice).pick(needs), {need.line for need in needs if not need.batch}
+        for share in shares:
+            self._spare[share.sku, share.batch] -= share.qty if share.line_id in unnamed else 0
+        return shares
+
+    def _split_off_spare(
+        self, containers: Sequence[list[Lot]], wanted: Counter[tuple[str, str]]
+    ) -> tuple[list[list[Lot]], list[list[Lot]]]:
+        """Those that leave enough for the batches that other orders name, and the rest."""
+        used: Counter[tuple[str, str]] = Counter()
+        spare, claimed = [], []
+        for lots in containers:
+            units = {(lot.sku, lot.batch): lot.qty for lot in lots if lot.batch}
+            if all(used[key] + qty <= max(0, self._spare[key]) + wanted[key] for key, qty in units.items()):
+                used.update(units)
+                spare.append(lots)
+            else:
+                claimed.append(lots)
+        return spare, claimed
+
+
+def _totals(needs: Sequence[Need]) -> Counter[tuple[str, str]]:
+    totals: Counter[tuple[str, str]] = Counter()
+    for need in needs:
+        totals[need.sku, need.batch] += need.qty
+    return +totals
 
 
 def _named_batches_first(needs: Sequence[Need]) -> list[Need]:
@@ -77,11 +150,12 @@ def _named_batches_first(needs: Sequence[Need]) -> list[Need]:
     return sorted(needs, key=lambda need: not need.batch)
 
 
-def _share(need: Need, lot: Lot) -> Share:
-    qty = min(need.qty, lot.free)
-    need.qty -= qty
-    lot.free -= qty
-    return Share(need.line, lot.container, lot.sku, lot.batch, qty)
+def _merged(shares: Sequence[Share]) -> list[Share]:
+    """One for each line and lot, since each becomes a PICK."""
+    totals: Counter[Share] = Counter()
+    for share in shares:
+        totals[share._replace(qty=0)] += share.qty
+    return [share._replace(qty=qty) for share, qty in totals.items()]
 
 
 def _covered_by(lots: Sequence[Lot], wanted: Counter[tuple[str, str]]) -> Counter[tuple[str, str]] | None:
@@ -124,10 +198,18 @@ def _exact_set(
     return None
 
 
-def choose_station(
-    manned: Mapping[str, bool], workload: Mapping[str, int], is_in_reach: Callable[[str], bool], turn: int
-) -> str | None:
-    """One that the stock can reach, with a picker, and the least to do. Equals take turns."""
-    stations = list(manned)
-    rotated = stations[turn % len(stations) :] + stations[: turn % len(stations)] if stations else []
-    return min(rotated, key=lambda code: (not is_in_reach(code), not manned[code], workload.get(code, 0)), default=None)
+class Prospect(NamedTuple):
+    """How well a station would serve an order. Less is better, and an earlier field outweighs a later one."""
+
+    units_cut_off: int
+    units_without_route: int  # Even if every block were lifted.
+    has_no_picker: bool
+    youth_of_stock: int
+    workload: int
+
+
+def choose_station(prospects: Mapping[str, Prospect], turn: int) -> str:
+    """Equals take turns."""
+    stations = deque(prospects)
+    stations.rotate(-turn)
+    return min(stations, key=prospects.__getitem__)

@@ -1,185 +1,193 @@
-"""Setting stock aside for orders, by priority and then age."""
+"""Setting stock aside for orders, by priority and then age, and sharing it out again where that helps."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from dispatch.assignment.rules.waits import Cause
 from dispatch.engine_pass import Moment
-from dispatch.states import Status
-from dispatch.tasks.stations import Reachability, served_stations
+from dispatch.models import Step
+from dispatch.states import Status, StepStatus
+from dispatch.tasks.stations import OpenRoutes, served_stations
 from outbound.orders import rules
-from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
-from outbound.orders.services import reservations, supply, trips
-from outbound.orders.services.orders import change_statuses, orders_by_key
-from warehouse.services.floor import layout
+from outbound.orders.models import Allocation, Order
+from outbound.orders.services import reservations, stations, supply
+from outbound.orders.services.proposal import Proposal
+from warehouse.models import Stock
 from warehouse.site import Site
-from wes_core import clock
 from wes_core.db import bulk
 from wes_core.db.prepared import prepared
-from wes_core.events.services import Journal
 
 ORDERS_PER_PASS = 50
+CUT_OFF = (Cause.NO_WAY, Cause.NO_VEHICLE_REACHES, Cause.BLOCKED, Cause.WAY_BLOCKED, Cause.DISABLED)
 
 
 @prepared
-def due_for_allocation() -> QuerySet[Order, int]:
-    due = Order.objects.filter(allocation_due=True).order_by("-priority", "created_at", "id")
-    return due.values_list("id", flat=True)[:ORDERS_PER_PASS]
-
-
-@prepared
-def _unfilled_lines(keys: Collection[int]) -> QuerySet[OrderLine]:
-    return OrderLine.objects.filter(order__any_of=keys, picked_qty__lt=F("qty")).order_by("order", "line_no")
-
-
-@prepared
-def _allocated(keys: Collection[int]) -> QuerySet[Allocation, Any]:
-    allocations = Allocation.objects.open().filter(order__any_of=keys)
-    return allocations.values_list("order", "line", "container__location").annotate(total=Sum("qty"))
-
-
-@prepared
-def _workloads() -> QuerySet[Allocation, Any]:
-    return Allocation.objects.open().values_list("order__destination").annotate(count=Count("*"))
-
-
-class _Proposal:
-    """What these orders would get from the stock that is free. Nothing is written until `store`."""
-
-    def __init__(self, keys: Collection[int], site: Site) -> None:
-        self.site, self.now = site, clock.now()
-        self.orders, self.lines = bulk.Rows(orders_by_key(keys)), bulk.Rows(_unfilled_lines(keys))
-        self.needs: defaultdict[int, list[rules.Need]] = defaultdict(list)
-        self.sources: defaultdict[int, set[str | None]] = defaultdict(set)
-        allocated: Counter[int] = Counter()
-        for order, line_id, location, total in _allocated(keys):
-            allocated[line_id] += total
-            self.sources[order].add(location)
-        for line in self.lines:
-            qty = line.qty - line.picked_qty - allocated[line.id]
-            self.needs[line.order_id].append(rules.Need(line.id, line.sku, line.batch, qty))
-        self.shares = self._share_out()
-
-    def _share_out(self) -> dict[int, list[rules.Share]]:
-        skus = {need.sku for needs in self.needs.values() for need in needs if need.qty}
-        read = supply.contents_of_holders if any(order.whole_containers for order in self.orders) else supply.free_stock
-        floor = layout(self.site)
-        stock = sorted(
-            read(skus), key=lambda row: bool(row.container__location and floor[row.container__location].blocked)
-        )
-        shelves = rules.FreeStock(
-            [rules.Lot(row.container, row.sku, row.batch, row.qty, row.qty - row.reserved) for row in stock]
-        )
-        locations, shares = {row.container: row.container__location for row in stock}, {}
-        for order in self.orders:
-            shares[order.id] = (shelves.ship_whole if order.whole_containers else shelves.pick)(self.needs[order.id])
-            self.sources[order.id] |= {locations[share.container_id] for share in shares[order.id]}
-        return shares
-
-    def shortages(self) -> dict[str, int]:
-        """Each SKU that is missing, with the highest priority that misses it."""
-        lowest_first = reversed([order for order in self.orders if not order.held])
-        return {need.sku: order.priority for order in lowest_first for need in self.needs[order.id] if need.qty}
-
-    def missing(self, keys: Sequence[int]) -> list[int]:
-        return [sum(need.qty for need in self.needs[key]) for key in keys]
-
-    def store(self) -> None:
-        journal, allocations = Journal(), []
-        for order in self.orders:
-            order.allocation_due = False
-            if not order.destination_id and self.sources[order.id]:
-                self._choose_station(order)
-            for need in self.needs[order.id]:
-                self.lines[need.line].missing_qty = need.qty
-            allocations += [Allocation(order_id=order.id, **share._asdict()) for share in self.shares[order.id]]
-        statuses = [(order, OrderStatus.OPEN if self.sources[order.id] else OrderStatus.SHORT) for order in self.orders]
-        change_statuses(statuses, journal)
-        bulk.insert(allocations)
-        for changed in (self.lines, self.orders, journal):
-            changed.save()
-        reservations.update_reserved({allocation.container_id for allocation in allocations})
-        trips.expedite(allocations, self.orders, self.site)
-
-    @cached_property
-    def stations(self) -> dict[str, bool]:
-        return served_stations(self.site, self.now)
-
-    @cached_property
-    def routes(self) -> Reachability:
-        return Reachability(self.site, self.now)
-
-    @cached_property
-    def workload(self) -> Counter[Any]:
-        return Counter(dict(_workloads()))
-
-    def _choose_station(self, order: Order) -> None:
-        def is_in_reach(station: str) -> bool:
-            return all(self.routes.leads(source, station) for source in self.sources[order.id] if source)
-
-        order.destination_id = rules.choose_station(self.stations, self.workload, is_in_reach, turn=order.id)
-        self.workload[order.destination_id] += len(self.shares[order.id])
+def due_for_allocation(set_aside: Collection[int]) -> QuerySet[Order, int]:
+    due = Order.objects.filter(allocation_due=True).exclude(id__any_of=set_aside)
+    return due.order_by("-priority", "created_at", "id").values_list("id", flat=True)[:ORDERS_PER_PASS]
 
 
 def allocate(keys: Sequence[int], site: Site) -> None:
-    plan = _Proposal(keys, site)
-    if not _take_over(plan, _outranked(plan.shortages())):
+    plan = Proposal(keys, site)
+    if not _take_over(plan, _rivals(plan)):
         plan.store()
 
 
-def _take_over(plan: _Proposal, outranked: list[Allocation]) -> bool:
-    """Shares the stock out again without these allocations, but only if a more urgent order gains by it."""
-    if not outranked:
+def _movable() -> QuerySet[Allocation]:
+    """Allocations on which no work has begun, the least urgent first."""
+    has_not_set_out = Q(order__whole_containers=True, task__status=Status.POOLED, task__retry_count=0)
+    movable = Allocation.objects.open().filter(Q(task=None) | has_not_set_out, revoked=False, order__held=False)
+    return movable.order_by("order__priority", "-order__created_at", "-id")
+
+
+def _propose_without(allocations: Sequence[Allocation], keys: Collection[int], site: Site) -> Proposal:
+    """Call in a savepoint, and roll that back unless the proposal is stored."""
+    bulk.delete(allocations)
+    reservations.update_reserved({one.container_id for one in allocations})
+    return Proposal({*keys, *(one.order_id for one in allocations)}, site)
+
+
+def _store_instead(better: Proposal, replaced: Sequence[Allocation], still_due: Collection[int] = ()) -> None:
+    better.store(still_due)
+    reservations.offer({sku for sku in {one.sku for one in replaced} if better.stock.free(sku)})
+
+
+# Stock that another order has
+
+
+def _take_over(plan: Proposal, rivals: Sequence[Allocation]) -> bool:
+    """Shares the stock out again without these allocations, if an order gains and none that ranks before it loses."""
+    if not rivals:
         return False
-    keys = [order.id for order in plan.orders]
+    given_up: Counter[int] = Counter()
+    for one in rivals:
+        given_up[one.order_id] += one.qty
     with transaction.atomic():
-        reservations.discard(outranked)
-        better = _Proposal({*keys, *(allocation.order_id for allocation in outranked)}, plan.site)
-        gains = better.missing(keys) < plan.missing(keys)
+        better = _propose_without(rivals, planned := plan.missing(), plan.site)
+        after = better.missing()
+        before = [planned.get(key, better.unallocated[key] - given_up[key]) for key in after]
+        gains = list(after.values()) < before and any(after[key] < planned[key] for key in planned)
         if gains:
-            better.store()
+            # Only so many rivals were read, so an urgent order that is short now may find others.
+            _store_instead(better, rivals, {order.id for order in better.orders if order.priority and after[order.id]})
         transaction.set_rollback(not gains)
     return gains
 
 
-def _outranked(shortages: dict[str, int]) -> list[Allocation]:
-    """Allocations that a more urgent order may take over, because no work on them has begun."""
-    if not any(shortages.values()):
-        return []
-    has_not_set_out = Q(order__whole_containers=True, task__status=Status.POOLED, task__retry_count=0)
-    movable = Allocation.objects.open().filter(Q(task=None) | has_not_set_out, revoked=False, order__held=False)
-    rivals = movable.filter(sku__any_of=shortages, order__priority__lt=max(shortages.values()))
-    outranked = [one for one in rivals.select_related("order") if one.order.priority < shortages[one.sku]]
-    # A whole container goes with all that is in it.
-    whole = {one.container_id for one in outranked if one.order.whole_containers}
-    return [*(one for one in outranked if one.container_id not in whole), *movable.filter(container__any_of=whole)]
+def _rivals(plan: Proposal) -> list[Allocation]:
+    """As many allocations as could make up for what the plan is short of."""
+    short = [(order, need) for order in plan.orders if not order.held for need in plan.needs[order.id] if need.qty]
+    urgent = [(order, need) for order, need in short if order.priority]
+    found: dict[int, Allocation] = {}
+    if for_exits := [(order, need) for order, need in urgent if order.whole_containers]:
+        found |= {one.id: one for one in _outranked_containers(for_exits)}
+    searches = [*_outranked([pair for pair in urgent if not pair[0].whole_containers]), *_exchangeable(short, plan)]
+    for candidates, units in searches:
+        rows = (one for one in candidates.iterator(chunk_size=100) if one.id not in found)
+        while units > 0 and (one := next(rows, None)):
+            found[one.id], units = one, units - one.qty
+    if found:
+        # A whole container goes with all that is in it.
+        whole = _movable().filter(container__any_of={one.container_id for one in found.values()})
+        found |= {one.id: one for one in whole.filter(order__whole_containers=True)}
+    return list(found.values())
 
 
-def _without_a_picker(manned: Collection[str]) -> QuerySet[Order, Any]:
-    begun = Allocation.objects.open().filter(task__isnull=False).values("order")
-    movable = Order.objects.filter(status=OrderStatus.OPEN, held=False, end_point=None, picked_units=0).exclude(
-        id__in=begun
+Shortages = Sequence[tuple[Order, rules.Need]]  # The most urgent first.
+Search = tuple[QuerySet[Allocation], int]  # Where to look, and for how many units.
+
+
+def _by_lot(short: Shortages) -> dict[tuple[str, str], tuple[int, int]]:
+    """By SKU and batch, named batches first: the units missing, and the highest priority that misses them."""
+    totals: dict[tuple[str, str], tuple[int, int]] = {}
+    for order, need in sorted(short, key=lambda pair: not pair[1].batch):
+        units, priority = totals.get((need.sku, need.batch), (0, order.priority))
+        totals[need.sku, need.batch] = units + need.qty, priority
+    return totals
+
+
+def _outranked(short: Shortages) -> Iterator[Search]:
+    if not short:
+        return
+    lower = _movable().filter(
+        sku__any_of={need.sku for _order, need in short}, order__priority__lt=short[0][0].priority
     )
-    return movable.exclude(destination__any_of=manned, destination__isnull=False).values_list("id", "destination")
+    contested = set(lower.order_by().values_list("sku", flat=True).distinct())
+    for (sku, batch), (units, priority) in _by_lot(short).items():
+        if sku in contested:
+            yield _movable().filter(Q(batch=batch) if batch else Q(), sku=sku, order__priority__lt=priority), units
 
 
-def stranded(moment: Moment) -> list[int]:
-    """Orders that have not begun, at a station that is disabled or has no picker, while another would do better."""
-    stations = served_stations(moment.site, moment.now)
-    better = [code for code, is_manned in stations.items() if is_manned] or list(stations)
-    if not better:
+def _exchangeable(short: Shortages, plan: Proposal) -> Iterator[Search]:
+    """A line that takes any batch can give up the one that another line names, while other batches are free."""
+    for (sku, batch), (units, _priority) in _by_lot(short).items():
+        if batch and (free := plan.stock.free(sku)):
+            yield _movable().filter(sku=sku, batch=batch, line__batch=""), min(units, free)
+
+
+def _outranked_containers(short: Shortages) -> QuerySet[Allocation]:
+    """All the allocations in containers that less urgent orders have, and that might go to an exit whole."""
+    most: defaultdict[int, int] = defaultdict(int)
+    for order, need in short:
+        most[order.id] += need.qty
+    skus, batches = {need.sku for _order, need in short}, {need.batch for _order, need in short}
+    lower = _movable().filter(order__priority__lt=short[0][0].priority)
+    fits = Q(sku__any_of=skus, qty__lte=max(most.values())) & (Q() if "" in batches else Q(batch__any_of=batches))
+    other_goods = Stock.objects.filter(container=OuterRef("container")).exclude(fits)
+    kept = (
+        Allocation.objects.open()
+        .filter(container=OuterRef("container"))
+        .exclude(Exists(lower.filter(id=OuterRef("id"))))
+    )
+    candidates = lower.filter(~Exists(other_goods), ~Exists(kept), sku__any_of=skus).values_list("container", flat=True)
+    return lower.filter(container__any_of=set(candidates[: rules.SEARCHED_CONTAINERS]))
+
+
+# Stock that cannot be fetched
+
+
+@prepared
+def _stuck() -> QuerySet[Allocation, Any]:
+    steps = Step.objects.filter(status=StepStatus.DUE, waiting_cause__in=CUT_OFF, is_return=False)
+    allocations = _movable().filter(container__in=steps.values("container"), container__location__isnull=False)
+    return allocations.values_list("id", "sku", "line__batch", "container__location", "order__destination")
+
+
+def out_of_reach(moment: Moment) -> list[int]:
+    """Allocations that no open route serves, where other stock or another station might do."""
+    if not (stuck := _stuck()):
         return []
-    routes = Reachability(moment.site, moment.now)
+    routes, served = OpenRoutes(moment.site, moment.now), served_stations(moment.site, moment.now)
+    stuck = [one for one in stuck if one.order__destination and not routes.leads(*one[-2:])]
+    free = defaultdict(set)
+    for row in supply.free_stock({one.sku for one in stuck}):
+        for batch in ("", row.batch) if row.container__location else ():
+            free[row.sku, batch].add(row.container__location)
+
+    @cache
+    def has_other_stock(sku: str, batch: str, end: str) -> bool:
+        return any(routes.leads(start, end) for start in free[sku, batch])
+
     return [
-        key
-        for key, station in _without_a_picker(better)
-        if not station or any(routes.leads(station, other) for other in better)
+        one.id
+        for one in stuck
+        if has_other_stock(one.sku, one.line__batch, one.order__destination)
+        or (one.order__destination in served and any(routes.leads(one.container__location, end) for end in served))
     ]
 
 
-def choose_stations_again(keys: Sequence[int], moment: Moment) -> None:
-    Order.objects.filter(id__any_of=keys).update(destination=None, allocation_due=True)
+def allocate_within_reach(allocation_keys: Sequence[int], moment: Moment) -> None:
+    stuck = reservations.allocations_by_key(allocation_keys)
+    keys = {one.order_id for one in stuck}
+    before = Proposal(keys, moment.site).units_in_reach()
+    with transaction.atomic():
+        stations.not_begun().filter(id__any_of=keys).exclude(id__in=stations.with_picks()).update(destination=None)
+        better = _propose_without(stuck, keys, moment.site)
+        if gains := better.units_in_reach() > before:
+            _store_instead(better, stuck)
+        transaction.set_rollback(not gains)

@@ -94,10 +94,9 @@ def _complete(order: Order, allocations: Sequence[Allocation], by: str) -> None:
 
 
 def _remove_containers(batch: Batch, order: Order, allocations: Sequence[Allocation], by: str) -> None:
-    for code in dict.fromkeys(one.container_id for one in allocations):
-        # A container that has left and come in again holds other goods, of which nothing is reserved.
-        if any(row.reserved for row in batch.inventory.stock_in(code)):
-            send_off(batch.inventory, code, by)
+    for one in allocations:
+        if batch.inventory.stock_row(one.container_id, one.sku, one.batch):  # Or it is recorded as gone already.
+            send_off(batch.inventory, one.container_id, by)
     for work in batch:
         if work.container.left_at or work.load.left_at:
             state_machine.advance(work)

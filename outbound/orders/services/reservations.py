@@ -42,9 +42,8 @@ def allocate_again(order_keys: Collection[int]) -> None:
 def offer(skus: Collection[str]) -> None:
     """Stock of these has come free, so the orders that wait for it try again."""
     if skus:
-        allocate_again(
-            set(OrderLine.objects.filter(sku__any_of=skus, missing_qty__gt=0).values_list("order", flat=True))
-        )
+        waiting = OrderLine.objects.filter(sku__any_of=skus, missing_qty__gt=0).values("order")
+        Order.objects.filter(id__in=waiting, finished_at=None, allocation_due=False).update(allocation_due=True)
 
 
 def revoke(allocations: Sequence[Allocation]) -> None:

@@ -8,8 +8,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from dispatch.models import Task
 from dispatch.states import ACTIVE_STEP, StepStatus
+from outbound.deliveries.models import Handcart
 from outbound.orders.models import TASK_ORIGIN, Allocation
-from outbound.orders.services import reservations
+from outbound.orders.services import reservations, shipments
 from warehouse.models import Container, Kind, Stock
 from warehouse.services.floor import layout
 from warehouse.services.inventory import Inventory
@@ -24,13 +25,14 @@ REVIEWED_PER_PASS = 500
 def _usable() -> QuerySet[Container]:
     leaving = Task.objects.unfinished().filter(container=OuterRef("code"), end_point__kind__in=ON_THE_WAY_OUT)
     is_inside = Q(location__isnull=False) | Q(device_code__gt="")
-    containers = Container.objects.filter(is_inside, ~Exists(leaving.exclude(origin=TASK_ORIGIN)), held=False)
+    is_cart = Exists(Handcart.objects.in_service().filter(container=OuterRef("code")))
+    containers = Container.objects.filter(is_inside, ~Exists(leaving.exclude(origin=TASK_ORIGIN)), ~is_cart, held=False)
     return containers.exclude(location__kind__in=ON_THE_WAY_OUT)
 
 
 def _oldest_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
     """Among equally old stock, what needs no dig-out comes first."""
-    usable = stock.filter(Exists(_usable().filter(code=OuterRef("container"))))
+    usable = stock.filter(Exists(_usable().filter(code=OuterRef("container"))), shipped_for="")
     is_buried = Exists(Container.objects.filter(location=OuterRef("container__location__behind")))
     ranked = usable.order_by("received_at", is_buried, "container_id", "id")
     return ranked.values_list("container", "sku", "batch", "qty", "reserved", "container__location")
@@ -54,54 +56,55 @@ def _usable_among(codes: Collection[str]) -> QuerySet[Container, str]:
 
 
 @prepared
-def _circumstances(codes: Collection[str]) -> QuerySet[Allocation, Any]:
+def _allocation_states(codes: Collection[str]) -> QuerySet[Allocation, Any]:
     allocations = Allocation.objects.open().filter(container__any_of=codes)
     return allocations.values_list("id", "order__whole_containers", "order__held", "step__status")
 
 
 @prepared
-def to_review() -> QuerySet[Container, str]:
-    return Container.objects.filter(review_due=True).order_by("code").values_list("code", flat=True)[:REVIEWED_PER_PASS]
+def to_review(set_aside: Collection[str]) -> QuerySet[Container, str]:
+    due = Container.objects.filter(review_due=True).exclude(code__any_of=set_aside)
+    return due.order_by("code").values_list("code", flat=True)[:REVIEWED_PER_PASS]
 
 
 def review(codes: Sequence[str], site: Site) -> None:
     inventory, usable = Inventory(codes, Journal()), set(_usable_among(codes))
-    circumstances, allocations = {row.id: row for row in _circumstances(codes)}, defaultdict(list)
+    states, allocations = {row.id: row for row in _allocation_states(codes)}, defaultdict(list)
     for allocation in reservations.open_on(codes):
         allocations[allocation.container_id].append(allocation)
     floor = layout(site)
-    unfounded: list[Allocation] = []
+    shipments.review(inventory, floor)
+    invalid: list[Allocation] = []
     for code in codes:
         inventory[code].review_due = False
         stock = inventory.stock_in(code)
         place = inventory[code].location_id
         if code not in usable:
-            unfounded += allocations[code]
+            invalid += allocations[code]
         elif place and floor[place].blocked:
-            # It is taken again only if there is no other stock.
-            unfounded += [allocation for allocation in allocations[code] if not allocation.step_id]
+            # Allocating again takes this stock only if there is no other.
+            invalid += [allocation for allocation in allocations[code] if not allocation.step_id]
         else:
-            unfounded += _unfounded(allocations[code], stock, circumstances)
+            invalid += _uncovered(allocations[code], stock, states)
     inventory.save()
+    inventory.journal.save()
     # A held order may have shipped, and its allocations then say where the goods were taken from.
-    reservations.revoke([one for one in unfounded if not (one.revoked or circumstances[one.id].order__held)])
+    reservations.revoke([one for one in invalid if not (one.revoked or states[one.id].order__held)])
     reservations.update_reserved(codes)
     reservations.offer({row.sku for code in usable for row in inventory.stock_in(code)})
 
 
-def _unfounded(
-    allocations: list[Allocation], stock: list[Stock], circumstances: dict[int, Any]
-) -> Iterator[Allocation]:
+def _uncovered(allocations: list[Allocation], stock: list[Stock], states: dict[int, Any]) -> Iterator[Allocation]:
     """Where a row no longer covers its allocations, all go, and rank decides anew who gets the rest."""
-    there, promised = {(row.sku, row.batch): row.qty for row in stock}, Counter[tuple[str, str]]()
+    there, allocated = {(row.sku, row.batch): row.qty for row in stock}, Counter[tuple[str, str]]()
     for allocation in allocations:
-        promised[allocation.sku, allocation.batch] += allocation.qty
-    is_unchanged = promised == there
+        allocated[allocation.sku, allocation.batch] += allocation.qty
+    is_unchanged = allocated == there
     for allocation in allocations:
-        about, key = circumstances[allocation.id], (allocation.sku, allocation.batch)
+        about, key = states[allocation.id], (allocation.sku, allocation.batch)
         if about.order__whole_containers:
             if not is_unchanged:
                 yield allocation
-        # What a picker has in hand ends by their report, short if need be.
-        elif promised[key] > there.get(key, 0) and about.step__status not in (*ACTIVE_STEP, StepStatus.FAILED):
+        # A pick that has been sent ends by its report, short if need be.
+        elif allocated[key] > there.get(key, 0) and about.step__status not in (*ACTIVE_STEP, StepStatus.FAILED):
             yield allocation

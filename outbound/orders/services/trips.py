@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
@@ -14,10 +14,12 @@ from dispatch.models import CARRYING, Step, Task, TaskType
 from dispatch.states import Request, Status, StepStatus
 from dispatch.tasks import services as tasks
 from dispatch.tasks.rules import planning
+from dispatch.tasks.stations import served_stations
 from outbound.orders.models import TASK_ORIGIN, Allocation, Order, OrderStatus
 from outbound.orders.services import reservations
 from outbound.orders.services.orders import orders_by_key
-from warehouse.models import Location
+from warehouse.layout import Layout
+from warehouse.models import Kind, Location
 from warehouse.services.floor import layout
 from warehouse.site import Site
 from wes_core.db.bulk import Rows
@@ -26,7 +28,7 @@ from wes_core.db.prepared import Keys, prepared
 ORDERS_PER_PASS = 100
 ALLOCATIONS_PER_PASS = 1000
 PICKS_AT_A_TIME = 50
-# Jumps through the index from one to the next, where DISTINCT would read every open order.
+# A loose index scan, where DISTINCT would read every open order.
 _LOWEST = f"SELECT MIN(destination_id) FROM outbound_order WHERE status = '{OrderStatus.OPEN}' AND NOT held"
 EACH_DESTINATION = f"""
     WITH RECURSIVE places(place) AS (
@@ -45,13 +47,17 @@ STUCK = (
 )
 
 
-def _order_tasks() -> QuerySet[Task]:
+def order_tasks() -> QuerySet[Task]:
     return Task.objects.unfinished().filter(origin=TASK_ORIGIN)
 
 
-def _fetchable() -> QuerySet[Allocation]:
+def awaited_at(stations: Collection[str]) -> QuerySet[Allocation]:
+    return Allocation.objects.awaiting_a_trip().filter(order__destination__any_of=stations, order__held=False)
+
+
+def _fetchable(left_out: Collection[str]) -> QuerySet[Allocation]:
     busy = Task.objects.unfinished().filter(container=OuterRef("container"))
-    return Allocation.objects.awaiting_a_trip().filter(~Exists(busy))
+    return Allocation.objects.awaiting_a_trip().filter(~Exists(busy)).exclude(container__any_of=left_out)
 
 
 def _open_orders_to_here() -> QuerySet[Order]:
@@ -69,8 +75,8 @@ def _destinations() -> QuerySet[Location, Any]:
 
 
 @prepared
-def _first_to_fetch_for(destinations: Collection[str]) -> QuerySet[Location, Any]:
-    orders = _open_orders_to_here().filter(Exists(_fetchable().filter(order=OuterRef("id"))))
+def _first_to_fetch_for(destinations: Collection[str], left_out: Collection[str]) -> QuerySet[Location, Any]:
+    orders = _open_orders_to_here().filter(Exists(_fetchable(left_out).filter(order=OuterRef("id"))))
     places = Location.objects.filter(code__any_of=destinations)
     return places.annotate(keys=Keys(orders.values("id")[:ORDERS_PER_PASS])).values_list("keys", flat=True)
 
@@ -79,21 +85,40 @@ def _first_to_fetch_for(destinations: Collection[str]) -> QuerySet[Location, Any
 def _queued_trips() -> QuerySet[Step, Any]:
     due = Step.objects.filter(status=StepStatus.DUE, action__in=CARRYING, is_return=False, task__has_moved=False)
     return (
-        due.filter(task__in=_order_tasks()).exclude(waiting_cause__in=STUCK).values_list("task__end_point", "priority")
+        due.filter(task__in=order_tasks()).exclude(waiting_cause__in=STUCK).values_list("task__end_point", "priority")
     )
 
 
 @prepared
-def _containers_to_fetch(keys: Collection[int]) -> QuerySet[Allocation, Any]:
-    ranked = _fetchable().filter(order__any_of=keys).order_by("-order__priority", "order__created_at", "order_id", "id")
+def _containers_to_fetch(keys: Collection[int], left_out: Collection[str]) -> QuerySet[Allocation, Any]:
+    allocations = _fetchable(left_out).filter(order__any_of=keys)
+    ranked = allocations.order_by("-order__priority", "order__created_at", "order_id", "id")
     return ranked.values_list("order", "container")[:ALLOCATIONS_PER_PASS]
 
 
 def wanted(moment: Moment) -> list[tasks.NewTask]:
-    """A destination queues as many trips as it has places. A longer queue would only keep containers from others."""
-    if not (destinations := _destinations()):
+    """A station without a picker gets no container that a picker elsewhere waits for."""
+    if not (destinations := dict(_destinations())):
         return []
-    floor, queues = layout(moment.site), defaultdict(list)
+    floor = layout(moment.site)
+    trips = _fill_queues(destinations, moment.set_aside, floor)
+    stations = {code for code in destinations if floor[code].kind == Kind.STATION}
+    if len(stations) < 2 or not any(trip.is_visit for trip in trips):
+        return trips
+    manned = {code for code, is_manned in served_stations(moment.site, moment.now).items() if is_manned}
+    unmanned = {code: destinations.pop(code) for code in stations - manned}
+    if not manned or not any(trip.end_point in unmanned for trip in trips):
+        return trips
+    awaited = awaited_at(manned).values_list("container", flat=True).distinct()
+    return [
+        *_fill_queues(destinations, moment.set_aside, floor),
+        *_fill_queues(unmanned, [*moment.set_aside, *awaited], floor),
+    ]
+
+
+def _fill_queues(destinations: Mapping[str, int], left_out: Collection[str], floor: Layout) -> list[tasks.NewTask]:
+    """A destination queues as many trips as it has places. A longer queue would only keep containers from others."""
+    queues = defaultdict(list)
     for destination, priority in _queued_trips():
         queues[destination].append(priority)
     for queue in queues.values():
@@ -103,13 +128,13 @@ def wanted(moment: Moment) -> list[tasks.NewTask]:
         """The priority of the last trip that has a place."""
         return queues[code][-floor[code].capacity] if len(queues[code]) >= floor[code].capacity else -1
 
-    if not (with_room := [code for code, highest in destinations if highest > to_beat(code)]):
+    if not (with_room := [code for code, highest in destinations.items() if highest > to_beat(code)]):
         return []
-    first = orders_by_key([key for keys in _first_to_fetch_for(with_room) for key in keys or ()])
+    first = orders_by_key([key for keys in _first_to_fetch_for(with_room, left_out) for key in keys or ()])
     orders = [order for order in first if order.priority > to_beat(str(order.destination_id))]
     served = {order.id: order for order in orders[:ORDERS_PER_PASS]}
     trips: dict[str, tasks.NewTask] = {}
-    for key, code in _containers_to_fetch(served) if served else ():
+    for key, code in _containers_to_fetch(served, left_out) if served else ():
         if code not in trips and (order := served[key]).priority > to_beat(str(order.destination_id)):
             insort(queues[order.destination_id], order.priority)
             what = (TaskType.OUTBOUND, code, str(order.destination_id), order.priority, order.order_id)
@@ -128,7 +153,7 @@ def send_for(trips: Sequence[tasks.NewTask], moment: Moment) -> None:
 
 @prepared
 def _trips_of(codes: Collection[str]) -> QuerySet[Task, Any]:
-    trips = _order_tasks().filter(container__any_of=codes)
+    trips = order_tasks().filter(container__any_of=codes)
     return trips.values_list("id", "container", "priority", "end_point", "status", "retry_count")
 
 
@@ -155,7 +180,7 @@ def unneeded() -> QuerySet[Task, int]:
     on_its_way = Step.objects.filter(task=OuterRef("id"), ended_at=None, is_return=False, action__in=CARRYING)
     needs = Allocation.objects.open().filter(container=OuterRef("container"), revoked=False, order__held=False)
     to_pick = needs.filter(order__destination=OuterRef("end_point"), order__whole_containers=False)
-    trips = _order_tasks().exclude(request=Request.CANCEL).exclude(status=Status.EXCEPTION)
+    trips = order_tasks().exclude(request=Request.CANCEL).exclude(status=Status.EXCEPTION)
     return trips.filter(~Exists(to_pick), Exists(on_its_way), ~Exists(needs.filter(task=OuterRef("id")))).values_list(
         "id", flat=True
     )
@@ -167,7 +192,7 @@ def call_off(task_ids: Sequence[int], moment: Moment) -> None:
 
 @prepared
 def _about_to_return() -> QuerySet[Step, Any]:
-    visits = _order_tasks().filter(request="", container__location=F("end_point"))
+    visits = order_tasks().filter(request="", container__location=F("end_point"))
     steps = Step.objects.filter(status=StepStatus.DUE, is_return=True, task__in=visits)
     return steps.values_list("container", "task")
 
