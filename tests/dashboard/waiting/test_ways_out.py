@@ -44,6 +44,24 @@ def test_orders_held_after_a_restore_say_so_and_offer_both_answers(open_plant, d
     assert "Reason: already shipped" in desk.text("/containers/C1")
 
 
+def test_a_shipped_container_that_came_back_is_taken_back_from_its_alarm(open_plant, desk):
+    plant = open_plant(hall([lot("TEA", 5)]))
+    plant.order("SO-1", end_point="OUT", TEA=5)
+    plant.finish()
+    plant.move("C1", "B1")
+    plant.finish()
+    assert "/admin/dispatch/task/add/?container=C1&amp;type=20" in desk.source("/alarms")
+    desk.do(desk.offers("/alarms")["take-back-containers"])
+    assert plant.outcome("SO-1") == ("OPEN", [0])
+
+
+def test_an_order_says_that_its_only_stock_is_on_a_delivery_cart(open_plant):
+    plant = open_plant(hall([lot("TEA", 5)]) | {"lines": [{"line_no": "101", "line_type": "atm", "handcart": "C1"}]})
+    plant.order("SO-1", TEA=1)
+    plant.run(2)
+    assert root(why(plant, "orders/SO-1")) == ("stock", "TEA", "stock_on_carts")
+
+
 def test_an_order_whose_only_station_is_disabled_offers_to_enable_it(open_plant):
     site = hall([lot("TEA", 5)])
     find(site, "locations", "ST1")["enabled"] = False

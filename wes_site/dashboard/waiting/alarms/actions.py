@@ -6,15 +6,20 @@ from functools import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.alarms import AlarmKind
+from dispatch.models import TaskType
 from outbound.deliveries.models import Trouble as DeliveryTrouble
+from outbound.orders.models import Order
 from polling.models import IotCard
 from polling.rules.stops import CardAlarm
+from warehouse.models import Stock
 from wes_core.events.models import Alarm
 from wes_site.dashboard.waiting.chains import devices, tasks
 from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.orders import HELD_ORDERS
 from wes_site.dashboard.waiting.chains.places import NEW_TASK, PATHS
 from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix, Offer
+
+SHIPPED_BACK = "shipped_container_back"
 
 
 def key_of(alarm: Alarm) -> str:
@@ -32,6 +37,15 @@ class AlarmContext:
     def cards(self) -> dict[str, IotCard]:
         return IotCard.objects.in_bulk([key_of(one) for one in self._alarms if one.kind in tuple(CardAlarm)])
 
+    @cached_property
+    def order_shipped_in(self) -> dict[str, int]:
+        """By container, the key of the order that it completed."""
+        codes = [one.container_code for one in self._alarms if one.kind == SHIPPED_BACK]
+        lots = Stock.objects.filter(container__any_of=codes).exclude(shipped_for="")
+        names = dict(lots.values_list("container", "shipped_for"))
+        keys = dict(Order.objects.filter(order_id__any_of=names.values()).values_list("order_id", "id"))
+        return {code: keys[name] for code, name in names.items() if name in keys}
+
 
 Actions = Callable[[Alarm, AlarmContext], Sequence[Offer]]
 
@@ -43,6 +57,13 @@ def _task(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
 
 def _device(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
     return devices.fixes_for_breakdown(context.facts, alarm.device_code)
+
+
+def _shipped_back(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
+    filled_in = {"container": alarm.container_code, "type": TaskType.OUTBOUND.value}
+    send_out = AdminLink(_("Send it to an exit"), "dispatch.task", adds=True, query=filled_in)
+    order = context.order_shipped_in.get(alarm.container_code)
+    return [send_out, Fix("take-back-containers", order)] if order else [send_out]
 
 
 def _card(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
@@ -90,6 +111,7 @@ ACTIONS: dict[str, Actions] = {
     AlarmKind.LEFT_STANDING: _both(_on_container("locate-container"), _always(NEW_TASK, PATHS)),
     AlarmKind.LATE_REPORT: _on_container("locate-container", "adjust-stock"),
     AlarmKind.HELD_AT_EXIT: _both(_always(NEW_TASK), _on_container("release-container", "remove-held-container")),
+    AlarmKind.SHORT_PICK: _on_container("adjust-stock"),
     AlarmKind.HELD_REMOVED: lambda alarm, context: [
         AdminLink(_("Open the container"), "warehouse.container", alarm.container_code)
     ],
@@ -117,6 +139,7 @@ ACTIONS: dict[str, Actions] = {
     "order_sync_failed": _both(
         _on_subject("rerun-slice", "give-up-slice"), _open(_("Open the slice"), "ordersync.slice")
     ),
+    SHIPPED_BACK: _shipped_back,
     "orders_held": _always(*HELD_ORDERS),
     "order_set_aside": _always(AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")),
     "order_changed_too_late": _visit(_("Open the order"), "outbound.order"),

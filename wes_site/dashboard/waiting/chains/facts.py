@@ -13,7 +13,7 @@ from dispatch.fleet import services as fleet
 from dispatch.fleet.rules.devices import DeviceState, why_unfit
 from dispatch.models import Command, Device, DeviceHold, DeviceType, Step, Task
 from dispatch.states import ACTIVE_STEP, StepStatus
-from outbound.deliveries.models import PlannedLine
+from outbound.deliveries.models import Handcart, PlannedLine
 from outbound.deliveries.rules import Bay
 from outbound.deliveries.services import bay
 from outbound.orders.models import TASK_ORIGIN, OrderLine
@@ -158,6 +158,10 @@ class Facts:
         """Those that are called and not handed over, in the order of calling."""
         rows = PlannedLine.objects.outbound()
         return {row.line_id: row for row in rows.order_by("call_no")}
+
+    @cached_property
+    def carts(self) -> set[str]:
+        return set(Handcart.objects.in_service().values_list("container", flat=True))
 
     @cached_property
     def bay(self) -> Bay:

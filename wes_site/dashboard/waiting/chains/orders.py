@@ -30,7 +30,7 @@ COLUMNS = (
     "order__held",
 )
 HELD_ORDERS = [
-    AdminLink(_("Open the held orders"), "outbound.order", filters={"held__exact": 1}),
+    AdminLink(_("Open the held orders"), "outbound.order", query={"held__exact": 1}),
     AdminLink(_("Release all held orders"), "outbound.order", view="release_all"),
 ]
 
@@ -126,6 +126,8 @@ def stock(facts: Facts, node: ChainNode) -> ChainLink:
             template = _("%(load)s holds %(qty)d × %(what)s, which orders may not take.")
             then = ChainNode("hold" if holder.held else "container", holder.code)
             return ChainLink(node, "stock_unusable", template, values | {"load": holder.code, "qty": lot.qty}, then)
+    on_carts = [lot for lot, holder in found if holder.code in facts.carts]
+    found = [(lot, holder) for lot, holder in found if holder.code not in facts.carts]
     staying = [lot for lot, holder in found if not _is_leaving(facts, holder)]
     if any(lot.reserved < lot.qty for lot in staying):
         cause, template = "no_whole_container", _("There is %(what)s, but in no container that can be shipped whole.")
@@ -133,6 +135,8 @@ def stock(facts: Facts, node: ChainNode) -> ChainLink:
         cause, template = "stock_reserved", _("All the %(what)s in stock is set aside already.")
     elif found:
         cause, template = "stock_leaving", _("The only %(what)s in the building is on its way out.")
+    elif on_carts:
+        cause, template = "stock_on_carts", _("The only %(what)s is on delivery carts, which orders never pick from.")
     else:
         cause, template = "no_stock", _("There is no %(what)s in stock.")
     book_in = AdminLink(_("Book a container in"), "warehouse.container", adds=True)

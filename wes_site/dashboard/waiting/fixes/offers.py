@@ -38,7 +38,7 @@ class AdminLink(NamedTuple):
     key: Any = None
     search: str = ""
     adds: bool = False
-    filters: Mapping[str, Any] = {}
+    query: Mapping[str, Any] = {}  # A list's filters, or a new record's initial values.
     view: str = ""  # One of the model admin's own pages, which changes records.
 
     @property
@@ -59,7 +59,7 @@ class AdminLink(NamedTuple):
         if self.key is not None:
             return reverse(f"{pages}_change", args=[quote(self.key)])
         view = self.view or ("add" if self.adds else "changelist")
-        return reverse(f"{pages}_{view}", query={**self.filters, **({"q": self.search} if self.search else {})})
+        return reverse(f"{pages}_{view}", query={**self.query, **({"q": self.search} if self.search else {})})
 
 
 Offer = Fix | AdminLink

@@ -136,6 +136,7 @@ REMEDIES = {
     "cancel-order": Remedy("outbound.order", "cancel"),
     "release-order": Remedy("outbound.order", "release"),
     "mark-order-shipped": Remedy("outbound.order", "already-shipped"),
+    "take-back-containers": Remedy("outbound.order", "take-back"),
     "withdraw-line": Remedy("outbound.plannedline", "withdraw", _("Withdraw the line")),
     "hand-over": Remedy("outbound.plannedline", _HAND_OVER, needs="outbound.run_delivery"),
     "raise-limit": Remedy("polling.iotcard", _RAISE_LIMIT),

@@ -21,6 +21,7 @@ SENTENCES = {
     "order.held": _("The order was put on hold."),
     "order.released": _("The hold on the order was released."),
     "order.already_shipped": _("The order was marked as already shipped."),
+    "order.taken_back": _("Containers that came back were taken back, and the order is open again."),
     "order.completed": _("The order is complete."),
     "order.canceled": _("The order was cancelled."),
     "task.created": _("A task was created for %(container_code)s."),
