@@ -12,9 +12,8 @@ from polling.rules.stops import CardAlarm as CardTrouble
 from tests.polling.support import PAST, A, every
 from tests.support.server import PROJECT
 from tests.support.sites import empties
-from wes_core.db.locks import writing
+from wes_core import clock
 from wes_core.events.models import Alarm
-from wes_core.events.services import Journal
 from wes_core.messages import stored_message
 from wes_site.dashboard.waiting.alarms.actions import ACTIONS
 from wes_site.dashboard.waiting.alarms.board import incidents
@@ -44,14 +43,6 @@ def kinds_in_the_source():
                         yield getattr(import_module(module), kind.id)
                     else:
                         yield from ENUMERATED[module]
-
-
-def raise_alarms(*alarms):
-    with writing():
-        journal = Journal()
-        for alarm in alarms:
-            journal.raise_alarm(alarm)
-        journal.save()
 
 
 def test_every_kind_that_any_app_raises_has_actions():
@@ -126,5 +117,5 @@ def test_a_silent_controller_is_one_cause_in_a_fixed_number_of_queries(open_plan
 
 def test_an_alarm_of_an_unknown_kind_is_still_shown_as_text(open_plant, desk):
     open_plant(empties(1))
-    raise_alarms(Alarm(kind="new", subject="new", phrase=stored_message("<b>100%%</b>")))
+    Alarm.objects.create(id=1, kind="new", subject="new", phrase=stored_message("<b>100%%</b>"), raised_at=clock.now())
     assert "&lt;b&gt;100%&lt;/b&gt;" in desk.source("/alarms")

@@ -6,8 +6,8 @@ from outbound.orders.services import holds
 from tests.dashboard.test_handheld import Picker, by_hand
 from tests.dashboard.waiting.support import actions, root, why
 from tests.support.sites import empties, find, hall, lot
-from wes_core.db.locks import writing
-from wes_core.events.services import record
+from wes_core import clock
+from wes_core.events.models import Event
 from wes_core.labels import EVENT_TYPES
 from wes_site.simulator.floor import Fate
 
@@ -149,9 +149,9 @@ def test_the_settle_dialog_names_its_step_in_plain_markup_and_the_timeline_credi
 @pytest.mark.parametrize("language", ["en", "zh-hans"])
 def test_every_registered_event_reads_as_words_in_a_timeline(open_plant, desk, language):
     open_plant(empties(1))
-    with writing():
-        for kind in [*EVENT_TYPES, "brand.new_kind"]:
-            record(kind, container_code="C1", alarm_id="1", missing_qty=2, request="other")
+    data = {"container_code": "C1", "alarm_id": "1", "missing_qty": 2, "request": "other"}
+    for seq, kind in enumerate([*EVENT_TYPES, "brand.new_kind"], 1000):
+        Event.objects.create(seq=seq, type=kind, at=clock.now(), container_code="C1", data=data)
     desk.client.cookies["django_language"] = language
     timeline = desk.text("/containers/C1")
     assert [
