@@ -11,6 +11,7 @@ from tests.support.server import PASSWORD, Installation, Server
 from wes_core import clock, labels, live
 from wes_core.accounts.models import Role
 from wes_core.events.services import Journal
+from wes_site.api_reference.events import EVENT_DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,12 +25,15 @@ def _fresh_live_state():
 
 
 @pytest.fixture(autouse=True)
-def _only_labelled_events(monkeypatch):
+def _only_documented_events(monkeypatch):
     """Filters and webhooks refuse an event type or alarm kind that no app has registered."""
     record = Journal.record
 
     def checked(journal, kind, /, **data):
         assert kind in labels.EVENT_TYPES
+        fields = EVENT_DATA[kind].split()
+        always, ever = {name for name in fields if "[" not in name}, {name.strip("[]") for name in fields}
+        assert always <= data.keys() <= ever, f"Correct {kind} in wes_site/api_reference/events.py."
         assert kind != "alarm.raised" or data["kind"] in labels.ALARM_KINDS
         record(journal, kind, **data)
 

@@ -34,7 +34,7 @@ def _log_each(level: int, what: str, address: Address, messages: list[dict[str, 
 class Reports(viewsets.ViewSet):
     roles = DEVICES
 
-    @extend_schema(request=ReportsInput, responses=ReceiptSerializer)
+    @extend_schema(request=ReportsInput, responses={200: ReceiptSerializer})
     def create(self, request: Request) -> Response:
         """A 200 means that every report not listed in `rejected` is stored."""
         token: Any = request.auth

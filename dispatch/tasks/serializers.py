@@ -89,7 +89,7 @@ class TaskSerializer(FastSerializer):
     end_point = TextOrNull(source="end_point_id")
     source_order_no = TextOrNull()
     request = TextOrNull()
-    waiting = WaitingField()
+    waiting = WaitingField(allow_null=True)
     steps = StepSerializer(many=True, source="all_steps")
 
     class Meta:

@@ -1,4 +1,6 @@
-"""Schemathesis makes requests from the OpenAPI schema, sound and unsound. None may be answered with a 5xx."""
+"""Schemathesis makes requests from the OpenAPI schema, sound and unsound. None may get a 5xx, or an
+answer that the schema does not allow.
+"""
 
 import os
 import subprocess
@@ -9,6 +11,7 @@ from tests.support.server import PROJECT
 from tests.support.sites import hall, lot
 
 EXAMPLES = os.environ.get("TEST_SCHEMA_EXAMPLES", "5")
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 # Codes that exist, so that requests get past the look-ups.
 CONFIG = """
 [[operations]]
@@ -26,7 +29,7 @@ def test_no_request_makes_the_server_fail(server):
     server.move("C2", "B2")
     (server.folder / "schemathesis.toml").write_text(CONFIG)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.address}/api/v1/schema"]
-    command += ["--header", f"Authorization: {server.bearer()['Authorization']}", "--checks", "not_a_server_error"]
+    command += ["--header", f"Authorization: {server.bearer()['Authorization']}", "--checks", CHECKS]
     command += ["--phases", "examples,coverage,fuzzing", "--max-examples", EXAMPLES, "--seed", "1", "--no-color"]
     variables = {"SCHEMATHESIS_HOOKS": "tests.runtime.schema_hooks", "PYTHONPATH": str(PROJECT), "NO_PROXY": "*"}
     variables["OWN_ADDRESS"] = f"{server.address}/nowhere"

@@ -8,6 +8,7 @@ from django.test import Client, TestCase
 from dispatch.fleet import reports
 from tests.support.api import Api
 from tests.support.jobs import run_jobs
+from tests.support.schema import assert_fits_the_schema
 from wes_core import clock
 from wes_core.accounts.models import Role, Token
 from wes_core.accounts.tokens import issue_token
@@ -53,7 +54,9 @@ class Plant(Api):
     def call(self, method, path, body=None, role="supervisor"):
         data = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)
         headers = {"Authorization": f"Bearer {self.tokens[role]}"}
-        return self.client.generic(method, f"/api/v1{path}", data, "application/json", headers=headers)
+        answer = self.client.generic(method, f"/api/v1{path}", data, "application/json", headers=headers)
+        assert_fits_the_schema(answer)
+        return answer
 
     def cut_network(self, cut=True):
         self.wire.delivers = self.wire.acknowledges = lambda command: not cut

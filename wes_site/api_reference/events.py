@@ -1,0 +1,71 @@
+"""The data of each type of event. The tests hold every event that is recorded to this."""
+
+TASK = "task_id ref source_order_no container_code"
+ORDER = "order_id location lines [by]"
+ALARM = "alarm_id kind message task_id device_code container_code"
+BLOCK = "block_id location zone path_from path_to reason by"
+PLAN = "msgType deliveryNo lineType"
+
+EVENT_DATA = {
+    "order.created": "order_id priority units",
+    "order.revised": "order_id priority units by",
+    "order.picked": "order_id line_no sku batch qty container_code",
+    "order.short": ORDER,
+    "order.resumed": ORDER,
+    "order.completed": ORDER,
+    "order.canceled": ORDER,
+    "order.held": "order_id reason",
+    "order.released": "order_id by",
+    "order.already_shipped": "order_id missing_qty by",
+    "order.taken_back": "order_id container_code units [by]",
+    "task.created": f"{TASK} type priority end_point",
+    "task.status_changed": f"{TASK} from to",
+    "task.step_finished": f"{TASK} seq_no action device_code",
+    "task.requested": f"{TASK} request by",
+    "task.settled": f"{TASK} seq_no done qty location on_device lost by",
+    "task.rerouted": f"{TASK} end_point",
+    "task.priority_changed": f"{TASK} priority",
+    "container.arrived": "container_code location ref",
+    "container.moved": "container_code location device [task_id] [by]",
+    "container.held": "container_code reason by",
+    "container.released": "container_code by",
+    "container.removed": "container_code location stock by",
+    "stock.adjusted": "container_code sku batch delta qty reason [ref] [task_id] [order_id] [by]",
+    "alarm.raised": ALARM,
+    "alarm.closed": ALARM,
+    "alarm.acknowledged": "alarm_id task_id container_code by",
+    "device.held": "device_code source reason",
+    "device.released": "device_code source [by]",
+    "device.sent": "device_code action end_point",
+    "device.freed": "device_code by",
+    "handheld.answered": "answer device_code task_id container_code order_id [qty] [reason] by",
+    "block.placed": BLOCK,
+    "block.lifted": BLOCK,
+    "automatic_outbound.task_created": "container_code exit task_id",
+    "delivery.started": f"{PLAN} withdrawnLines by",
+    "delivery.edited": f"{PLAN} by",
+    "delivery.called": PLAN,
+    "delivery.line_changed": f"{PLAN} lineNo handCartNo outPace withdrawn by",
+    "delivery.completed": PLAN,
+    "delivery.canceled": f"{PLAN} by",
+    "delivery.reopened": f"{PLAN} by",
+    "order_source.enabled": "source by",
+    "order_source.disabled": "source by",
+    "card.status_changed": "iccid network_status reasons device_code by",
+    "card.stop_asked": "iccid by",
+    "card.resume_asked": "iccid by",
+    "card.deleted": "iccid by",
+    "cards.imported": "added known by",
+    "site.paused": "by",
+    "site.resumed": "by",
+    "site.loaded": "sections",
+    "site.imported": "file sections by",
+    "site.restored": "taken_at follows",
+    "table.imported": "table file new changed removed unchanged kept refused by",
+}
+
+NOTES = """
+An order's `lines` have `sku`, `batch`, `qty` and `picked_qty`. A removed container's `stock` has `sku`, `batch` and `qty`.
+In `stock.adjusted`, `delta` is the change and `qty` what is left. A moved container with neither `location` nor `device`
+is lost. Other fields mean what they do in the schemas below.
+"""
