@@ -19,7 +19,6 @@ labels.register(
         "task.rerouted": _("Task rerouted"),
         "task.step_finished": _("Step finished"),
         "task.settled": _("Step settled"),
-        "task.completed": _("Task completed"),
     },
     alarms={
         "cancel_unanswered": _("Cancellation not confirmed"),

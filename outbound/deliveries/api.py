@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 class Delivery(viewsets.GenericViewSet):
     roles = UPSTREAM
+    query_parameters = list(shapes.LinesQuery().fields)
     queryset = Line.objects.select_related("handcart__container")
     serializer_class = shapes.ProgressSerializer
 

@@ -14,6 +14,8 @@ from wes_site.setup.site.loading import load_site
     [
         ("/orders?colour=red", "colour"),
         ("/tasks?container=C1", "container_code"),
+        ("/waiting?cause=offline", "cause"),
+        ("/delivery/lines?line_type=atm", "lineType"),
         ("/webhooks?url=x", "url"),
         ("/orders?status=OPEN&status=SHORT", "one value"),
         ("/events?type=order.cancelled", "order.cancelled"),

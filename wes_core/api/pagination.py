@@ -66,8 +66,9 @@ def refuse_unknown_parameters(request: Request, known: Collection[str]) -> None:
 
 
 def _filters_of(view: Any) -> list[str]:
+    """A view that reads its query by itself names the `query_parameters`."""
     filter_set = view.action == "list" and DjangoFilterBackend().get_filterset_class(view, view.get_queryset())
-    return list(filter_set.base_filters) if filter_set else []
+    return list(filter_set.base_filters) if filter_set else getattr(view, "query_parameters", [])
 
 
 def _public_address(request: Request) -> str:

@@ -10,7 +10,7 @@ from wes_core.api.schema import ProblemSerializer
 
 
 class Schema(AutoSchema):
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         """Says which roles may make the call, unless an upstream system may."""
         roles, text = getattr(self.view, "roles", SUPERVISORS), super().get_description()
         names = " and ".join(f"`{role}`" for role in sorted(roles))

@@ -65,7 +65,7 @@ EVENT_DATA = {
 }
 
 NOTES = """
-An order's `lines` have `sku`, `batch`, `qty` and `picked_qty`. A removed container's `stock` has `sku`, `batch` and `qty`.
-In `stock.adjusted`, `delta` is the change and `qty` what is left. A moved container with neither `location` nor `device`
-is lost. Other fields mean what they do in the schemas below.
+An order's `lines` have `sku`, `batch`, `qty` and `picked_qty`. A removed container's `stock` has `sku`, `batch` and
+`qty`. In `stock.adjusted`, `delta` is the change and `qty` what is left. A moved container with neither `location` nor
+`device` is lost. Other fields mean what they do in the schemas below.
 """

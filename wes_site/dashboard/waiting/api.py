@@ -14,6 +14,7 @@ from outbound.orders.models import Order
 from warehouse.models import Container
 from wes_core import ids, limits
 from wes_core.api.access import UPSTREAM
+from wes_core.api.pagination import refuse_unknown_parameters
 from wes_core.api.serializers import validated
 from wes_site.dashboard.waiting.chains import queries
 from wes_site.dashboard.waiting.chains.links import Chain
@@ -42,6 +43,7 @@ class WaitingGroups(APIView):
     @extend_schema(operation_id="waiting_groups", parameters=[GroupsQuery], responses=WaitingGroupsSerializer)
     def get(self, request: Request) -> Response:
         """All waiting work, grouped by root cause, largest group first."""
+        refuse_unknown_parameters(request, ["limit"])
         groups, count = queries.waiting_groups(validated(GroupsQuery(), request.query_params.dict())["limit"])
         return Response(WaitingGroupsSerializer({"count": count, "results": groups, "next": None}).data)
 
@@ -52,6 +54,7 @@ class WaitingOrder(APIView):
     @_gives_chains("order", OrderQuery)
     def get(self, request: Request, order_id: str) -> Response:
         """Why an order, or one of its lines, waits."""
+        refuse_unknown_parameters(request, ["line"])
         line_no = validated(OrderQuery(), request.query_params.dict()).get("line")
         order = get_object_or_404(Order, order_id=order_id)
         if line_no and not order.lines.filter(line_no=line_no).exists():
