@@ -57,7 +57,7 @@ class Task(models.Model):
     exit_rule_id = models.BigIntegerField(null=True, blank=True, editable=False)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.CREATED)
     request = models.CharField(_("asked to"), max_length=10, choices=Request, blank=True)
-    # It has taken its container from where it stood, and so must not leave it just anywhere.
+    # It has picked its container up, so a cancel must first return that to storage.
     has_moved = models.BooleanField(default=False, editable=False)
     retry_count = models.PositiveIntegerField(_("retries"), default=0)
     version = models.PositiveIntegerField(_("version"), default=0)
@@ -100,7 +100,7 @@ class Step(models.Model):
     # A carry may take several steps, its legs. They share the first one's id here, and the place where the last ends.
     journey = models.BigIntegerField(default=0)
     goal = models.ForeignKey(Location, models.PROTECT, **UNINDEXED)
-    # It gets a container out of the way: the one in front of the task's, or the task's own.
+    # A relocation: of the container in front of the task's (a dig-out), or of the task's own, to break a deadlock.
     is_aside = models.BooleanField(_("makes way"), default=False)
     # It waits for a vehicle in the pool, which may be long. All other due steps are looked at in every pass.
     in_line = models.BooleanField(default=False)

@@ -161,7 +161,7 @@ class Batch:
                 self.__dict__[name].save()
         for action in self.afterwards:
             action()
-        # These point back at the batch, whose rows would then wait for a garbage collection that stalls dispatch.
+        # Breaks the reference cycles, so that the rows are freed without a garbage collection, which stalls dispatch.
         self._work, self.afterwards = {}, []
 
 

@@ -104,7 +104,7 @@ def advance(work: Work) -> None:
     if work.steps and work.step.status == StepStatus.FAILED and not work.load.left_at:
         return  # A person decides.
     if task.request == Request.CANCEL:
-        _keep_only_the_way_back(work)
+        _skip_all_but_the_return(work)
     while work.steps and _is_needless(work, work.step):
         _skip(work)
     if work.steps:
@@ -129,7 +129,7 @@ def as_slot(work: Work, code: str | None) -> str | None:
     return code if code and work.batch.floor[code].kind == Kind.STORAGE else None
 
 
-def _keep_only_the_way_back(work: Work) -> None:
+def _skip_all_but_the_return(work: Work) -> None:
     """Whatever the task has taken out of storage goes back there."""
     task, container = work.task, work.container
     is_at_station = work.way_back and container.location_id == task.end_point_id
@@ -157,7 +157,7 @@ def _skip(work: Work) -> None:
     work.forget_steps(1, len(work.journey) - 1)
     end_step(work, step, StepStatus.SKIPPED)
     if step.is_aside and work.steps:
-        work.step.failed_on = step.failed_on  # The next round decides anew what is in the way, and must not start over.
+        work.step.failed_on = step.failed_on  # Keeps the retry count for the next dig-out.
     if step.action in CARRYING:
         update_claims(work, step.container_id)
     if step.action in CARRYING and not (step.is_aside or step.is_return) and work.task.request != Request.CANCEL:
@@ -196,7 +196,7 @@ def end_step(work: Work, step: Step, status: StepStatus) -> None:
 def update_claims(work: Work, code: str, is_released: bool = False) -> None:
     """Once released, a journey keeps every place that it has ahead. A container that will come back keeps its slot."""
     legs = work.journey if work.steps and work.step.container_id == code and work.step.action in CARRYING else []
-    # Off its route, as after standing aside, it must ask for room again: others may have taken its places.
+    # A container that has left its route must claim its places again, since others may have taken them.
     is_on_route = legs and legs[0].journey != legs[0].id and work.load.location_id in (None, legs[0].start_point_id)
     is_under_way = legs and (is_released or is_on_route or work.load.device_code)
     home = work.way_back.goal_id if work.way_back and code == work.task.container_id else None
@@ -403,7 +403,7 @@ def on_given_up(work: Work, command: Command, outcome: Outcome, holding: str, re
     is_unwanted = step.unwanted or (request == Request.CANCEL and not step.is_return)
     was_asked = outcome == Outcome.CANCELED and (is_unwanted or request == Request.RETRY)
     if command.action in CARRYING:
-        alarm_kind = _where_is_the_load(work, command, holding, reason, was_asked)
+        alarm_kind = _locate_load(work, command, holding, reason, was_asked)
         if not (alarm_kind or holding or is_unwanted or work.load.left_at):
             alarm_kind = _try_another_device(work, command, was_asked)
     else:
@@ -420,7 +420,7 @@ def on_given_up(work: Work, command: Command, outcome: Outcome, holding: str, re
     advance(work)
 
 
-def _where_is_the_load(work: Work, command: Command, holding: str, reason: str, was_asked: bool) -> AlarmKind | None:
+def _locate_load(work: Work, command: Command, holding: str, reason: str, was_asked: bool) -> AlarmKind | None:
     """None: it is certain, and work may go on from there."""
     load, asked = work.load, command.message
     if load.left_at:
@@ -507,23 +507,25 @@ def _finish_late(work: Work, command: Command, report: Report) -> None:
     if is_still_due and not (rival and rival.loaded):
         if rival:
             work.batch.commands.withdraw(rival, Withdrawal.REQUESTED)
-            rival.step_id = None  # It keeps its device claimed until that answers.
+            rival.step_id = None  # Its device stays claimed until it answers the CANCEL.
         work.step.end_point_id = asked.get("end_point")
         finish_step(work, command.device_id, report.qty)
         return
     _alarm_late_report(work, command)
     is_own = asked["container_code"] == work.task.container_id
-    if command.action not in CARRYING:
-        _change_stock_late(work, command, report.qty or 0)
+    if command.action == Action.COUNT:
+        return  # It would undo every pick and correction since it was made.
+    if command.action == Action.PICK:
+        _pick_late(work, command, report.qty or 0)
     elif is_own and not rival and work.container.location_id == asked.get("start_point"):
         set_down(work, work.task.container_id, asked["end_point"], command.device_id)
         advance(work)
 
 
-def _change_stock_late(work: Work, command: Command, qty: int) -> None:
+def _pick_late(work: Work, command: Command, qty: int) -> None:
     asked = command.message
-    done = Step(action=command.action, sku=asked["sku"], batch=asked.get("batch", ""), qty=command.qty)
+    done = Step(action=Action.PICK, sku=asked["sku"], batch=asked.get("batch", ""), qty=command.qty)
     _change_stock(work, done, command.device_id, qty)
-    if command.action == Action.PICK and qty:
+    if qty:
         work.container.review_due = True  # Other orders may have been given these units meanwhile.
         work.batch.afterwards.append(partial(picked_late.send, Command, command=command, qty=qty))

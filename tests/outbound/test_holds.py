@@ -194,3 +194,16 @@ def test_the_admin_decides_on_a_selection_and_releases_the_rest_that_it_showed(o
     plant.order("UNSEEN", TEA=1)
     client.post(f"{ORDERS}release-all/", {"newest": newest})
     assert held(plant) == ["UNSEEN"]
+
+
+def test_an_order_that_shipped_takes_its_containers_at_the_exit_and_lost_ones_with_it(open_plant):
+    plant = open_plant(hall([lot("TEA", 10)], [lot("TEA", 10, day=2)], [lot("OIL", 1)]))
+    plant.doom(Fate.STALL, container_code="C2")
+    plant.order("SO-1", end_point="OUT", TEA=20)
+    plant.run_until(lambda: plant.where("C1") == "OUT")
+    restore()
+    plant.run(10)
+    plant.post("/containers/C3/locate", {"location": "A2"})
+    assert sorted(plant.alarms()) == ["container_lost", "orders_held"]
+    plant.post("/orders/SO-1/already-shipped")
+    assert ([one["container_code"] for one in plant.events("container.removed")], plant.alarms()) == (["C1", "C2"], [])

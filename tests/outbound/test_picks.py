@@ -116,3 +116,15 @@ def test_a_late_pick_takes_its_units_from_the_order_that_was_given_them_meanwhil
     do(plant, pick, 4)
     plant.finish()
     assert (plant.outcome("SO-1"), plant.outcome("SO-2")) == (("CANCELED", [4]), ("SHORT", [0]))
+
+
+def test_a_late_count_does_not_undo_the_picks_since(open_plant):
+    plant = open_plant(hall([lot("TEA", 10)]))
+    plant.doom(Fate.STALL, action="COUNT")
+    task = plant.move("C1", kind="count")
+    plant.run_until(lambda: plant.commands("COUNT"))
+    plant.post(f"/tasks/{task}/cancel")
+    plant.order("SO-1", TEA=4)
+    plant.finish()
+    do(plant, plant.commands("COUNT")[0], 10)
+    assert (plant.stock("C1"), plant.alarms()) == ({"TEA": 6}, ["late_report"])

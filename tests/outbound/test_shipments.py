@@ -133,3 +133,12 @@ def test_a_container_that_a_pick_has_made_fit_is_shipped(open_plant):
     plant.order("PICKED", TEA=2)
     plant.finish()
     assert plant.outcome("WHOLE") == ("COMPLETED", [10])
+
+
+def test_the_alarm_stands_while_the_container_is_carried_about_inside(shipped):
+    bring_back(shipped)
+    shipped.move("C1", "B1")
+    shipped.run_until(lambda: shipped.where("C1") == "V1")
+    shipped.post("/containers/C1/hold")
+    shipped.finish()
+    assert shipped.alarms() == ["shipped_container_back"]

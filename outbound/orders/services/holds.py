@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
+from dispatch.alarms import lost_subject
 from dispatch.tasks import state_machine
 from dispatch.tasks.batch import Batch, open_batch
 from dispatch.tasks.removal import tasks_handling
 from outbound.orders.models import Allocation, HoldReason, IntakeHold, Order, OrderStatus
 from outbound.orders.services import allocation, crediting, orders, reservations, supply
+from warehouse.models import Stock
 from warehouse.services.containers import send_off
 from warehouse.site import current_site
 from wes_core.db.bulk import Rows
@@ -78,6 +80,9 @@ def mark_shipped(order_id: str, by: str) -> None:
 
 def _complete(order: Order, allocations: Sequence[Allocation], by: str) -> None:
     codes, rows = {one.container_id for one in allocations}, Rows(allocations)
+    if order.whole_containers:  # Those that the backup had at the exit have left with the rest.
+        at_exit = Stock.objects.filter(container__location=order.destination_id, shipped_for=order.order_id)
+        codes.update(at_exit.values_list("container", flat=True))
     not_in_stock = max(0, order.units - order.picked_units - sum(one.qty for one in allocations))
     with open_batch(tasks_handling(codes), containers=codes) as batch:
         batch.journal.record("order.already_shipped", order_id=order.order_id, missing_qty=not_in_stock, by=by)
@@ -94,9 +99,12 @@ def _complete(order: Order, allocations: Sequence[Allocation], by: str) -> None:
 
 
 def _remove_containers(batch: Batch, order: Order, allocations: Sequence[Allocation], by: str) -> None:
-    for one in allocations:
-        if batch.inventory.stock_row(one.container_id, one.sku, one.batch):  # Or it is recorded as gone already.
-            send_off(batch.inventory, one.container_id, by)
+    allocated = {(one.container_id, one.sku, one.batch) for one in allocations}
+    for code in sorted(batch.inventory.codes):
+        stock = batch.inventory.stock_in(code)  # Empty if it is recorded as gone already.
+        if any(row.shipped_for == order.order_id or (code, row.sku, row.batch) in allocated for row in stock):
+            batch.journal.close_alarm(lost_subject(code))
+            send_off(batch.inventory, code, by)
     for work in batch:
         if work.container.left_at or work.load.left_at:
             state_machine.advance(work)

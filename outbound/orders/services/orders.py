@@ -60,14 +60,14 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
     if sum(len(body["lines"]) for body in bodies) > limits.LINES_PER_REQUEST:
         message = _("One request may have %(most)d order lines.") % {"most": limits.LINES_PER_REQUEST}
         raise TooLarge("too_many_items", message)
-    prints = [(body["order_id"], fingerprint(body)) for body in bodies]
+    keyed = [(body["order_id"], fingerprint(body)) for body in bodies]
     with writing():
         site, journal = current_site(), Journal()
         floor = layout(site)
         for body in bodies:
             check_end_point(floor, body["end_point"])
-        new = idempotency.new_positions(prints, stored_fingerprints([order_id for order_id, _body in prints]))
-        orders = [_order(bodies[at], prints[at][1], floor, journal) for at in new]
+        new = idempotency.new_positions(keyed, stored_fingerprints([order_id for order_id, _body in keyed]))
+        orders = [_order(bodies[at], keyed[at][1], floor, journal) for at in new]
         if site.paused and (hold := IntakeHold.objects.first()):
             put_on_hold(orders, hold.reason, journal)
         Order.objects.bulk_create(orders)

@@ -20,8 +20,8 @@ def has_started(order: Order) -> bool:
     """A device has been sent for it, or a picker has been given a line of it. Reserving stock is no start."""
     trips = Task.objects.unfinished().filter(origin=TASK_ORIGIN, source_order_no=order.order_id)
     under_way = trips.exclude(status__in=[Status.CREATED, Status.POOLED], retry_count=0)
-    in_hand = order.allocations.filter(Q(picked_qty__isnull=False) | Q(step__isnull=False))
-    return under_way.exists() or in_hand.exists()
+    picks = order.allocations.filter(Q(picked_qty__isnull=False) | Q(step__isnull=False))
+    return under_way.exists() or picks.exists()
 
 
 @writing()

@@ -40,8 +40,9 @@ def _come_back(inventory: Inventory, floor: Layout) -> dict[str, list[str]]:
 
 def review(inventory: Inventory, floor: Layout) -> None:
     """Upstream has been told of a completed order, so only a person reopens one."""
-    for code in inventory.codes:
-        inventory.journal.close_alarm(alarms.shipped_subject(code))
+    for container in inventory.containers:
+        if container.location_id or container.left_at:  # Of one in transit, nothing is known yet.
+            inventory.journal.close_alarm(alarms.shipped_subject(container.code))
     for order_id, codes in _come_back(inventory, floor).items():
         order = Order.objects.get(order_id=order_id)
         if order.status == OrderStatus.COMPLETED:

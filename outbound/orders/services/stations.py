@@ -13,9 +13,10 @@ from dispatch.tasks.stations import Reachability, served_stations
 from outbound.orders.models import Allocation, Order, OrderStatus
 from outbound.orders.services import reservations, trips
 from warehouse.models import Kind
+from wes_core.db.prepared import prepared
 
 # A pick that was sent so lately is left to the picker, who may be finishing it before the break.
-FINISHING = timedelta(seconds=20)
+GRACE_PERIOD = timedelta(seconds=20)
 
 
 def with_picks() -> QuerySet[Allocation, Any]:
@@ -51,6 +52,7 @@ def choose_again(keys: Sequence[int], moment: Moment) -> None:
     Order.objects.filter(id__any_of=keys).update(destination=None, allocation_due=True)
 
 
+@prepared
 def _contested_visits(manned: Collection[str], since: datetime) -> QuerySet[Task, int]:
     steps = Step.objects.filter(task=OuterRef("id"), ended_at=None, is_return=False)
     is_being_worked = Exists(steps.filter(action__in=STATION_WORK, started_at__gt=since))
@@ -62,5 +64,7 @@ def _contested_visits(manned: Collection[str], since: datetime) -> QuerySet[Task
 
 def to_recall(moment: Moment) -> list[int]:
     """Visits that keep a container at or for a station without a picker, while a picker elsewhere waits for it."""
+    if len(trips.open_destinations()) < 2:
+        return []
     manned = [code for code, is_manned in served_stations(moment.site, moment.now).items() if is_manned]
-    return list(_contested_visits(manned, moment.now - FINISHING)) if manned else []
+    return _contested_visits(manned, moment.now - GRACE_PERIOD) if manned else []

@@ -66,7 +66,7 @@ def _open_orders_to_here() -> QuerySet[Order]:
 
 
 @prepared
-def _destinations() -> QuerySet[Location, Any]:
+def open_destinations() -> QuerySet[Location, Any]:
     """Where open orders go, each with the highest priority among them."""
     places = Location.objects.filter(code__in=RawSQL(EACH_DESTINATION, []))
     return places.annotate(highest=Subquery(_open_orders_to_here().values("priority")[:1])).values_list(
@@ -98,7 +98,7 @@ def _containers_to_fetch(keys: Collection[int], left_out: Collection[str]) -> Qu
 
 def wanted(moment: Moment) -> list[tasks.NewTask]:
     """A station without a picker gets no container that a picker elsewhere waits for."""
-    if not (destinations := dict(_destinations())):
+    if not (destinations := dict(open_destinations())):
         return []
     floor = layout(moment.site)
     trips = _fill_queues(destinations, moment.set_aside, floor)
