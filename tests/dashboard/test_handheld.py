@@ -60,6 +60,9 @@ def test_a_pick_that_is_sent_again_takes_effect_once(plant, picker):
 def test_after_a_shortage_the_rest_comes_from_another_container(plant, picker):
     plant.order("SO-1", TEA=4)
     assert picker.finish(picker.next_job(), 1) == "Shortage recorded: 1 of 4 × TEA."
+    count = picker.next_job()
+    assert (count["container_code"], count["sku"], count["qty"]) == ("C1", "TEA", None)
+    picker.finish(count, 0)
     rest = picker.next_job()
     assert (rest["container_code"], rest["qty"], plant.stock("C1").get("TEA", 0)) == ("C2", 3, 0)
 
@@ -187,6 +190,10 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
     page.keyboard.type("1\n")
     eventually(lambda: server.outcome("SO-2") == ("SHORT", [1]))
     assert server.stock("C1")["<b>TEA</b>"] == 3
+    expect(page.locator("#job").get_by_role("heading", name="Count")).to_be_visible()
+    scan("C1")
+    expect(page.get_by_label("How many are in the container?")).to_be_focused()
+    page.keyboard.type("0\n")
 
     eventually(lambda: all(task["finished_at"] for task in server.all("/tasks")))
     server.move("C1", kind="count")
