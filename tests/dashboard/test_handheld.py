@@ -61,8 +61,7 @@ def test_after_a_shortage_the_rest_comes_from_another_container(plant, picker):
     plant.order("SO-1", TEA=4)
     assert picker.finish(picker.next_job(), 1) == "Shortage recorded: 1 of 4 × TEA."
     count = picker.next_job()
-    assert (count["container_code"], count["sku"], count["qty"]) == ("C1", "TEA", None)
-    picker.finish(count, 0)
+    assert (count["action"], picker.finish(count, 0)) == ("COUNT", "Counted 0 × TEA.")
     rest = picker.next_job()
     assert (rest["container_code"], rest["qty"], plant.stock("C1").get("TEA", 0)) == ("C2", 3, 0)
 
@@ -87,6 +86,13 @@ def test_a_barcode_is_no_count_and_an_unlikely_count_needs_confirming(plant, pic
     plant.settle()
     assert plant.stock("C1") == {"TEA": 5}
     assert picker.send("finish", **asked, qty=4011, is_confirmed=True) == "Counted 4011 × TEA."
+
+
+def test_a_count_that_finds_what_a_short_pick_wrote_off_is_not_doubted(open_plant):
+    picker = Picker(plant := open_plant(by_hand([lot("NAIL", 5000)])))
+    plant.order("SO-1", NAIL=2)
+    picker.finish(picker.next_job(), 0)
+    assert picker.finish(picker.next_job(), 4990) == "Counted 4990 × NAIL."
 
 
 def test_a_held_container_is_not_scanned_out(plant, picker):
@@ -190,13 +196,7 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
     page.keyboard.type("1\n")
     eventually(lambda: server.outcome("SO-2") == ("SHORT", [1]))
     assert server.stock("C1")["<b>TEA</b>"] == 3
-    expect(page.locator("#job").get_by_role("heading", name="Count")).to_be_visible()
-    scan("C1")
-    expect(page.get_by_label("How many are in the container?")).to_be_focused()
-    page.keyboard.type("0\n")
 
-    eventually(lambda: all(task["finished_at"] for task in server.all("/tasks")))
-    server.move("C1", kind="count")
     expect(page.locator("#job").get_by_role("heading", name="Count")).to_be_visible()
     scan("C1")
     expect(page.get_by_label("How many are in the container?")).to_be_focused()

@@ -8,7 +8,7 @@ from dispatch.fleet import reports
 from dispatch.models import STATION_WORK, Action, Command, Report, ReportType
 from dispatch.states import Outcome
 from dispatch.tasks import removal
-from warehouse.models import Container, Kind, Stock
+from warehouse.models import Container, Kind, Stock, WriteOff
 from wes_core import ids, limits
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict, NotFound
@@ -106,8 +106,10 @@ def _require_plausible(command: Command, qty: int, is_confirmed: bool) -> None:
     """A scanner types into the quantity field and presses Enter, just as a picker does."""
     if qty < DOUBTED_FROM:
         return
-    lots = Stock.objects.filter(container=command.message["container_code"], sku=command.message["sku"])
-    if qty <= min(limits.QUANTITY, DOUBTED_FACTOR * sum(lots.values_list("qty", flat=True))):
+    lot = {"container": command.message["container_code"], "sku": command.message["sku"]}
+    recorded = sum(Stock.objects.filter(**lot).values_list("qty", flat=True))
+    written_off = sum(WriteOff.objects.filter(**lot).values_list("missing_qty", flat=True))
+    if qty <= min(limits.QUANTITY, DOUBTED_FACTOR * (recorded + written_off)):
         return
     if qty >= SMALLEST_BARCODE:
         message = _("%(qty)d looks like a barcode, and was not recorded. Type the number of units.")
