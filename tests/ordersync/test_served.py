@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.ordersync.conftest import one_a_minute, order_ids, parts, slices, trigger
 from tests.support.browser import log_in
 from tests.support.server import eventually
-from wes_site.simulator.scenes.order_source import LATE_EVERY, OrderSource
+from wes_site.simulator.scenes.order_source import LATE_EVERY, OrderSourceScene
 
 
 def test_parts_run_in_parallel_show_live_progress_and_survive_a_power_cut(server, upstream, page):
@@ -34,7 +34,7 @@ def test_parts_run_in_parallel_show_live_progress_and_survive_a_power_cut(server
 
 
 def test_the_demos_shop_is_synced_with_its_late_orders(open_plant):
-    shop, site = OrderSource(), {}
+    shop, site = OrderSourceScene(), {}
     shop.add_to(site)
     plant = open_plant(site)
     for number in range(1, LATE_EVERY + 1):

@@ -23,8 +23,8 @@ from tests.ordersync.conftest import (
     sync,
     trigger,
 )
-from tests.support.jobs import run_jobs
 from wes_site.setup.site.loading import load_site
+from wes_site.simulator.workers import run_jobs
 
 COUNTS = ("send_count", "send_finished", "received_count")
 DAY_S = 86_400

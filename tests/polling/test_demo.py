@@ -1,12 +1,12 @@
 from polling import cache
 from tests.polling.support import CardSite
 from tests.support.sites import empties
-from wes_site.simulator.scenes.sim_cards import HUNGRY, MONTH_S, SUSPENDED, UNVERIFIED, SimCards
+from wes_site.simulator.scenes.sim_cards import HUNGRY, MONTH_S, SUSPENDED, UNVERIFIED, SimCardsScene
 
 
 def test_the_demos_month_stops_and_resumes_trackers_but_no_vehicle(open_plant):
     cache.backend().clear()
-    scene, document = SimCards(), empties(1, vehicles=(0, 5))
+    scene, document = SimCardsScene(), empties(1, vehicles=(0, 5))
     scene.add_to(document)
     site = CardSite(open_plant(document))
     for second in range(1, MONTH_S + 25):

@@ -27,12 +27,12 @@ def real_site(tmp_path):
 
 @pytest.fixture
 def simulate(tmp_path, real_site):
-    def run(site, kind, work, *options):
+    def run(site, kind, work, *options, program=("manage.py",)):
         (tmp_path / "site.json").write_text(json.dumps(site))
         (tmp_path / "work").write_text(work)
         command = [
             sys.executable,
-            "manage.py",
+            *program,
             "simulate",
             tmp_path / "site.json",
             kind,
@@ -63,6 +63,24 @@ def test_orders_arrive_at_their_times_and_a_simulation_ends_with_some_short(simu
     result = json.loads(simulate(hall([lot("TEA", 5)]), "--orders", rows).stdout)
     counts = [result[name] for name in ("orders_completed", "orders_short", "orders_rejected", "units_picked")]
     assert (counts, result["makespan_s"]) == ([1, 1, 1, 5], 86_400 + 11 + 2 + 11)
+
+
+WITH_A_PICKER_WHO_TAKES_NOTHING = """
+import os, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "wes_site.simulator.settings"
+django.setup()
+from wes_site.cli import main
+from wes_site.simulator.floor import SimulatedFloor as Floor
+Floor._work_at_station = lambda floor, machine, pick: floor._end(machine, pick, "finished", qty=pick["qty"])
+main()
+"""
+
+
+def test_a_violation_is_listed_and_makes_the_command_fail(simulate):
+    program = ("-c", WITH_A_PICKER_WHO_TAKES_NOTHING)
+    done = simulate(hall([lot("TEA", 5)]), "--orders", "order_id,sku,qty\nA,TEA,2\n", program=program)
+    assert (done.returncode, "Violations found" in done.stderr) == (1, True)
+    assert "order A got nothing, but is credited with 2 TEA" in json.loads(done.stdout)["violations"]
 
 
 def test_a_bad_task_line_is_named(simulate):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.server import PROJECT
 from tests.support.sites import empties, tower
-from wes_site.simulator.comparing.rules import Run, resized, target_s, vehicles_needed
+from wes_site.simulator.comparing.rules import Trial, resized, target_s, vehicles_needed
 
 WORK = "<b>day.jsonl"
 
@@ -76,7 +76,7 @@ def test_each_level_keeps_its_share_of_a_resized_fleet(size, homes):
 
 def test_a_fleet_that_leaves_work_undone_is_never_enough():
     def run(policy, vehicles, p99_s, unfinished=0):
-        return Run(
+        return Trial(
             policy, vehicles, {"task_time_p99_s": p99_s, "tasks_unfinished": unfinished, "violations": []}, 0, []
         )
 

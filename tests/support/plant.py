@@ -7,7 +7,6 @@ from django.test import Client, TestCase
 
 from dispatch.fleet import reports
 from tests.support.api import Api
-from tests.support.jobs import run_jobs
 from tests.support.schema import assert_fits_the_schema
 from wes_core import clock
 from wes_core.accounts.models import Role, Token
@@ -19,6 +18,7 @@ from wes_site.simulator.checker import disagreements
 from wes_site.simulator.floor import Fate
 from wes_site.simulator.network import Wire
 from wes_site.simulator.staging import floor_of
+from wes_site.simulator.workers import run_jobs
 
 
 class WatchedWire(Wire):

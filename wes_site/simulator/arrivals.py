@@ -18,7 +18,7 @@ from wes_core.files import parse_json
 LATEST_ARRIVAL_S = 10 * 365 * 86_400
 
 
-class Arrival(NamedTuple):
+class TimedRequest(NamedTuple):
     at: float
     body: dict[str, Any]
     line: int = 0
@@ -31,7 +31,7 @@ class OrderArrivals:
         self.file = file
         first = min((body["created_at"] for body in file.orders if body["created_at"]), default=None)
         timed = (
-            Arrival((body["created_at"] - first).total_seconds() if body["created_at"] else 0, body)
+            TimedRequest((body["created_at"] - first).total_seconds() if body["created_at"] else 0, body)
             for body in file.orders
         )
         self.to_come = deque(sorted(timed, key=lambda arrival: arrival.at))
@@ -59,10 +59,10 @@ class TaskArrivals:
             if line.strip(b" \t\xef\xbb\xbf"):
                 with _naming_line(number):
                     body = validated(shape, parse_json(line))
-                arrivals.append(Arrival(body.pop("at"), body, number))
+                arrivals.append(TimedRequest(body.pop("at"), body, number))
         self.arrived_at = {arrival.body["ref"]: arrival.at for arrival in reversed(arrivals)}
         self.to_come = deque(sorted(arrivals, key=lambda arrival: arrival.at))
-        self.held_back: defaultdict[str, deque[Arrival]] = defaultdict(deque)
+        self.held_back: defaultdict[str, deque[TimedRequest]] = defaultdict(deque)
 
     def submit_due(self, now: float) -> None:
         for arrival in _take_due(self.to_come, now):
@@ -83,7 +83,7 @@ class TaskArrivals:
         return [code for code in self.held_back if code not in busy]
 
 
-def _take_due(to_come: deque[Arrival], now: float) -> list[Arrival]:
+def _take_due(to_come: deque[TimedRequest], now: float) -> list[TimedRequest]:
     due = []
     while to_come and to_come[0].at <= now:
         due.append(to_come.popleft())

@@ -1,17 +1,28 @@
 """The promises that must hold after every pass of the engine."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from dispatch.models import Step
 from dispatch.states import ACTIVE_STEP
 from outbound.orders.models import Allocation
 from warehouse.models import Container, Stock
 from wes_core.db.prepared import prepared
+from wes_core.events.models import Event
 from wes_site.simulator.floor import SimulatedFloor
+from wes_site.simulator.order_checks import OrderChecks
+
+Watcher = Callable[[Sequence[Event]], Iterable[str]]  # Gets the events of each pass, and names the broken promises.
+
+
+@prepared
+def _events_after(seq: int) -> QuerySet[Event]:
+    return Event.objects.filter(seq__gt=seq).order_by("seq")
 
 
 @prepared
@@ -26,9 +37,10 @@ def _units_in_stock() -> QuerySet[Stock, Any]:
 
 @prepared
 def _units_picked() -> QuerySet[Allocation, Any]:
-    return (
-        Allocation.objects.filter(step__isnull=False).values_list("batch").annotate(units=Sum("picked_qty", default=0))
-    )
+    """A pick counts from its report, since crediting it may have been put off by a fault."""
+    reported = Subquery(Step.objects.filter(id=OuterRef("step_id")).values("reported_qty"))
+    units = Sum(Coalesce("picked_qty", reported), default=0)
+    return Allocation.objects.filter(step__isnull=False).values_list("batch").annotate(units=units)
 
 
 @prepared
@@ -38,17 +50,19 @@ def _steps_out_of_turn() -> QuerySet[Step, Any]:
 
 
 class Checker:
-    def __init__(self, floor: SimulatedFloor) -> None:
-        self.floor = floor
+    def __init__(self, floor: SimulatedFloor, watchers: Sequence[Watcher] = ()) -> None:
+        self.floor, self.watchers = floor, [OrderChecks(floor).watch, *watchers]
         self.units = sum(stock.total() for stock in floor.stock.values())
         self._last_finished: dict[str, int] = {}
-        self._finishes_checked = 0
+        self._finishes_checked = self._last_seq = 0
 
     def check(self) -> None:
-        containers = _containers()
-        for fault in (*self._places(containers), *self._stock(containers), *self._order_of_steps()):
-            if not any(noted.endswith(fault) for noted in self.floor.violations):
-                self.floor.violations.append(f"at {self.floor.now:.1f} s {fault}")
+        containers, events = _containers(), _events_after(self._last_seq)
+        self._last_seq = events[-1].seq if events else self._last_seq
+        self.units += sum(event.data["delta"] for event in events if event.type == "stock.adjusted")
+        checks = [self._places(containers), self._stock(containers), self._order_of_steps()]
+        for violation in chain(*checks, *(watch(events) for watch in self.watchers)):
+            self.floor.note_violation(violation)
 
     def _places(self, containers: list[Any]) -> Iterator[str]:
         floor = self.floor
@@ -67,7 +81,11 @@ class Checker:
                 yield f"{location} is recorded as holding more than it can"
 
     def _stock(self, containers: list[Any]) -> Iterator[str]:
-        shipped = sum(self.floor.shipped[row.code] for row in containers if row.left_at)
+        shipped = 0
+        for row in containers:
+            departures = self.floor.shipped.get(row.code, [])
+            is_last_recorded = row.left_at or row.code in self.floor.places
+            shipped += sum(departures if is_last_recorded else departures[:-1])
         accounted = shipped + sum(row.units for row in (*_units_in_stock(), *_units_picked()))
         if accounted != self.units:
             yield f"the records account for {accounted} units of {self.units}"

@@ -13,8 +13,8 @@ from wes_site.simulator.machines import Message
 from wes_site.simulator.network import Wire
 
 # The chance of each, per post, report, command or pass.
-LOST, DELAYED, DOUBLED, OUTAGE, MISHAP, REBOOT, CRASH = 0.03, 0.05, 0.05, 0.003, 0.04, 0.01, 0.005
-MISHAPS = [fate for fate in Fate if fate != Fate.RUN]
+LOST, DELAYED, DOUBLED, OUTAGE, DEVICE_FAULT, REBOOT, CRASH = 0.03, 0.05, 0.05, 0.003, 0.04, 0.01, 0.005
+DEVICE_FAULTS = [fate for fate in Fate if fate != Fate.RUN]
 LONGEST_DELAY_S, OUTAGE_S = 8, 20
 
 
@@ -23,7 +23,7 @@ class FaultyWire(Wire):
         super().__init__(floor)
         self.random, self.until_s, self.severity = random, until_s, severity
         self._in_transit: list[tuple[float, int, str, Any]] = []
-        self._ticket = count()
+        self._tie_breaker = count()
         self._down_until = -math.inf
         self._has_crashed = False
         floor.fate_of = self._fate_of
@@ -34,12 +34,12 @@ class FaultyWire(Wire):
     def _fate_of(self, command: Message) -> Fate:
         if self._happens(REBOOT):
             self._later(self.random.uniform(0, 20), "reboot", command["device_code"])
-        if not self._happens(MISHAP):
+        if not self._happens(DEVICE_FAULT):
             return Fate.RUN
-        return self.random.choice([Fate.STALL, Fate.FAIL] if command["device_type"] == HANDHELD else MISHAPS)
+        return self.random.choice([Fate.STALL, Fate.FAIL] if command["device_type"] == HANDHELD else DEVICE_FAULTS)
 
     def _later(self, seconds: float, kind: str, content: Any = None) -> None:
-        heapq.heappush(self._in_transit, (self.floor.now + seconds, next(self._ticket), kind, content))
+        heapq.heappush(self._in_transit, (self.floor.now + seconds, next(self._tie_breaker), kind, content))
 
     def _delay(self) -> float:
         return self.random.uniform(0, LONGEST_DELAY_S) if self._happens(DELAYED) else 0
@@ -70,7 +70,7 @@ class FaultyWire(Wire):
                 for _copy in range(1 + self._happens(DOUBLED)):
                     self._later(self._delay(), "report", report)
             while self.next_event_at <= self.floor.now:
-                _at, _ticket, kind, content = heapq.heappop(self._in_transit)
+                _at, _tie_breaker, kind, content = heapq.heappop(self._in_transit)
                 if kind == "report":
                     reports.append(content)
                 elif kind == "reboot":

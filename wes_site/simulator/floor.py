@@ -9,8 +9,8 @@ from itertools import count
 from typing import Any
 
 from dispatch.fleet.rules.devices import AGV, CONVEYOR
-from warehouse.layout import Layout
-from wes_site.simulator.machines import Doing, Machine, Message
+from warehouse.layout import EXIT, Layout
+from wes_site.simulator.machines import Activity, Machine, Message
 
 
 class Fate(Enum):
@@ -26,10 +26,13 @@ class SimulatedFloor:
         self.layout, self.machines = layout, {machine.code: machine for machine in machines}
         self.now = 0.0
         self.fate_of: Callable[[Message], Fate] = lambda command: Fate.RUN
+        self.units_overlooked: Callable[[Message], int] = lambda pick: 0
         self.places: dict[str, str | None] = {}
         self.standing: defaultdict[str, list[str]] = defaultdict(list)
         self.stock: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self.shipped: Counter[str] = Counter()  # Units, by the container that they left in.
+        self.shipped: defaultdict[str, list[int]] = defaultdict(list)  # The units in a container, each time it left.
+        self.picked: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)  # By order.
+        self.brought_to_exits: dict[tuple[str, str], Counter[tuple[str, str]]] = {}  # By container and exit.
         self.outbox: list[Message] = []
         self.violations: list[str] = []
         self.finished: list[Message] = []
@@ -37,8 +40,8 @@ class SimulatedFloor:
         self.units_picked = 0
         self._seen: set[str] = set()
         self._ended: set[str] = set()
-        self._agenda: list[tuple[float, int, Machine, str, Doing]] = []
-        self._ticket = count()
+        self._event_queue: list[tuple[float, int, Machine, str, Activity]] = []
+        self._tie_breaker = count()
 
     def put(self, container: str, location: str, stock: Iterable[Message] = ()) -> None:
         self.places[container] = location
@@ -46,10 +49,16 @@ class SimulatedFloor:
         for item in stock:
             self.stock[container][item["sku"], item.get("batch") or ""] += item["qty"]
 
-    def take_away(self, container: str) -> None:
+    def take_away(self, container: str, is_reported: bool = True) -> None:
         self.standing[str(self.places.pop(container))].remove(container)
-        self.shipped[container] += self.stock.pop(container, Counter()).total()
-        self._report(next(iter(self.machines.values())), "removed", container_code=container)
+        self.shipped[container].append(self.stock.pop(container, Counter()).total())
+        if is_reported:
+            self._report(next(iter(self.machines.values())), "removed", container_code=container)
+
+    def note_violation(self, violation: str) -> None:
+        """Once, however long it lasts."""
+        if not any(noted.endswith(violation) for noted in self.violations):
+            self.violations.append(f"at {self.now:.1f} s {violation}")
 
     def reboot(self, machine: Machine) -> None:
         """It forgets its commands without a word, and keeps what it holds."""
@@ -61,13 +70,13 @@ class SimulatedFloor:
 
     @property
     def next_event_at(self) -> float:
-        return self._agenda[0][0] if self._agenda else math.inf
+        return self._event_queue[0][0] if self._event_queue else math.inf
 
     def advance(self, now: float) -> None:
         while self.next_event_at <= now:
-            self.now, _ticket, machine, msg_id, doing = heapq.heappop(self._agenda)
+            self.now, _tie_breaker, machine, msg_id, activity = heapq.heappop(self._event_queue)
             if msg_id in machine.commands:
-                self._go_on(machine, msg_id, doing)
+                self._resume(machine, msg_id, activity)
         self.now = now
 
     def accept(self, command: Message) -> None:
@@ -80,7 +89,7 @@ class SimulatedFloor:
         elif self._require(not machine.is_full, command, "the device is still busy"):
             machine.commands[msg_id] = command
             self._report(machine, "started", msg_id=msg_id)
-            self._go_on(machine, msg_id, self._perform(machine, command))
+            self._resume(machine, msg_id, self._perform(machine, command))
 
     def give_up(self, machine: Machine, target: str) -> None:
         if target not in self._ended:
@@ -89,11 +98,11 @@ class SimulatedFloor:
                 self._halt(machine)
             self._report(machine, "canceled", msg_id=target, holding=machine.holding)
 
-    def _go_on(self, machine: Machine, msg_id: str, doing: Doing) -> None:
-        if (seconds := next(doing, math.inf)) < math.inf:
-            heapq.heappush(self._agenda, (self.now + seconds, next(self._ticket), machine, msg_id, doing))
+    def _resume(self, machine: Machine, msg_id: str, activity: Activity) -> None:
+        if (seconds := next(activity, math.inf)) < math.inf:
+            heapq.heappush(self._event_queue, (self.now + seconds, next(self._tie_breaker), machine, msg_id, activity))
 
-    def _perform(self, machine: Machine, command: Message) -> Doing:
+    def _perform(self, machine: Machine, command: Message) -> Activity:
         action, fate, start = command["action"], self.fate_of(command), command.get("start_point")
         if fate == Fate.STALL:
             yield math.inf
@@ -120,7 +129,7 @@ class SimulatedFloor:
         machine.charging_since = self.now if action == "CHARGE" else None
         return self._end(machine, command, "finished")
 
-    def _travel(self, machine: Machine, command: Message, start: str | None, end: str, handles: bool) -> Doing:
+    def _travel(self, machine: Machine, command: Message, start: str | None, end: str, handles: bool) -> Activity:
         start = start or end
         if not self._require(machine.can_go(start, end, self.layout), command, f"no way leads from {start} to {end}"):
             yield math.inf
@@ -164,6 +173,8 @@ class SimulatedFloor:
             return False
         machine.cargo.remove(container)
         self.put(container, end)
+        if self.layout[end].kind == EXIT:
+            self.brought_to_exits[container, end] = self.stock[container].copy()
         return True
 
     def _work_at_station(self, machine: Machine, command: Message) -> None:
@@ -178,9 +189,10 @@ class SimulatedFloor:
             return self._end(machine, command, "finished", qty=sum(qty for key, qty in stock.items() if key[0] == sku))
         key = sku, command.get("batch", "")
         self._require(stock[key] >= command["qty"], command, "the container holds less")
-        qty = min(stock[key], command["qty"])
+        qty = min(stock[key], command["qty"] - self.units_overlooked(command))
         stock[key] -= qty
         self.units_picked += qty
+        self.picked[command.get("order_id", "")][key] += qty
         return self._end(machine, command, "finished", qty=qty)
 
     def _require_access(self, command: Message, place: str) -> bool:

@@ -11,7 +11,7 @@ from dispatch.fleet.rules.devices import AGV, CONVEYOR
 from warehouse.layout import Layout
 
 Message = dict[str, Any]
-Doing = Generator[float, None, None]  # Yields the seconds that each part of a command takes.
+Activity = Generator[float, None, None]  # Yields the seconds that each part of a command takes.
 
 CHARGE_PER_S = 1
 

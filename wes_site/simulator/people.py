@@ -18,7 +18,7 @@ NAME = "simulator"
 
 class Supervisor:
     REACTS_AFTER = timedelta(seconds=30)
-    PATIENCE = 30  # Answers to one task's alarms.
+    MOST_ANSWERS = 30  # To one task's alarms.
     RETRY = (AlarmKind.LOAD_ON_DEVICE, AlarmKind.RETRY_LIMIT, AlarmKind.STATION_FAILED, AlarmKind.STATION_OVERRUN)
     GO_AND_LOOK = (AlarmKind.CONVEYOR_STOPPED, AlarmKind.LOAD_UNKNOWN)
 
@@ -33,17 +33,19 @@ class Supervisor:
             for one in Alarm.objects.open().order_by("id")
             if one.is_notice or one.kind in (*self.RETRY, *self.GO_AND_LOOK)
         ]
-        hopeful = [alarm for alarm in known if self.answers[alarm.task_id] < self.PATIENCE]
-        for alarm in hopeful:
-            if alarm.task_id and clock.now() - alarm.raised_at >= self.REACTS_AFTER:
+        to_answer = [alarm for alarm in known if alarm.is_notice or self.answers[alarm.task_id] < self.MOST_ANSWERS]
+        for alarm in to_answer:
+            if clock.now() - alarm.raised_at < self.REACTS_AFTER:
+                continue
+            if alarm.is_notice:
+                acknowledge(alarm.id, NAME)
+            elif alarm.task_id:
                 self.answers[alarm.task_id] += 1
                 self._answer(alarm, alarm.task_id)
-        return bool(hopeful)
+        return bool(to_answer)
 
     def _answer(self, alarm: Alarm, task_id: int) -> None:
-        if alarm.is_notice:
-            acknowledge(alarm.id, NAME)
-        elif alarm.kind in self.RETRY:
+        if alarm.kind in self.RETRY:
             control.retry(task_id, NAME)
         else:
             place = self.floor.places[Step.objects.get(task=task_id, status=StepStatus.FAILED).container_id]

@@ -15,6 +15,7 @@ from outbound.orders.models import Order, OrderStatus
 from wes_core.events.models import Alarm
 from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
 from wes_site.simulator.checker import disagreements
+from wes_site.simulator.order_checks import OrderChecks
 from wes_site.simulator.run import Simulation
 
 CHART_POINTS = 200
@@ -44,7 +45,7 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
         "task_time_p99_s": round(sorted(times or [0])[math.ceil(0.99 * len(times)) - 1], 3),
         "empty_travel_m": round(floor.empty_m, 3),
         "loaded_travel_m": round(floor.loaded_m, 3),
-        "violations": [*floor.violations, *disagreements(floor)],
+        "violations": [*floor.violations, *disagreements(floor), *OrderChecks(floor).outcomes()],
     }
 
 

@@ -2,10 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol
 
+from dispatch.adapters.protocols import Adapters
 from dispatch.fleet import services as fleet
 from dispatch.fleet.rules.devices import Heartbeat
 from dispatch.models import Command, Controller, Device
@@ -14,7 +15,7 @@ from warehouse.site import current_site
 from wes_core import clock, limits, live
 from wes_site.engine.passes import Engine
 from wes_site.engine.phases import phases
-from wes_site.simulator.checker import Checker
+from wes_site.simulator.checker import Checker, Watcher
 from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.machines import Message
 from wes_site.simulator.network import Wire
@@ -35,19 +36,32 @@ class Arrivals(Protocol):
     def has_due(self) -> bool: ...
 
 
+RunPass = Callable[[], bool]
+
+
+def start_strict_engine(adapters: Adapters) -> RunPass:
+    return Engine(phases(adapters), strict=True).run_pass
+
+
 class Simulation:
-    def __init__(self, wire: Wire, arrivals: Arrivals) -> None:
+    def __init__(
+        self,
+        wire: Wire,
+        arrivals: Arrivals,
+        start_engine: Callable[[Adapters], RunPass] = start_strict_engine,
+        watchers: Sequence[Watcher] = (),
+    ) -> None:
         controller = Controller.objects.get_or_create(code="simulator", defaults={"url": "http://simulator"})[0]
         Device.objects.update(controller=controller)
         self.wire, self.floor, self.arrivals = wire, wire.floor, arrivals
         self.crew, self.supervisor = ExitCrew(self.floor, current_site().watermark), Supervisor(self.floor)
-        self.checker = Checker(self.floor) if isinstance(wire, FaultyWire) else None
-        self.began = clock.now()
-        self._start_engine()
+        self.checker = Checker(self.floor, watchers) if isinstance(wire, FaultyWire) else None
+        self.began, self._start_engine = clock.now(), start_engine
+        self._restart_engine()
 
-    def _start_engine(self) -> None:
+    def _restart_engine(self) -> None:
         live.state.cache_clear()
-        self.engine = Engine(phases(self.wire.for_every_protocol()), strict=True)
+        self._run_pass = self._start_engine(self.wire.for_every_protocol())
 
     def run(
         self, time: clock.VirtualClock, on_progress: Callable[[], None] = lambda: None, limit_s: float = math.inf
@@ -96,8 +110,8 @@ class Simulation:
             self.arrivals.submit_due(now)
             self._report(self.wire.arrived_reports())
             if self.wire.engine_has_crashed():
-                self._start_engine()
-            has_more = self.engine.run_pass() or self.arrivals.has_due() or self.floor.next_event_at <= now
+                self._restart_engine()
+            has_more = self._run_pass() or self.arrivals.has_due() or self.floor.next_event_at <= now
             if self.checker:
                 self.checker.check()
             if not (has_more or self._has_news()):

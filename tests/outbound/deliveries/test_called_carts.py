@@ -3,8 +3,9 @@
 import pytest
 
 from tests.outbound.deliveries.vault import vault_site
-from tests.support.sites import box, find
+from tests.support.sites import box, device, find, lot, place
 from warehouse.services.containers import open_inventory
+from wes_site.setup.site.loading import load_site
 
 
 def task(cart, kind="move", end_point="OUT"):
@@ -101,3 +102,27 @@ def test_a_cart_that_already_stands_at_the_only_berth_is_ready_when_it_is_called
     vault = open_vault(site)
     vault.bring(101)
     assert (vault.paces(101), vault.tasks(101)) == ([3], [])
+
+
+def test_orders_give_up_a_container_that_becomes_a_cart_and_get_one_that_stops_being_one(open_vault):
+    site = vault_site(branch=2)
+    site["locations"].append(place("ST", "station", 0, 9))
+    site["devices"].append(device("PDA", "handheld", serves=["ST"]))
+    for cart in ("C101", "C102"):
+        find(site, "containers", cart)["stock"] = [lot("NOTES", 1)]
+    del site["lines"][1]
+    vault = open_vault(site)
+    vault.plant.post("/site/pause")
+    vault.plant.order("O1", NOTES=2)
+
+    def reserved():
+        vault.plant.run(1)
+        return [vault.plant.stock(cart, "reserved")["NOTES"] for cart in ("C101", "C102")]
+
+    assert reserved() == [0, 1]
+    vault.call(101)
+    site["lines"][0]["handcart"] = "C102"
+    load_site(site)
+    assert reserved() == [0, 0]
+    vault.withdraw(101)
+    assert reserved() == [1, 0]

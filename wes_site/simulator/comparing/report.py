@@ -9,10 +9,10 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
-from wes_site.simulator.comparing.rules import Run, vehicles_needed
+from wes_site.simulator.comparing.rules import Trial, vehicles_needed
 
 CHART_LIBRARY = "unfold/js/chart/chart.js"
-MEASURES: list[tuple[Any, Callable[[Run], float]]] = [
+MEASURES: list[tuple[Any, Callable[[Trial], float]]] = [
     (gettext_lazy("p99 task time (s)"), lambda run: run.result["task_time_p99_s"]),
     (gettext_lazy("Mean task time (s)"), lambda run: run.result["task_time_mean_s"]),
     (gettext_lazy("Last task ends (s)"), lambda run: run.result["makespan_s"]),
@@ -21,7 +21,7 @@ MEASURES: list[tuple[Any, Callable[[Run], float]]] = [
 ]
 
 
-def table(runs: Sequence[Run]) -> tuple[list[str], list[list[str]]]:
+def table(runs: Sequence[Trial]) -> tuple[list[str], list[list[str]]]:
     heads = [_("Policy"), _("Vehicles"), _("Tasks done"), _("Unfinished"), _("Violations")]
     rows = []
     for run in runs:
@@ -31,7 +31,7 @@ def table(runs: Sequence[Run]) -> tuple[list[str], list[list[str]]]:
     return [*heads, *(str(name) for name, _measure in MEASURES)], rows
 
 
-def verdicts(runs: Sequence[Run], p99_s: float) -> list[str]:
+def verdicts(runs: Sequence[Trial], p99_s: float) -> list[str]:
     sentences = []
     for policy, vehicles in vehicles_needed(runs, p99_s).items():
         if vehicles is None:
@@ -48,7 +48,7 @@ def verdicts(runs: Sequence[Run], p99_s: float) -> list[str]:
     return sentences
 
 
-def page(runs: Sequence[Run], p99_s: float, inputs: dict[str, Any]) -> str:
+def page(runs: Sequence[Trial], p99_s: float, inputs: dict[str, Any]) -> str:
     heads, rows = table(runs)
     needed = vehicles_needed(runs, p99_s)
     charts = {

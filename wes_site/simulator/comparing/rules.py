@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from dispatch.fleet.rules.devices import AGV
 
-Entry = dict[str, Any]
+Record = dict[str, Any]
 
 # Without a target, a fleet is enough when its p99 task time is within this factor of the best of all runs.
 NEARLY_BEST = 1.25
 
 
-class Run(NamedTuple):
+class Trial(NamedTuple):
     policy: str
     vehicles: int
     result: dict[str, Any]
@@ -25,7 +25,7 @@ class Run(NamedTuple):
         return not (self.result["tasks_unfinished"] or self.result["violations"])
 
 
-def resized(devices: Sequence[Entry], vehicles: int, level_of: Mapping[str, int]) -> list[Entry]:
+def resized(devices: Sequence[Record], vehicles: int, level_of: Mapping[str, int]) -> list[Record]:
     """Vehicles are dropped from the end of the list, or copied from its start. Each level keeps its share."""
     levels = defaultdict(list)
     for device in devices:
@@ -40,12 +40,12 @@ def resized(devices: Sequence[Entry], vehicles: int, level_of: Mapping[str, int]
     return [*(device for device in devices if device["code"] not in dropped), *copies]
 
 
-def target_s(runs: Sequence[Run], asked: float | None) -> float:
+def target_s(runs: Sequence[Trial], asked: float | None) -> float:
     best = min((run.result["task_time_p99_s"] for run in runs if run.is_complete), default=0)
     return asked or round(NEARLY_BEST * best, 1)
 
 
-def vehicles_needed(runs: Sequence[Run], p99_s: float) -> dict[str, int | None]:
+def vehicles_needed(runs: Sequence[Trial], p99_s: float) -> dict[str, int | None]:
     """For each policy, the smallest fleet tried that finishes all the work within the target."""
     enough = [run for run in runs if run.is_complete and run.result["task_time_p99_s"] <= p99_s]
     return {run.policy: min((one.vehicles for one in enough if one.policy == run.policy), default=None) for run in runs}

@@ -1,52 +1,63 @@
 import contextlib
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import count
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from dispatch.fleet import services as fleet
 from dispatch.models import Task
 from dispatch.tasks import control
 from dispatch.tasks import services as tasks
 from dispatch.tasks.serializers import TaskInput
-from outbound.orders.models import Order
+from outbound.orders.models import Order, OrderStatus
 from outbound.orders.serializers import OrderInput
-from outbound.orders.services import orders
-from warehouse.models import Block, Container
+from outbound.orders.services import counts, orders, shipments
+from warehouse.models import Block, Container, Kind, Location, Stock
 from warehouse.serializers import BlockInput
 from warehouse.services import blocks, containers
 from wes_core.api.serializers import validated
 from wes_core.errors import Refusal
+from wes_core.events.models import Alarm
+from wes_site.simulator.floor import SimulatedFloor
+from wes_site.simulator.machines import Message
 from wes_site.simulator.people import NAME
-from wes_site.simulator.proof.site import SKUS
+from wes_site.simulator.proof.agenda import Agenda
+from wes_site.simulator.proof.carts import CartDesk
+from wes_site.simulator.proof.layout_edits import LayoutEditor
+from wes_site.simulator.proof.site import DOCK, SHIFT_S, SKUS
 
-ACTS, SHIFT_S = 30, 300
-
-
-class Act(NamedTuple):
-    at: float
-    do: Callable[[], object]
+ACTS = 40
+SHORT_PICKS = 0.1  # The chance that a picker overlooks goods that are there.
 
 
 class Shift:
-    """What upstream and the supervisor ask for. Whatever the site refuses is simply not done."""
+    """What upstream and the supervisor ask for."""
 
-    are_visits = False
+    def __init__(self, random: Random, document: dict[str, Any], floor: SimulatedFloor) -> None:
+        self.random, self.document, self.floor, self.numbers = random, document, floor, count()
+        self.agenda, self.canceled = Agenda(), set[str]()
+        self.carts, self.layout = CartDesk(random, floor, self.agenda), LayoutEditor(random, document)
+        floor.units_overlooked = self._units_overlooked
+        weights = {
+            self._task: 7,
+            self._swap: 2,
+            self._fetch_back: 2,
+            self._order: 7,
+            self._cancel: 3,
+            self._suspend: 1,
+            self._obstruct: 2,
+            self.carts.call: 2,
+            self.carts.change_plan: 1,
+            self.layout.edit: 4,
+        }
+        for act in random.choices(list(weights), list(weights.values()), k=ACTS):
+            self.agenda.add(random.uniform(0, SHIFT_S), act)
+        self.agenda.add(SHIFT_S, self._lift_obstructions)
+        self.agenda.add(SHIFT_S, self.layout.undo)
 
-    def __init__(self, random: Random, document: dict[str, Any]) -> None:
-        self.random, self.document, self.numbers = random, document, iter(range(10**6))
-        weights = {self._task: 8, self._swap: 2, self._order: 6, self._cancel: 3, self._suspend: 1, self._obstruct: 2}
-        acts = random.choices(list(weights), list(weights.values()), k=ACTS)
-        timed = sorted((Act(random.uniform(0, SHIFT_S), act) for act in acts), key=lambda act: act.at)
-        self.to_come = deque([*timed, Act(SHIFT_S, self._lift_all_obstructions)])
-
-    def submit_due(self, now: float) -> None:
-        while self.to_come and self.to_come[0].at <= now:
-            with contextlib.suppress(Refusal):
-                self.to_come.popleft().do()
-
-    def has_due(self) -> bool:
-        return False
+    def _units_overlooked(self, pick: Message) -> int:
+        is_short = self.floor.now < SHIFT_S and self.random.random() < SHORT_PICKS
+        return self.random.randint(1, pick["qty"]) if is_short else 0
 
     def _any(self, section: str) -> str:
         return str(self.random.choice(self.document[section])["code"])
@@ -58,7 +69,7 @@ class Shift:
     def _task(self) -> None:
         kind = self.random.choice(["move", "move", "move", "count", "outbound"])
         slot = self.random.choice([one["code"] for one in self.document["locations"] if one["kind"] == "storage"])
-        end = {"move": slot, "outbound": self.random.choice(["OUT1", "OUT2"])}.get(kind)
+        end = {"move": slot, "outbound": self.random.choice(["OUT1", "OUT2", DOCK, None])}.get(kind)
         self._submit({"type": kind, "container_code": self._any("containers"), "end_point": end})
 
     def _swap(self) -> None:
@@ -74,22 +85,31 @@ class Shift:
             )
         )
 
+    def _fetch_back(self) -> None:
+        if there := self.floor.standing[DOCK]:
+            self._submit({"type": "inbound", "container_code": self.random.choice(there)})
+
     def _order(self) -> None:
-        is_whole = self.random.random() < 0.2
+        is_whole = self.random.random() < 0.3
         lines = [
             {"sku": sku, "qty": 6 if is_whole else self.random.randint(1, 7)}
             for sku in self.random.sample(SKUS, self.random.randint(1, 2))
         ]
         body = {"order_id": f"o{next(self.numbers)}", "lines": lines, "priority": self.random.choice([0, 0, 5])}
-        orders.submit([validated(OrderInput(), body | {"end_point": "OUT1" if is_whole else None})])
+        exits = Location.objects.filter(code__in=["OUT1", DOCK], kind=Kind.EXIT).order_by("code")
+        end_point = self.random.choice(exits).code if is_whole else None
+        orders.submit([validated(OrderInput(), body | {"end_point": end_point})])
 
     def _unfinished(self) -> list[int]:
-        return list(Task.objects.unfinished().order_by("id").values_list("id", flat=True))
+        """Without its count, a short pick would rightly leave the records wrong."""
+        unfinished = Task.objects.unfinished().exclude(origin=counts.TASK_ORIGIN)
+        return list(unfinished.order_by("id").values_list("id", flat=True))
 
     def _cancel(self) -> None:
         open_orders = list(Order.objects.filter(finished_at=None).order_by("id").values_list("order_id", flat=True))
         if open_orders and self.random.random() < 0.3:
-            orders.cancel(self.random.choice(open_orders), NAME)
+            self.canceled.add(order_id := self.random.choice(open_orders))
+            orders.cancel(order_id, NAME)
         elif unfinished := self._unfinished():
             control.cancel(self.random.choice(unfinished), NAME)
 
@@ -106,13 +126,61 @@ class Shift:
         else:
             fleet.pause_device(self._any("devices"), NAME)
 
-    def _lift_all_obstructions(self) -> None:
+    def _lift_obstructions(self) -> None:
         for block in Block.objects.order_by("id"):
             blocks.lift(block.id, NAME)
-        for container in Container.objects.filter(held=True).order_by("code"):
-            containers.release(container.code, NAME)
+        self._release_containers()
         for device in self.document["devices"]:
             fleet.resume_device(device["code"], NAME)
         for task_id in self._unfinished():
             with contextlib.suppress(Refusal):
                 control.resume(task_id, NAME)
+
+    def _release_containers(self) -> bool:
+        held = list(Container.objects.filter(held=True, left_at=None).order_by("code"))
+        for container in held:
+            containers.release(container.code, NAME)
+        return bool(held)
+
+    def tidy_up(self) -> bool:
+        """Does what rightly waits for a person once the floor stands still. Returns whether there was any."""
+        chores = (
+            self._release_containers,
+            self.carts.withdraw_lines_without_carts,
+            self._take_back_shipments,
+            self._empty_exits,
+            self._cancel_impossible_moves,
+            self.layout.undo,
+        )
+        return any([chore() for chore in chores])  # noqa: C419  # Every one is to run.
+
+    def _take_back_shipments(self) -> bool:
+        back = Alarm.objects.open().filter(kind="shipped_container_back").values("container_code")
+        order_ids = set(Stock.objects.filter(container__in=back).values_list("shipped_for", flat=True))
+        for order_id in sorted(order_ids):
+            shipments.take_back(order_id, NAME)
+        return bool(order_ids)
+
+    def _empty_exits(self) -> bool:
+        there = list(Container.objects.filter(location__kind=Kind.EXIT).order_by("code"))
+        for container in there:
+            if self.floor.places.get(container.code) == container.location_id:
+                self.floor.take_away(container.code)
+        return bool(there)
+
+    def _cancel_impossible_moves(self) -> bool:
+        """A move to a slot that another container keeps waits for ever."""
+        for task in (
+            Task.objects.unfinished().filter(origin="", end_point__kind=Kind.STORAGE, request="").order_by("id")
+        ):
+            occupant = Container.objects.filter(location=task.end_point_id).first()
+            if occupant and not Task.objects.unfinished().filter(container=occupant).exists():
+                control.cancel(task.id, NAME)
+                self._cancel_impossible_moves()
+                return True
+        return False
+
+    def left_over(self) -> Iterator[str]:
+        yield from self.carts.left_over()
+        for order in Order.objects.filter(status=OrderStatus.CANCELED).exclude(order_id__in=self.canceled):
+            yield f"order {order} is cancelled, but nobody asked for that"

@@ -1,62 +1,76 @@
+from collections.abc import Iterator
+from datetime import timedelta
 from random import Random
 
-from dispatch.models import Task
-from dispatch.tasks import control
+from dispatch.models import ArchivedTask, Task
 from dispatch.tasks.waiting import waiting_of
 from outbound.orders.models import Order, OrderStatus
-from warehouse.models import Claim, Container
+from warehouse.models import Claim, Container, Kind
+from warehouse.site import current_site
 from wes_core import clock
 from wes_core.events.models import Alarm
 from wes_site.setup.site.loading import load_site
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.faults import FaultyWire
-from wes_site.simulator.people import NAME
-from wes_site.simulator.proof.shift import SHIFT_S, Shift
-from wes_site.simulator.proof.site import make_site
+from wes_site.simulator.order_checks import OrderChecks
+from wes_site.simulator.proof.automatic_outbound import DueStock
+from wes_site.simulator.proof.carts import CARTS
+from wes_site.simulator.proof.engine_faults import FaultyEngine
+from wes_site.simulator.proof.shift import Shift
+from wes_site.simulator.proof.site import SHIFT_S, make_site
 from wes_site.simulator.run import Simulation
 from wes_site.simulator.staging import floor_of
 
-TIME_TO_FINISH_S, SEVERITY = 10_000, 2
+TIME_TO_FINISH_S, SEVERITY, ROUNDS_OF_TIDYING = 10_000, 2, 5
+NO_PLACE_TO_STAY = [Kind.TRANSFER, Kind.STATION, Kind.BERTH, Kind.WAITING, Kind.ENTRY]
 
 
 def prove(seed: int, time: clock.VirtualClock) -> list[str]:
-    """Plays the seed's shift on an empty site, and returns every promise that was broken."""
+    """Plays the seed's shift on an empty site, and returns every promise that was broken. Call at midnight."""
     random = Random(seed)
+    time.time -= timedelta(seconds=random.randrange(2 * SHIFT_S))  # Half of all shifts run into the next day.
     document = make_site(random)
     floor = floor_of(load_site(document))
     for machine in floor.machines.values():
         if machine.type == "agv":
             machine.battery, machine.drain_per_m = random.uniform(15, 100), 0.3
-    simulation = Simulation(FaultyWire(floor, random, SHIFT_S, SEVERITY), Shift(random, document))
-    simulation.run(time, limit_s=TIME_TO_FINISH_S)
-    _cancel_the_impossible()
-    simulation.run(time, limit_s=2 * TIME_TO_FINISH_S)
-    return [*floor.violations, *disagreements(floor), *_left_over()]
-
-
-def _cancel_the_impossible() -> None:
-    """A move back from an exit, or to a slot that another container keeps, rightly waits for ever."""
-    for task in Task.objects.unfinished().filter(origin="", container__location__kind="exit").order_by("id"):
-        control.cancel(task.id, NAME)
-    for task in Task.objects.unfinished().filter(origin="", end_point__kind="storage").order_by("id"):
-        occupant = Container.objects.filter(location=task.end_point_id).first()
-        if occupant and not Task.objects.unfinished().filter(container=occupant).exists():
-            control.cancel(task.id, NAME)
-            return _cancel_the_impossible()
-    return None
-
-
-def _left_over() -> list[str]:
-    return [
-        *(
-            f"task {one.id} of {one.container_id} is still {one.status}: {waiting_of(one, one.steps.all(), False)}"
-            for one in Task.objects.unfinished()
-        ),
-        *(f"order {order} is still open" for order in Order.objects.filter(status=OrderStatus.OPEN)),
-        *(f"an alarm is still open: {alarm}" for alarm in Alarm.objects.open()),
-        *(f"{claim} is still claimed" for claim in Claim.objects.all()),
-        *(
-            f"{one} was left at {one.location_id}"
-            for one in Container.objects.filter(location__kind__in=["transfer", "station"])
-        ),
+    shift, engine = Shift(random, document, floor), FaultyEngine(random, floor)
+    due_stock, orders = DueStock(document["containers"], floor), OrderChecks(floor)
+    wire, watchers = FaultyWire(floor, random, SHIFT_S, SEVERITY), [engine.watch, shift.carts.watch, due_stock.watch]
+    simulation = Simulation(wire, shift.agenda, engine.start, watchers)
+    for _round in range(ROUNDS_OF_TIDYING):
+        simulation.run(time, limit_s=floor.now + TIME_TO_FINISH_S)
+        if not shift.tidy_up():
+            break
+    stored = Container.objects.filter(location__kind=Kind.STORAGE).exclude(code__in=CARTS).order_by("code")
+    available = list(stored.values_list("code", flat=True))
+    broken = [
+        *disagreements(floor),
+        *orders.outcomes(),
+        *orders.needlessly_short(available),
+        *due_stock.left_over(available),
+        *shift.left_over(),
+        *_left_over(),
     ]
+    broken = broken or list(_after_housekeeping(simulation, time))
+    return [*floor.violations, *broken]
+
+
+def _left_over() -> Iterator[str]:
+    for task in Task.objects.unfinished():
+        waiting = waiting_of(task, task.steps.all(), False)
+        yield f"task {task.id} of {task.container_id} is still {task.status}: {waiting}"
+    yield from (f"order {order} is still open" for order in Order.objects.filter(status=OrderStatus.OPEN))
+    yield from (f"an alarm is still open: {alarm}" for alarm in Alarm.objects.open())
+    yield from (f"{claim} is still claimed" for claim in Claim.objects.all())
+    for container in Container.objects.filter(location__kind__in=NO_PLACE_TO_STAY):
+        yield f"{container} was left at {container.location_id}"
+
+
+def _after_housekeeping(simulation: Simulation, time: clock.VirtualClock) -> Iterator[str]:
+    """Lets so much time go by that every task is archived and the logs are pruned."""
+    task_ids, floor = set(Task.objects.values_list("id", flat=True)), simulation.floor
+    floor.advance(floor.now + timedelta(days=current_site().keep_logs_days + 1).total_seconds())
+    simulation.run(time, limit_s=floor.now + 20)
+    if lost := task_ids - set(ArchivedTask.objects.values_list("id", flat=True)):
+        yield f"{len(lost)} old tasks are not in the archive"

@@ -21,7 +21,7 @@ def _cheese(due_in_s: float) -> list[dict[str, Any]]:
     return [{"sku": "CHEESE", "qty": 12, "outbound_at": (clock.now() + timedelta(seconds=due_in_s)).isoformat()}]
 
 
-class AutomaticOutbound:
+class AutomaticOutboundScene:
     """Its places lie on the aisles of the deliveries' scene."""
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ def _way(x: int, y: int) -> str:
     return f"W{x}-{y}"
 
 
-class Deliveries:
+class DeliveriesScene:
     def __init__(self) -> None:
         self.since: dict[str, float] = {}  # When each cart reached its berth, or left.
         self.on_the_road: list[str] = []

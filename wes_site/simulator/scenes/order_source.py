@@ -20,7 +20,7 @@ LATE_BY = timedelta(seconds=20)
 PAGE_SIZE = 2
 
 
-class OrderSource:
+class OrderSourceScene:
     def __init__(self) -> None:
         self.orders: list[tuple[datetime, dict[str, Any]]] = []
         self.random, self.authorization = Random(), f"Bearer {secrets.token_urlsafe()}"
@@ -57,7 +57,7 @@ class OrderSource:
         return {"orders": found[first:last], "next": str(last) if last < len(found) else None}
 
 
-def _handler_for(shop: OrderSource) -> type[BaseHTTPRequestHandler]:
+def _handler_for(shop: OrderSourceScene) -> type[BaseHTTPRequestHandler]:
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             if not secrets.compare_digest(self.headers.get("Authorization", "").encode(), shop.authorization.encode()):

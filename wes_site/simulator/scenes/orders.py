@@ -15,7 +15,7 @@ MOST_OPEN_ORDERS = 6
 PALLET_EVERY = 5  # Orders.
 
 
-class Orders:
+class OrdersScene:
     def __init__(self) -> None:
         self.random = Random()
         self.numbers, self.receipts = count(1001), count(1)

@@ -80,7 +80,7 @@ def _handler_for(carrier: Carrier) -> type[BaseHTTPRequestHandler]:
     return Handler
 
 
-class SimCards:
+class SimCardsScene:
     """Only cart trackers get into trouble. The vehicles' cards stay online."""
 
     def __init__(self) -> None:

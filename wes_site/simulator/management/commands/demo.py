@@ -18,12 +18,12 @@ from wes_site.runtime.processes import STOP_WITHIN_S
 from wes_site.runtime.workers import spawn
 from wes_site.simulator.controller import SimulatedController
 from wes_site.simulator.sample import sample_site
-from wes_site.simulator.scenes.automatic_outbound import AutomaticOutbound
+from wes_site.simulator.scenes.automatic_outbound import AutomaticOutboundScene
 from wes_site.simulator.scenes.base import Scene, Stage
-from wes_site.simulator.scenes.deliveries import Deliveries
-from wes_site.simulator.scenes.order_source import OrderSource
-from wes_site.simulator.scenes.orders import Orders
-from wes_site.simulator.scenes.sim_cards import SimCards
+from wes_site.simulator.scenes.deliveries import DeliveriesScene
+from wes_site.simulator.scenes.order_source import OrderSourceScene
+from wes_site.simulator.scenes.orders import OrdersScene
+from wes_site.simulator.scenes.sim_cards import SimCardsScene
 from wes_site.simulator.staging import stage
 
 GREETING = _("""
@@ -52,7 +52,13 @@ class Command(SiteCommand):
             signal.signal(number, lambda *_frame: stopping.set())
         controller, address, password = SimulatedController(), f"http://127.0.0.1:{port}", secrets.token_urlsafe(12)
         site = sample_site(controller.url, controller.token)
-        scenes: list[Scene] = [Orders(), Deliveries(), AutomaticOutbound(), OrderSource(), SimCards()]
+        scenes: list[Scene] = [
+            OrdersScene(),
+            DeliveriesScene(),
+            AutomaticOutboundScene(),
+            OrderSourceScene(),
+            SimCardsScene(),
+        ]
         for scene in scenes:
             scene.add_to(site)
         floor = stage(site)

@@ -1,3 +1,4 @@
+import logging
 import sqlite3
 from typing import Any
 
@@ -23,6 +24,7 @@ class Command(SiteCommand):
         parser.add_argument("--shifts", type=int, default=1)
 
     def handle(self, *args: Any, seed: int, shifts: int, **options: Any) -> None:
+        logging.disable(logging.INFO)
         make_tables()
         favour_speed()
         empty_site, failed = sqlite3.connect(":memory:"), []

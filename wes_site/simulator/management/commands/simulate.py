@@ -24,7 +24,7 @@ from wes_core.files import parse_json, read_bytes
 from wes_core.management.base import SiteCommand
 from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
 from wes_site.simulator.comparing import report
-from wes_site.simulator.comparing.rules import Run, target_s, vehicles_needed
+from wes_site.simulator.comparing.rules import Trial, target_s, vehicles_needed
 from wes_site.simulator.comparing.scratch_site import ScratchSite
 from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.network import Wire
@@ -79,11 +79,11 @@ class Command(SiteCommand):
         if options["report"]:
             self._check_report_path(options["report"], [options["site"], options["orders"] or options["tasks"]])
         with clock.virtual(START) as time:
-            rig = ScratchSite(parse_json(read_bytes(options["site"])))
-            variants = list(product(options["policy"] or [rig.policy], options["vehicles"] or [rig.vehicles]))
+            site = ScratchSite(parse_json(read_bytes(options["site"])))
+            variants = list(product(options["policy"] or [site.policy], options["vehicles"] or [site.vehicles]))
             work = self._read_work(options)
             with Progress(console=Console(stderr=True), disable=not options["verbosity"]) as progress:
-                runs = [self._run(rig, variant, work, time, progress, options) for variant in variants]
+                runs = [self._run(site, variant, work, time, progress, options) for variant in variants]
         p99_s = target_s(runs, options["target_p99"])
         if len(runs) == 1:
             self._show(runs[0].result, options["json"])
@@ -93,6 +93,8 @@ class Command(SiteCommand):
             self._write_report(runs, p99_s, options)
         if options["faults"] and not all(run.is_complete for run in runs):
             self.stderr.write(_("This run went wrong. Repeat it with --faults --seed %(seed)d.") % options)
+        if violations := sum(len(run.result["violations"]) for run in runs):
+            raise CommandError(_("Violations found: %(count)d.") % {"count": violations})
 
     def _check_report_path(self, path: Path, inputs: Sequence[Path]) -> None:
         """Before the runs, which may take long."""
@@ -110,15 +112,15 @@ class Command(SiteCommand):
 
     def _run(
         self,
-        rig: ScratchSite,
+        site: ScratchSite,
         variant: tuple[str, int],
         work: OrderFile | bytes,
         time: clock.VirtualClock,
         progress: Progress,
         options: dict[str, Any],
-    ) -> Run:
+    ) -> Trial:
         time.time = START
-        floor = rig.set_up(*variant)
+        floor = site.set_up(*variant)
         arrivals = TaskArrivals(work) if isinstance(work, bytes) else OrderArrivals(deepcopy(work))
         faults_end_at = (arrivals.to_come[-1].at if arrivals.to_come else 0) + FAULTS_GO_ON_S
         wire = FaultyWire(floor, Random(options["seed"]), faults_end_at) if options["faults"] else Wire(floor)
@@ -127,7 +129,7 @@ class Command(SiteCommand):
         bar = progress.add_task("{} × {}".format(*variant), total=len(arrivals.to_come))
         simulation.run(time, lambda: progress.update(bar, completed=finished.count()))
         result = summarise(simulation, arrivals)
-        return Run(*variant, result, busy_share(simulation, variant[1]), unfinished_over_time(simulation, arrivals))
+        return Trial(*variant, result, busy_share(simulation, variant[1]), unfinished_over_time(simulation, arrivals))
 
     def _show(self, result: dict[str, Any], as_json: bool) -> None:
         if as_json:
@@ -139,7 +141,7 @@ class Command(SiteCommand):
         for violation in violations:
             self.stdout.write(violation)
 
-    def _compare(self, runs: Sequence[Run], p99_s: float, as_json: bool) -> None:
+    def _compare(self, runs: Sequence[Trial], p99_s: float, as_json: bool) -> None:
         if as_json:
             each = [{"policy": run.policy, "vehicles": run.vehicles} | run.result for run in runs]
             verdict = {"target_p99_s": p99_s, "vehicles_needed": vehicles_needed(runs, p99_s)}
@@ -154,7 +156,7 @@ class Command(SiteCommand):
             console.print(table)
         self.stdout.write("\n".join([text.get(), *report.verdicts(runs, p99_s)]))
 
-    def _write_report(self, runs: Sequence[Run], p99_s: float, options: dict[str, Any]) -> None:
+    def _write_report(self, runs: Sequence[Trial], p99_s: float, options: dict[str, Any]) -> None:
         inputs = {"site": options["site"].name, "work": (options["orders"] or options["tasks"]).name}
         inputs |= {"faults": options["faults"], "seed": options["seed"], "has_target": bool(options["target_p99"])}
         try:

@@ -1,0 +1,32 @@
+"""What must hold of automatic outbound, by the due times in the site file and the stock on the floor."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from wes_core import clock
+from wes_core.events.models import Event
+from wes_site.simulator.floor import SimulatedFloor
+
+
+class DueStock:
+    def __init__(self, containers: Sequence[dict[str, Any]], floor: SimulatedFloor) -> None:
+        self.floor = floor
+        self._due_at = {
+            (container["code"], lot["sku"]): datetime.fromisoformat(lot["outbound_at"])
+            for container in containers
+            for lot in container["stock"]
+            if "outbound_at" in lot
+        }
+
+    def _is_due(self, code: str) -> bool:
+        times = [self._due_at.get((code, sku)) for sku, _batch in +self.floor.stock[code]]
+        return bool(times) and all(time and time <= clock.now() for time in times)
+
+    def watch(self, events: Sequence[Event]) -> Iterator[str]:
+        for event in events:
+            if event.type == "automatic_outbound.task_created" and not self._is_due(event.data["container_code"]):
+                yield f"{event.data['container_code']} was sent out, but is not due"
+
+    def left_over(self, stored: Iterable[str]) -> Iterator[str]:
+        return (f"{code} is due, but was never sent out" for code in stored if self._is_due(code))
