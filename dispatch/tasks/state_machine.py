@@ -403,7 +403,7 @@ def on_given_up(work: Work, command: Command, outcome: Outcome, holding: str, re
     is_unwanted = step.unwanted or (request == Request.CANCEL and not step.is_return)
     was_asked = outcome == Outcome.CANCELED and (is_unwanted or request == Request.RETRY)
     if command.action in CARRYING:
-        alarm_kind = _where_is_the_load(work, command, holding, reason, was_asked)
+        alarm_kind = _locate_load(work, command, holding, reason, was_asked)
         if not (alarm_kind or holding or is_unwanted or work.load.left_at):
             alarm_kind = _try_another_device(work, command, was_asked)
     else:
@@ -420,7 +420,7 @@ def on_given_up(work: Work, command: Command, outcome: Outcome, holding: str, re
     advance(work)
 
 
-def _where_is_the_load(work: Work, command: Command, holding: str, reason: str, was_asked: bool) -> AlarmKind | None:
+def _locate_load(work: Work, command: Command, holding: str, reason: str, was_asked: bool) -> AlarmKind | None:
     """None: it is certain, and work may go on from there."""
     load, asked = work.load, command.message
     if load.left_at:
