@@ -52,7 +52,8 @@ def rows(prefix, *entries):
 
 def test_every_model_has_screens_that_show_text_as_text(plant, admin_client):
     inlined = {inline.model for screen in admin.site._registry.values() for inline in screen.inlines}
-    assert {model for model in OURS if not admin.site.is_registered(model)} <= inlined
+    meant_for_people = [model for model in OURS if model._meta.default_permissions]
+    assert {model for model in meant_for_people if not admin.site.is_registered(model)} <= inlined
     for model in filter(admin.site.is_registered, OURS):
         pages = [page_of(model, "changelist") + query for query in ("", "?q=TEA", "?q=" + "9" * 30)]
         pages += [page_of(model, "change", admin.utils.quote(row.pk)) for row in model.objects.order_by("pk")[:4]]
