@@ -76,9 +76,8 @@ def require_not_superseded(plan: Plan) -> None:
 def require_open(plan: Plan) -> None:
     require_not_superseded(plan)
     if plan.status == PlanStatus.CANCELED:
-        raise Conflict(
-            "plan_canceled", _("The plan %(plan)s is cancelled. A supervisor can reopen it.") % {"plan": plan}
-        )
+        message = _("The plan %(plan)s is cancelled. A supervisor can reopen it.")
+        raise Conflict("plan_canceled", message % {"plan": plan})
 
 
 @writing()
@@ -91,9 +90,8 @@ def delete(plan_ids: Collection[int]) -> None:
 
 def follow_lines() -> None:
     """Call after lines have changed. It leaves alone every line that was called or withdrawn, and the days past."""
-    for plan in Plan.objects.filter(
-        date__gte=today(), edited=False, status__in=[PlanStatus.NEW, PlanStatus.IN_PROGRESS]
-    ):
+    following = Plan.objects.filter(edited=False, status__in=[PlanStatus.NEW, PlanStatus.IN_PROGRESS])
+    for plan in following.filter(date__gte=today()):
         touched = plan.lines.filter(~Q(pace=Pace.NOT_CALLED) | Q(withdrawn=True)).values_list("line", flat=True)
         _set_lines(plan, active_lines(plan.line_type) | set(touched))
 

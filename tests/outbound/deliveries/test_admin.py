@@ -76,7 +76,8 @@ def test_a_plan_is_cancelled_and_reopened(open_vault, admin_client):
     admin_client.post(f"{page}/do/cancel/")
     vault.rest()
     assert (Plan.objects.get().status, set(vault.places(101, 102))) == ("CANCELED", {"S101", "S102"})
-    assert "is cancelled" in admin_client.post(f"{page}/do/lines/", {"line_nos": ["101"]}).text
+    refused = admin_client.post(f"{page}/do/lines/", {"line_nos": ["101"]})
+    assert (refused.status_code, PlannedLine.objects.count()) == (200, 2)
 
     admin_client.post(f"{page}/do/reopen/")
     vault.bring(101, 102)

@@ -170,9 +170,8 @@ class Shift:
 
     def _cancel_impossible_moves(self) -> bool:
         """A move to a slot that another container keeps waits for ever."""
-        for task in (
-            Task.objects.unfinished().filter(origin="", end_point__kind=Kind.STORAGE, request="").order_by("id")
-        ):
+        moves = Task.objects.unfinished().filter(origin="", end_point__kind=Kind.STORAGE, request="")
+        for task in moves.order_by("id"):
             occupant = Container.objects.filter(location=task.end_point_id).first()
             if occupant and not Task.objects.unfinished().filter(container=occupant).exists():
                 control.cancel(task.id, NAME)
