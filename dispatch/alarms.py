@@ -6,6 +6,7 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from dispatch.models import Task
+from warehouse.services.containers import lost_subject
 from wes_core.events.models import Alarm
 from wes_core.messages import StoredMessage, stored_message
 
@@ -116,10 +117,6 @@ def task_subject(task_id: int) -> str:
 
 def device_subject(code: str) -> str:
     return f"device:{code}"
-
-
-def lost_subject(code: str) -> str:
-    return f"lost:{code}"
 
 
 def about_lost(code: str, last_seen: str) -> Alarm:

@@ -9,7 +9,5 @@ class DispatchConfig(AppConfig):
 
     def ready(self) -> None:
         from dispatch import pg_maintenance
-        from dispatch.tasks import lost
 
-        lost.register()
         post_migrate.connect(pg_maintenance.set_up, sender=self)

@@ -54,6 +54,4 @@ def _send_off(batch: Batch, code: str, by: str) -> None:
     container = batch.inventory[code]
     if container.held:
         batch.journal.raise_alarm(alarms.about_held_removal(code, container.hold_reason))
-    if container.is_lost:
-        batch.journal.close_alarm(alarms.lost_subject(code))
     send_off(batch.inventory, code, by)

@@ -113,6 +113,9 @@ def _require_free(container: Container, busy: Collection[str]) -> None:
     require_inside(container)
     if container.code in busy:
         raise Conflict("container_busy", _("%(code)s has an unfinished task.") % {"code": container.code})
+    if container.is_lost:
+        message = _("Nobody knows where %(code)s is. Correct its place first.")
+        raise Conflict("container_lost", message % {"code": container.code})
 
 
 def _add(batch: Batch, new: NewTask) -> Work:

@@ -15,7 +15,7 @@ from dispatch.tasks.rules import planning
 from dispatch.tasks.state_machine import illegal
 from warehouse.models import Claim, Container
 from warehouse.services import floor
-from warehouse.services.containers import require_inside
+from warehouse.services.containers import lost_subject, require_inside
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict
 
@@ -121,7 +121,7 @@ def _put(batch: Batch, code: str, location: str, device_code: str, by: str) -> N
         floor.place_named(batch.floor, location)
     batch.inventory.move(code, location=location or None, device=device_code, by=by)
     batch.inventory[code].review_due = True
-    batch.journal.close_alarm(alarms.lost_subject(code))
+    batch.journal.close_alarm(lost_subject(code))
 
 
 @writing()

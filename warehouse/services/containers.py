@@ -181,6 +181,11 @@ def release(code: str, by: str) -> None:
             inventory.journal.record("container.released", container_code=code, by=by)
 
 
+def lost_subject(code: str) -> str:
+    """The subject of the alarm that stands while nobody knows where the container is."""
+    return f"lost:{code}"
+
+
 def send_off(inventory: Inventory, code: str, by: str) -> None:
     """The container leaves the building with all that is in it. The caller has checked that it may."""
     container = inventory[code]
@@ -188,5 +193,7 @@ def send_off(inventory: Inventory, code: str, by: str) -> None:
     inventory.journal.record(
         "container.removed", container_code=code, location=container.location_id, stock=stock, by=by
     )
+    if container.is_lost:
+        inventory.journal.close_alarm(lost_subject(code))
     inventory.empty(code)
     container.location_id, container.left_at, container.review_due = None, inventory.journal.now, True

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
-from dispatch.alarms import lost_subject
 from dispatch.tasks import state_machine
 from dispatch.tasks.batch import Batch, open_batch
 from dispatch.tasks.removal import tasks_handling
@@ -103,7 +102,6 @@ def _remove_containers(batch: Batch, order: Order, allocations: Sequence[Allocat
     for code in sorted(batch.inventory.codes):
         stock = batch.inventory.stock_in(code)  # Empty if it is recorded as gone already.
         if any(row.shipped_for == order.order_id or (code, row.sku, row.batch) in allocated for row in stock):
-            batch.journal.close_alarm(lost_subject(code))
             send_off(batch.inventory, code, by)
     for work in batch:
         if work.container.left_at or work.load.left_at:
