@@ -53,7 +53,7 @@ def play(db, monkeypatch):
     return play
 
 
-@pytest.mark.parametrize("seed", range(2, 8))
+@pytest.mark.parametrize("seed", range(1, 7))
 def test_a_shift_with_faults_keeps_every_promise(play, seed):
     assert play(seed) == [], f"Repeat it with: manage.py prove --seed {seed}"
 

@@ -182,7 +182,10 @@ def out_of_reach(moment: Moment) -> list[int]:
 
 
 def allocate_within_reach(allocation_keys: Sequence[int], moment: Moment) -> None:
-    stuck = reservations.allocations_by_key(allocation_keys)
+    codes = {one.container_id for one in reservations.allocations_by_key(allocation_keys)}
+    # A whole container goes with all that is in it, so it is given up as a whole.
+    whole = Q(container__any_of=codes, order__whole_containers=True)
+    stuck = list(_movable().filter(Q(id__any_of=allocation_keys) | whole))
     keys = {one.order_id for one in stuck}
     before = Proposal(keys, moment.site).units_in_reach()
     with transaction.atomic():
