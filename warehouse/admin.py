@@ -5,10 +5,11 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from warehouse.location_uses import uses_of
-from warehouse.models import Adjustment, Arrival, Block, Claim, Container, Location, Path, Stock
+from warehouse.models import Adjustment, Arrival, Block, Claim, Container, Kind, Location, Path, Stock
 from warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput
 from warehouse.services import blocks, containers, floor
 from warehouse.site import Site, change_site
@@ -30,6 +31,7 @@ from wes_core.adminkit import (
     state_filter,
 )
 from wes_core.api.serializers import validated
+from wes_core.errors import Conflict
 
 
 class LayoutAdmin(ServiceAdmin):
@@ -84,7 +86,7 @@ class StockInline(RecordsInline):
 
 class ArrivingStockInline(EntryInline):
     model = Stock
-    fields = ["sku", "batch", "qty"]
+    fields = ["sku", "batch", "qty", "outbound_at"]
 
 
 class AdjustForm(OperationForm):
@@ -120,7 +122,6 @@ class ContainerAdmin(CreatingAdmin):
     inlines = [StockInline]
     add_fields = ["code", "location"]
     add_inlines = [ArrivingStockInline]
-    autocomplete_fields = ["location"]
     operations = [
         Operation(
             "adjust",
@@ -154,8 +155,16 @@ class ContainerAdmin(CreatingAdmin):
             "ArrivalForm", (super().get_form(request, *args, **kwargs),), {"validate_unique": lambda form: None}
         )
 
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        entries = Location.objects.filter(kind=Kind.ENTRY).order_by("code")
+        hint = _("Containers arrive at an entry. To record those that stand in slots, import their stock.")
+        return super().formfield_for_foreignkey(db_field, request, queryset=entries, required=True, help_text=hint)
+
     def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> str:
-        containers.arrive([body := validated(ContainerInput(), values | {"stock": rows})])
+        body = validated(ContainerInput(), values | {"stock": rows})
+        if Container.objects.filter(code=body["code"], left_at=None).exists():
+            raise Conflict("container_inside", gettext("%(code)s is in the building already.") % body)
+        containers.arrive([body])
         return str(body["code"])
 
     @admin.display(description=_("on hold"), ordering="held")
@@ -203,7 +212,10 @@ class BlockAdmin(CreatingAdmin):
     operations = [Operation("lift", _("Lift the block"), lambda block, by: blocks.lift(block.id, by))]
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        form.instance.pk = blocks.place(validated(BlockInput(), form.cleaned_data), actor(request))[0].id
+        block, is_new = blocks.place(validated(BlockInput(), form.cleaned_data), actor(request))
+        if not is_new:
+            raise Conflict("already_blocked", gettext("%(place)s is blocked already.") % {"place": block})
+        form.instance.pk = block.id
 
 
 @admin.register(Claim)

@@ -31,7 +31,6 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 INSTALLED_APPS = [
     "unfold",
     "django.contrib.admin",
-    "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
@@ -43,6 +42,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "rest_framework",
     "wes_core",
+    "django.contrib.auth",  # After wes_core, which replaces two of its commands.
     "wes_core.events",
     "warehouse",
     "dispatch",

@@ -1,19 +1,26 @@
+import secrets
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from dispatch.fleet import tokens
 from dispatch.models import Controller
+from wes_core import idempotency
 from wes_core.accounts.models import Role, Token
+from wes_core.accounts.tokens import secret_from, token_for
 from wes_core.adminkit import ServiceAdmin
+from wes_core.errors import Conflict
 
 
 class TokenForm(forms.ModelForm):
+    # The secret follows from this, so that the second half of a double click can show what the first half made.
+    seed = forms.CharField(widget=forms.HiddenInput, required=False, initial=secrets.token_urlsafe)
     controllers = forms.MultipleChoiceField(
         label=_("Controllers"),
         required=False,
@@ -42,13 +49,28 @@ class TokenAdmin(ServiceAdmin):
         return ["name", "role"] if obj else []
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return self.fields if obj is None or obj.role == Role.DEVICE else ["name", "role"]
+        if obj is None:
+            return [*self.fields, "seed"]
+        return self.fields if obj.role == Role.DEVICE else ["name", "role"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        controllers, seed = form.cleaned_data["controllers"], form.cleaned_data["seed"]
         if change:
-            tokens.rebind(obj, form.cleaned_data["controllers"])
-        else:
-            obj.secret = tokens.issue(obj, form.cleaned_data["controllers"])
+            tokens.rebind(obj, controllers)
+            return
+        seed = seed or secrets.token_urlsafe()
+        obj.secret = secret_from(repr([request.session.session_key, seed, obj.name, obj.role, controllers]))
+        if token_for(f"Bearer {obj.secret}"):
+            return
+        # Or reloading the page would bring a revoked token back to life.
+        if (mark := idempotency.fingerprint(obj.secret)) in (issued := request.session.get("issued_tokens", [])):
+            raise Conflict("token_revoked", gettext("This form made a token that has been deleted. Open a new form."))
+        tokens.issue(obj, controllers, obj.secret)
+        request.session["issued_tokens"] = [*issued, mark]
+
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> None:
+        if obj.pk:  # A repeat has stored nothing.
+            super().log_addition(request, obj, message)
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
         page = {"title": _("The token of %(name)s") % {"name": obj.name}, "opts": self.opts, "secret": obj.secret}

@@ -12,10 +12,10 @@ from wes_core.errors import BadInput
 
 
 @writing()
-def issue(token: Token, controllers: Collection[str]) -> str:
+def issue(token: Token, controllers: Collection[str], secret: str = "") -> str:
     """Returns the secret. A device token that is made before any controller has nothing to be bound to."""
     token.controllers = _binding(token.role, controllers)
-    return issue_token(token)
+    return issue_token(token, secret)
 
 
 @writing()

@@ -16,6 +16,8 @@ class ExitRule(models.Model):
     )
     position = models.IntegerField(_("position"), default=0, help_text=_("The first rule that fits applies."))
 
+    logged_rows = ("shares",)
+
     class Meta:
         verbose_name = _("exit rule")
         verbose_name_plural = _("exit rules")
@@ -41,4 +43,4 @@ class ExitShare(models.Model):
         constraints = [models.UniqueConstraint(fields=["rule", "exit"], name="one_share_per_exit")]
 
     def __str__(self) -> str:
-        return self.exit_id
+        return f"{self.exit_id} · {self.weight}"

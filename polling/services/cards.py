@@ -17,6 +17,7 @@ from polling.rules.stops import ONLINE, STOPPED, Party, Switch
 from polling.services.ledger import Kind, Ledger, alarm_subject, open_ledger, stored_cards
 from polling.services.setup import current_configs, current_settings
 from wes_core import clock, idempotency
+from wes_core.audit import tracking
 from wes_core.db.locks import in_turns, parts_of, writing
 from wes_core.db.upsert import refuse_duplicates
 from wes_core.errors import BadInput, Conflict, NotFound
@@ -33,7 +34,8 @@ def store(entries: Sequence[dict[str, Any]]) -> int:
     refuse_duplicates(entry["iccid"] for entry in entries)
     new = 0
     for chunk in in_turns(parts_of(entries)):
-        with open_ledger([entry["iccid"] for entry in chunk]) as ledger:
+        iccids = [entry["iccid"] for entry in chunk]
+        with tracking.watching(IotCard.objects.filter(iccid__any_of=iccids)), open_ledger(iccids) as ledger:
             refuse_unknown_devices(chunk)
             for entry in chunk:
                 if card := ledger.cards.get(entry["iccid"]):

@@ -12,6 +12,7 @@ from warehouse.models import Adjustment, Arrival, Container, Kind
 from warehouse.services import floor
 from warehouse.services.inventory import Inventory
 from wes_core import clock, idempotency, limits
+from wes_core.audit import tracking
 from wes_core.db.locks import writing
 from wes_core.db.upsert import refuse_duplicates
 from wes_core.errors import BadInput, Conflict
@@ -98,6 +99,7 @@ def _admit(bodies: Sequence[dict[str, Any]]) -> list[Container]:
             inventory.fill(code, _merged(code, body["stock"]))
             inventory.journal.record("container.arrived", container_code=code, location=location, ref=body.get("ref"))
     floor.require_room(floor.layout(), {body["location"] for body in bodies})
+    tracking.added(inventory.containers)
     return list(inventory.containers)
 
 

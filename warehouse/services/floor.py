@@ -13,6 +13,7 @@ from warehouse.layout import Blocks, Layout, Link, Place
 from warehouse.location_uses import Need, require_free_to_change_kind, require_unused
 from warehouse.models import Block, Claim, Container, Kind, Location, Path
 from warehouse.site import Site, change_site, current_site
+from wes_core.audit import tracking
 from wes_core.db import bulk
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
@@ -145,14 +146,16 @@ def store_locations(entries: Sequence[dict[str, Any]]) -> None:
     require_free_to_change_kind(changing_kind(entries), Need.WORK)
     codes = [entry["code"] for entry in entries]
     require_room(after, [code for code in codes if code in before and after[code].capacity < before[code].capacity])
-    # Pairs may swap, and the database checks their uniqueness row by row.
-    Location.objects.filter(code__any_of=codes).exclude(behind=None).update(behind=None)
-    upsert_locations(entries)
+    with tracking.watching(stored := Location.objects.filter(code__any_of=codes)):
+        # Pairs may swap, and the database checks their uniqueness row by row.
+        stored.exclude(behind=None).update(behind=None)
+        upsert_locations(entries)
     layout_changed()
 
 
 def upsert_locations(entries: Sequence[dict[str, Any]]) -> None:
-    upsert_by_code(Location, entries, sticky=["enabled"])
+    with tracking.watching(Location.objects.filter(code__any_of=[entry["code"] for entry in entries])):
+        upsert_by_code(Location, entries, sticky=["enabled"])
 
 
 class PathChange(NamedTuple):
@@ -182,7 +185,7 @@ def path_changes(entries: Sequence[dict[str, Any]], places: Mapping[str, Place])
 def store_paths(changes: Sequence[PathChange]) -> None:
     """Call under the write lock, and then `layout_changed`."""
     wanted = {link[:2]: change.new for change in changes if (link := change.new or change.old)}
-    paths = bulk.Rows(Path.objects.filter(start__any_of={start for start, _end in wanted}))
+    paths = bulk.Rows(stored := Path.objects.filter(start__any_of={start for start, _end in wanted}))
     for path in [path for path in paths if (path.start_id, path.end_id) in wanted]:
         if link := wanted.pop((path.start_id, path.end_id)):
             path.one_way, path.length = link.one_way, link.length
@@ -190,7 +193,8 @@ def store_paths(changes: Sequence[PathChange]) -> None:
             paths.remove(path)
     for link in filter(None, wanted.values()):
         paths.add(Path(start_id=link.start, end_id=link.end, one_way=link.one_way, length=link.length))
-    paths.save()
+    with tracking.watching(stored):
+        paths.save()
 
 
 @writing()

@@ -12,4 +12,6 @@ def name_of(by: str) -> str:
     kind, _colon, name = by.partition(":")
     if kind == "token":
         return _("%(name)s (API token)") % {"name": name}
+    if kind == "command":
+        return _("%(name)s (command)") % {"name": name}
     return name if kind == "user" else by or "–"

@@ -1,9 +1,12 @@
 from typing import Any
 
 from django.apps import apps as installed
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission, User
+from django.contrib.sessions.models import Session
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from wes_core.accounts.groups import GROUPS, lowest_group
@@ -38,6 +41,14 @@ def let_members_log_in(instance: Any, action: str, reverse: bool, pk_set: Any, *
         User.objects.filter(pk__in=pk_set if reverse else [instance.pk]).update(is_staff=True)
         if pk_set and not reverse:
             instance.is_staff = True
+
+
+def end_sessions_of_inactive(instance: User, **signal: Any) -> None:
+    """Called before a user is saved. Django only ignores such sessions, so reactivating would revive a stolen one."""
+    if instance.pk and (not instance.is_active or User.objects.filter(pk=instance.pk, is_active=False).exists()):
+        sessions = Session.objects.filter(expire_date__gt=timezone.now())
+        theirs = [one.pk for one in sessions.iterator() if one.get_decoded().get(SESSION_KEY) == str(instance.pk)]
+        Session.objects.filter(pk__in=theirs).delete()
 
 
 def refuse_lockout(user: Any, permission: str) -> None:

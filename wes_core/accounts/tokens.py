@@ -4,8 +4,10 @@ import hashlib
 import secrets
 
 from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
 
 from wes_core.accounts.models import Token
+from wes_core.audit import tracking
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
 
@@ -16,12 +18,18 @@ def _digest(secret: str) -> str:
 
 
 @writing()
-def issue_token(token: Token) -> str:
+def issue_token(token: Token, secret: str = "") -> str:
     """Store the token and return its secret, which cannot be shown again."""
-    secret = f"wes_{secrets.token_urlsafe(32)}"
+    secret = secret or f"wes_{secrets.token_urlsafe(32)}"
     token.digest = _digest(secret)
     token.save()
+    tracking.added([token])
     return secret
+
+
+def secret_from(seed: str) -> str:
+    """The same for the same seed, which must hold 256 random bits that are stored nowhere."""
+    return f"wes_{salted_hmac('token', seed, algorithm='sha256').hexdigest()}"
 
 
 @prepared

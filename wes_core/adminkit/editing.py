@@ -5,20 +5,25 @@ from contextlib import nullcontext
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib import messages
 from django.contrib.admin import actions
 from django.contrib.admin.utils import flatten_fieldsets, unquote
 from django.db.models import CASCADE, ManyToOneRel, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 
 from wes_core import limits
 from wes_core.adminkit import preconditions
 from wes_core.adminkit.logged import LoggedAdmin
 from wes_core.adminkit.preconditions import Precondition, PreconditionFailed, Preconditions
+from wes_core.adminkit.wording import labels_of, with_labels
 from wes_core.db.locks import writing
 from wes_core.errors import Refusal
 
+USES_SHOWN = 20
 UNBOUND = {"data": None, "files": None}
 
 
@@ -58,13 +63,25 @@ class EditingAdmin(LoggedAdmin):
         if not (refusal := getattr(request, "refusal", None)):
             return form
 
+        labels = self._inline_labels(request, args[0] if args else None)
+
         def clean(self: Any) -> None:
             # A field that someone else changed shows its new value, so that saving again does not undo that.
             for name in self.fields.keys() & _outdated(request):
                 self.fields[name].bound_data = lambda data, initial: initial
-            raise forms.ValidationError(refusal.detail.splitlines())
+            raise forms.ValidationError(with_labels(refusal.detail, labels | labels_of(self)))
 
         return type(form.__name__, (form,), {"clean": clean})
+
+    def _inline_labels(self, request: HttpRequest, row: Any) -> dict[str, Any]:
+        """A service calls an inline's list by the name of its relation."""
+        labels = {}
+        for inline in self.get_inlines(request, row):
+            for field in inline.model._meta.concrete_fields:
+                labels[field.name] = field.verbose_name
+                if field.related_model is self.model:
+                    labels[field.remote_field.name] = inline.model._meta.verbose_name_plural
+        return labels
 
     def get_formset_kwargs(self, request: HttpRequest, obj: Any, inline: Any, prefix: str) -> dict[str, Any]:
         kwargs: dict[str, Any] = super().get_formset_kwargs(request, obj, inline, prefix)
@@ -88,6 +105,22 @@ class EditingAdmin(LoggedAdmin):
         except Refusal as refusal:
             messages.error(request, refusal.detail)
             return redirect(request.get_full_path())
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django blames permissions for records that nobody may delete. Those use this one, so name them as that."""
+        deleted, counts, lacking, protected = super().get_deleted_objects(objs, request)
+        pages = (
+            self.admin_site.get_model_admin(one) for one in apps.get_models() if self.admin_site.is_registered(one)
+        )
+        options = (page.opts for page in pages if getattr(page, "is_read_only", False))
+        kept = [
+            f"{capfirst(one.verbose_name_plural)}: {counts[one.verbose_name_plural]}"
+            for one in options
+            if one.verbose_name in lacking and not protected
+        ]
+        if len(uses := sorted(protected) or kept) > USES_SHOWN:
+            uses[USES_SHOWN:] = [_("and %(count)d more") % {"count": len(uses) - USES_SHOWN}]
+        return ([], {}, set(), uses) if uses else (deleted, counts, lacking, [])
 
     def _keys_of(self, request: HttpRequest, object_id: str) -> list[Any]:
         return [row.pk] if (row := self.get_object(request, unquote(object_id))) else []

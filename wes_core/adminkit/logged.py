@@ -1,5 +1,7 @@
 """Sends what Django's admin would log to the log of changes instead, with old and new values."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.contrib.admin.utils import flatten_fieldsets, unquote
@@ -11,7 +13,18 @@ from django.utils.translation import gettext_noop
 from unfold.admin import ModelAdmin
 
 from wes_core.accounts.actors import actor
-from wes_core.audit import changes, log
+from wes_core.audit import changes, log, tracking
+
+
+def tracked(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """For a page that changes records through services, and has no model form to log."""
+
+    @wraps(view)
+    def acting(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        with tracking.acting_as(actor(request)):
+            return view(request, *args, **kwargs)
+
+    return acting
 
 
 class LoggedAdmin(ModelAdmin):

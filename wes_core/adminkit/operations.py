@@ -12,6 +12,7 @@ from unfold import widgets
 
 from wes_core.accounts.actors import actor
 from wes_core.adminkit import preconditions
+from wes_core.adminkit.wording import labels_of, with_labels
 from wes_core.audit import log
 from wes_core.audit.changes import entered_in
 from wes_core.db.locks import writing
@@ -81,7 +82,7 @@ def attempt(request: HttpRequest, operation: Operation, find: Callable[[], Any],
                 row, operation.form(None, row), preconditions.token(facts), refusal.detail.splitlines()
             )
         except Refusal as refusal:
-            form.add_error(None, refusal.detail)
+            form.add_error(None, forms.ValidationError(with_labels(refusal.detail, labels_of(form))))
         return OperationResult(row, form, preconditions.token(facts))
 
 

@@ -11,6 +11,8 @@ from wes_core.adminkit.base import ServiceAdmin
 
 
 class ReadOnly:
+    is_read_only = True
+
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 

@@ -1,6 +1,7 @@
 """What the API's views and filters share."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
@@ -10,11 +11,13 @@ from django.http import Http404
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
+from rest_framework.request import Request
 from rest_framework.response import Response
 
 from wes_core import ids, limits
-from wes_core.api.access import UPSTREAM
+from wes_core.api.access import UPSTREAM, actor
 from wes_core.api.serializers import BoundedList, validated
+from wes_core.audit import tracking
 
 Store = Callable[[list[Any]], Sequence[Any]]  # Takes bodies, and returns the rows of those that were new.
 
@@ -29,6 +32,14 @@ class RecordViewSet(viewsets.ReadOnlyModelViewSet):
     roles = UPSTREAM
     shows_rows_as_created = False  # Or they are read again, with all that the queryset prefetches.
     lookup_value_regex = ".+"  # Order numbers and codes may hold slashes and dots.
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        with ExitStack() as self._until_answered:
+            return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self._until_answered.enter_context(tracking.acting_as(actor(request)))
 
     def get_object(self) -> Any:
         key = self.kwargs[self.lookup_url_kwarg or self.lookup_field]

@@ -1,4 +1,4 @@
-"""What a form changed, in the shape that the log stores. No secret gets past this module."""
+"""What a form or an import changed, in the shape that the log stores. No secret gets past this module."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -56,13 +56,17 @@ def _label(form: Any, name: str) -> str:
     return str(form.fields[name].label or pretty_name(name))
 
 
+def _new_secret(label: str) -> FieldChange:
+    return {"label": label, "new": {"word": gettext_noop("a new one, not shown")}}
+
+
 def _change(form: Any, name: str, with_old: bool) -> FieldChange | None:
     field, label = form.fields[name], _label(form, name)
     old, new = form.initial.get(name) if with_old else None, form.cleaned_data.get(name, form[name].data)
     if field.widget.is_hidden or name in ("DELETE", "password2", "usable_password"):
         return None
     if isinstance(field.widget, forms.PasswordInput) or name in SECRET_FIELDS:
-        return {"label": label, "new": {"word": gettext_noop("a new one, not shown")}} if new else None
+        return _new_secret(label) if new else None
     if isinstance(field, forms.ModelMultipleChoiceField):
         # Only what went and what came: a group has hundreds of permissions.
         old, new = [one for one in old or () if one not in new], [one for one in new if one not in (old or ())]
@@ -111,3 +115,24 @@ def deleted_values(row: Model, shown: Collection[str]) -> list[FieldChange]:
     fields = [field for field in row._meta.concrete_fields if field.name in shown and field.name not in SECRET_FIELDS]
     values = [(field, stored_value(field.name, field.value_from_object(row), field.choices)) for field in fields]
     return [{"label": str(field.verbose_name), "old": value} for field, value in values if value]
+
+
+def settings_of(row: Model) -> dict[str, Any]:
+    """What people may set on a record. A model names in `logged_rows` the related rows that count as part of it."""
+    fields = (field for field in row._meta.concrete_fields if field.editable or field.name in SECRET_FIELDS)
+    related = {name: [*map(str, getattr(row, name).order_by("pk"))] for name in getattr(row, "logged_rows", ())}
+    return {field.name: field.value_from_object(row) for field in fields} | related
+
+
+def between(row: Model, old: dict[str, Any], new: dict[str, Any]) -> list[FieldChange]:
+    """The differences between two results of `settings_of`."""
+
+    def change(field: Any) -> FieldChange:
+        name, choices = field.name, getattr(field, "choices", ())
+        label = str(field.verbose_name if field.concrete else field.related_model._meta.verbose_name_plural)
+        if name in SECRET_FIELDS:
+            return _new_secret(label)
+        before, after = (stored_value(name, values[name], choices) for values in (old, new))
+        return {"label": label, "old": before, "new": after}
+
+    return [change(row._meta.get_field(name)) for name in new if old[name] != new[name]]

@@ -5,17 +5,19 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from django.apps import apps
 from django.db.models import Model
 from django.utils import translation
 
-from wes_core import clock, limits
+from wes_core import clock
 from wes_core.audit.changes import FieldChange, stored_value
 from wes_core.audit.models import AuditEntry
+from wes_core.db import bulk
 from wes_core.db.locks import writing
 from wes_core.labels import EVENT_TYPES, FIELDS, RECORDS, label_of
 from wes_core.redaction import without_keys
 
-# The first of these fields that an event has says which record it is about.
+# An event is about the record that its type names, or else about the first of these that it has.
 _SUBJECTS = ("alarm_id", "block_id", "order_id", "task_id", "container_code", "iccid", "device_code")
 _is_in_action = ContextVar("is_in_action", default=False)
 
@@ -30,9 +32,9 @@ def _entry(by: str, label: Any, row: Model | None, changes: Sequence[FieldChange
 
 @translation.override(None)
 def note_each(by: str, label: Any, rows: Iterable[tuple[Model | None, Sequence[FieldChange]]]) -> None:
-    entries = [_entry(by, label, row, changes) for row, changes in rows]
-    with writing():
-        AuditEntry.objects.bulk_create(entries, batch_size=limits.BATCH)
+    if entries := [_entry(by, label, row, changes) for row, changes in rows]:
+        with writing():
+            bulk.insert(entries)
 
 
 def note(by: str, label: Any, row: Model | None = None, changes: Sequence[FieldChange] = ()) -> None:
@@ -53,15 +55,27 @@ def action(by: str, label: Any, row: Model | None = None, changes: Sequence[Fiel
 
 
 def note_events(events: Iterable[tuple[str, dict[str, Any]]]) -> None:
-    """Logs the events that name a user or a token, whichever page or call they came through."""
-    asked = [(kind, data) for kind, data in events if str(data.get("by")).startswith(("user:", "token:"))]
+    """Logs the events that name a user, a token or a command, whichever page or call they came through."""
+    asked = [(kind, data) for kind, data in events if str(data.get("by")).startswith(("user:", "token:", "command:"))]
     if asked and not _is_in_action.get():
         with translation.override(None):
-            AuditEntry.objects.bulk_create([_entry_of_event(kind, data) for kind, data in asked])
+            entries = [_entry_of_event(kind, data) for kind, data in asked]
+        _key_orders_by_row(entries)
+        bulk.insert(entries)
+
+
+def _key_orders_by_row(entries: Sequence[AuditEntry]) -> None:
+    """An event names an order by its number, and the order's page goes by the key of its row."""
+    if named := [entry for entry in entries if entry.model == RECORDS.get("order_id")]:
+        orders = apps.get_model(named[0].model).objects.filter(order_id__any_of={entry.name for entry in named})
+        keys = dict(orders.values_list("order_id", "pk"))
+        for entry in named:
+            entry.key = str(keys.get(entry.name, ""))
 
 
 def _entry_of_event(kind: str, data: dict[str, Any]) -> AuditEntry:
-    subject = next((name for name in _SUBJECTS if data.get(name)), None)
+    named = [name for name in _SUBJECTS if data.get(name)]
+    subject = min(named, key=lambda name: not name.startswith(kind.partition(".")[0]), default=None)
     details: list[FieldChange] = [
         {"label": label_of(FIELDS, name), "new": value}
         for name in data

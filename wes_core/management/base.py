@@ -6,6 +6,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.translation import gettext as _
 
+from wes_core.audit import tracking
 from wes_core.errors import Refusal
 from wes_core.versions import require_supported_servers
 
@@ -39,3 +40,11 @@ class SiteCommand(BaseCommand):
             raise CommandError(_("Redis cannot be used: %(cause)s") % {"cause": error}) from None
         except OperationalError as error:
             raise CommandError(_("The database cannot be used: %(cause)s") % {"cause": error}) from None
+
+
+class TrackedCommand(BaseCommand):
+    """What it does to records goes into the log of changes, under the command's name."""
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        with tracking.acting_as(f"command:{self.__module__.rpartition('.')[2]}"):
+            return super().execute(*args, **options)

@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 from dispatch.fleet import tokens
 from wes_core.accounts.models import Role, Token
 from wes_core.api.serializers import Code, validated
-from wes_core.management.base import SiteCommand
+from wes_core.management.base import SiteCommand, TrackedCommand
 
 
-class Command(SiteCommand):
+class Command(TrackedCommand, SiteCommand):
     help = _("Prints a new API token. Only its hash is stored.")
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 
 from outbound.management.options import add_format_options, read_order_file
 from outbound.orders.services.importing import import_orders
-from wes_core.management.base import SiteCommand
+from wes_core.management.base import SiteCommand, TrackedCommand
 
 
-class Command(SiteCommand):
+class Command(TrackedCommand, SiteCommand):
     help = _(
         "Reads orders from CSV or xlsx, a line to a row. An order with a bad row is refused, and the rest are taken."
     )

@@ -15,6 +15,7 @@ from warehouse.models import Kind
 from warehouse.services.floor import layout, place_named
 from warehouse.site import current_site
 from wes_core import idempotency, limits
+from wes_core.audit import tracking
 from wes_core.db import bulk
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
@@ -79,6 +80,7 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
             ]
         )
         journal.save()
+        tracking.added(orders)
     return orders
 
 

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from wes_core.api.access import SUPERVISORS
 from wes_core.api.serializers import validated
 from wes_core.api.views import RecordViewSet
+from wes_core.audit import tracking
 from wes_core.events.webhooks.models import Subscription
 from wes_core.events.webhooks.serializers import (
     ResentSerializer,
@@ -27,12 +28,14 @@ class Webhooks(RecordViewSet):
     @extend_schema(request=SubscriptionInput, responses={200: SubscriptionSerializer, 201: SubscriptionSerializer})
     def create(self, request: Request) -> Response:
         """It gets the events from now on. `url` makes a repeat harmless."""
-        subscription, is_new = subscriptions.subscribe(validated(SubscriptionInput(), request.data))
+        with tracking.watching(self.get_queryset()):
+            subscription, is_new = subscriptions.subscribe(validated(SubscriptionInput(), request.data))
         return Response(self.get_serializer(subscription).data, 201 if is_new else 200)
 
     def destroy(self, request: Request, webhook_id: str) -> Response:
         """Drops its deliveries too, sent or not."""
-        subscriptions.remove(self.get_object().pk)
+        with tracking.watching(self.get_queryset()):
+            subscriptions.remove(self.get_object().pk)
         return Response(status=204)
 
     @extend_schema(responses=WebhookDeliverySerializer(many=True))

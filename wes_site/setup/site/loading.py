@@ -1,33 +1,46 @@
 """The site file: each section's shape, and the service that loads it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from dispatch.fleet import services as fleet
 from dispatch.fleet.serializers import ControllerInput, DeviceInput
+from dispatch.models import Controller, Device, ExitRule
 from ordersync import sections as ordersync
+from ordersync.models import OrderSource
 from outbound.automatic import sections as automatic_outbound
+from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries import sections as deliveries
+from outbound.deliveries.models import DeliverySettings, Handcart, Line
 from polling import sections as polling
+from polling.models import PollingConfig, PollingSettings
 from warehouse.serializers import ContainerInput, LocationInput, PathInput, SettingsInput
 from warehouse.services import containers, floor
-from warehouse.site import change_site, current_site
+from warehouse.site import Site, change_site, current_site
 from wes_core.api.serializers import BoundedList, shorten, validated
+from wes_core.audit import tracking
 from wes_core.db.fields import validate_timezone
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict, Refusal
 from wes_core.events.services import record
 from wes_core.events.webhooks import sections as webhooks
+from wes_core.events.webhooks.models import Subscription
 from wes_core.sections import Section
 from wes_site.setup.site.long_lists import LongLists, naming_section
 
 AT_ONCE = 2000  # Rows.
+# Compared whole for the log of changes. The services of the long lists compare the rows of each part.
+SHORT_TABLES: Sequence[type[Model]] = (
+    *(Site, Controller, Device, ExitRule, AutomaticOutbound, DeliverySettings, Line, Handcart),
+    *(OrderSource, PollingSettings, PollingConfig, Subscription),
+)
 
 # In the order of loading: a section may refer to those above it.
 SECTIONS = {
@@ -75,8 +88,9 @@ class SiteLoad:
     def store(self, first: Callable[[], object] = lambda: None, last: Callable[[], object] = lambda: None) -> None:
         """Both are called under the write lock. `first` may still refuse."""
         with writing():
-            first()
-            self._store_first()
+            with tracking.watching(*(model._default_manager.all() for model in SHORT_TABLES)):
+                first()
+                self._store_first()
             if self.lists.rows_left <= AT_ONCE:
                 self.lists.store_the_rest()
                 last()

@@ -5,11 +5,11 @@ from django.core.management.base import CommandParser
 from django.utils.translation import gettext as _
 
 from wes_core.files import parse_json, read_bytes
-from wes_core.management.base import SiteCommand
+from wes_core.management.base import SiteCommand, TrackedCommand
 from wes_site.setup.site.loading import load_site
 
 
-class Command(SiteCommand):
+class Command(TrackedCommand, SiteCommand):
     help = _("Loads a site file, all or nothing. Loading again updates the configuration only.")
 
     def add_arguments(self, parser: CommandParser) -> None:
