@@ -1,9 +1,11 @@
 """A record's History page has what imports, the API and commands did to it."""
 
 import json
+from importlib import import_module
 from io import StringIO
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management import call_command
 
@@ -117,3 +119,11 @@ def test_commands_that_give_access_are_logged(db, history, monkeypatch):
         "createsuperuser (command) Added User: root",
         "changepassword (command) Set a new password User: root",
     ]
+
+
+def test_entries_that_an_earlier_release_keyed_by_order_number_reach_the_history(plant, history):
+    plant.call("POST", "/orders", {"order_id": "SO-1", "lines": [{"sku": "TEA", "qty": 1}]})
+    plant.call("POST", "/orders/SO-1/cancel")
+    AuditEntry.objects.exclude(action="Added").update(key="SO-1")
+    import_module("outbound.migrations.0006_key_logged_orders_by_row").key_by_row(apps, None)
+    assert len(history(Order, Order.objects.get().pk)) == 2
