@@ -128,7 +128,7 @@ def test_a_supervisor_pans_zooms_searches_and_clicks(server, page):
     page.locator("#details").get_by_role("link", name="Pause").click()
     page.get_by_role("dialog").get_by_role("button", name="Pause").click()
     expect(page.locator("#devices li").first).to_have_text("V1paused")
-    expect(page.locator("#details")).to_contain_text("Paused by user:admin")
+    expect(page.locator("#details")).to_contain_text("Paused by admin")
 
     page.get_by_role("searchbox").fill("tea")
     page.keyboard.press("Enter")
@@ -140,7 +140,7 @@ def test_a_supervisor_pans_zooms_searches_and_clicks(server, page):
     page.get_by_role("button", name="Save", exact=True).click()
     eventually(lambda: server.all("/blocks"))
     page.goto(f"{server.address}/#kind=location&code=U1")
-    expect(page.locator("#details")).to_contain_text("U1 was blocked by user:admin")
+    expect(page.locator("#details")).to_contain_text("U1 was blocked by admin")
 
     page.get_by_role("button", name="简体中文").click()
     expect(page.locator("html")).to_have_attribute("lang", "zh-hans")

@@ -23,7 +23,7 @@ def test_workers_keep_to_the_limit_and_a_supervisor_works_a_card(server, carrier
         expect(page.get_by_text(f"{label}: accepted.")).to_be_visible()
         eventually(lambda status=status: server.get(f"/cards/{A}")["network_status"] == status)
         page.reload()
-    expect(page.get_by_text("user:admin asked to stop it.")).to_be_visible()
+    expect(page.get_by_text("admin asked to stop it.")).to_be_visible()
     page.get_by_role("link", name="Show all").click()
     expect(page.get_by_text("Stopped: a person stopped it.")).to_be_visible()
 

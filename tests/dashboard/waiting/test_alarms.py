@@ -78,12 +78,12 @@ def test_an_alarm_is_acknowledged_by_name_and_closes_when_its_cause_is_cleared(o
     assert len(plant.events("alarm.raised")) == 1
     offers = desk.offers("/alarms")
     desk.do(offers["acknowledge"])
-    assert "Acknowledged by user:mei" in desk.text("/alarms") and plant.alarms() == ["load_on_device"]
+    assert "Acknowledged by mei" in desk.text("/alarms") and plant.alarms() == ["load_on_device"]
     desk.do(offers["retry-task"])
     assert "no longer needed" in desk.attempt(offers["retry-task"]).content.decode()
     plant.run_until(lambda: plant.status(task) == "COMPLETED")
     assert "No alarm is open. Recently closed" in desk.text("/alarms")
-    assert "The alarm was acknowledged. (user:mei)" in desk.text(f"/tasks/{task}")
+    assert "The alarm was acknowledged. · mei" in desk.text(f"/tasks/{task}")
 
 
 def test_alarms_with_one_root_cause_are_shown_as_one(open_plant, desk):

@@ -44,5 +44,5 @@ def test_a_supervisor_follows_a_blocked_order_to_its_cause_and_fixes_it(server, 
     server.post(f"/cards/{A}/stop")
     page.goto(f"{server.address}/alarms")
     page.get_by_role("link", name="Acknowledge").click()
-    expect(page.locator("#closed-alarms")).to_contain_text("user:admin")
+    expect(page.locator("#closed-alarms")).to_contain_text("admin")
     assert "Traceback" not in server.log

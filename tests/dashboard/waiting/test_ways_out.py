@@ -5,6 +5,7 @@ import pytest
 from outbound.orders.services import holds
 from tests.dashboard.test_handheld import Picker, by_hand
 from tests.dashboard.waiting.support import actions, root, why
+from tests.outbound.test_shipments import arrive_after
 from tests.support.sites import empties, find, hall, lot
 from wes_core import clock
 from wes_core.events.models import Event
@@ -157,3 +158,25 @@ def test_every_registered_event_reads_as_words_in_a_timeline(open_plant, desk, l
     assert [
         name for name in [*EVENT_TYPES, "brand.new_kind", "container_code", "missing_qty"] if name in timeline
     ] == []
+
+
+def test_an_order_whose_container_arrived_on_hold_offers_to_release_it(open_plant, desk):
+    plant = open_plant(hall([lot("TEA", 10)]))
+    arrive_after(plant, "/containers/C1/hold")
+    desk.fix(why(plant, "orders/SO-1"), "release-container")
+    plant.run_until(lambda: plant.outcome("SO-1")[0] == "COMPLETED")
+
+
+def test_an_order_whose_container_is_kept_for_another_picker_leads_to_its_own(open_plant):
+    skus = ["TEA", "OIL", "RICE", "SALT"]
+    site = hall(*([lot(sku, 10)] for sku in skus), stations=2)
+    find(site, "locations", "ST2")["capacity"] = 1
+    plant = open_plant(site)
+    plant.post("/site/pause")
+    plant.post("/devices/H1/pause")
+    for sku in skus:
+        plant.order(sku, end_point="ST2", **{sku: 1})
+    plant.order("SO-1", end_point="ST1", SALT=1)
+    plant.run(2)
+    assert "C4" not in [task["container_code"] for task in plant.all("/tasks")]
+    assert actions(why(plant, "orders/SO-1")) == ["resume-device"]

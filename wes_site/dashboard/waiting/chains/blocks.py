@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.fleet.rules.devices import AGV
 from warehouse.models import Block
+from wes_core.accounts.actors import name_of
 from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.links import NEXT_PASS, ChainLink, ChainNode, cleared
 from wes_site.dashboard.waiting.fixes.offers import Fix
@@ -69,5 +70,5 @@ def block(facts: Facts, node: ChainNode) -> ChainLink:
         template = _("%(what)s was blocked by %(by)s: %(reason)s")
     else:
         template = _("%(what)s was blocked by %(by)s.")
-    values = {"what": found, "by": found.by, "reason": found.reason}
+    values = {"what": found, "by": name_of(found.by), "reason": found.reason}
     return ChainLink(node, "blocked", template, values, fixes=[Fix("lift-block", found.id)])

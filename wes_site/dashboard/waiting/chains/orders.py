@@ -79,11 +79,13 @@ def _for_container(facts: Facts, node: ChainNode, code: str, destination: str | 
     values, template = {"load": code, "place": destination}, _("Order %(code)s waits for %(load)s.")
     if code in facts.task_of:
         return ChainLink(node, "needs", template, values, ChainNode("container", code))
+    if (holder := facts.containers.get(code)) and holder.held:
+        return ChainLink(node, "needs", template, values, ChainNode("hold", code))
     if not destination:
         return ChainLink(
             node, "no_station", _("Order %(code)s has no station to be picked at."), then=ChainNode("stations")
         )
-    if closed := _why_closed(facts, destination):
+    if closed := _why_closed(facts, destination) or _absent_picker(facts, destination):
         return ChainLink(node, "needs", _("Order %(code)s goes to %(place)s."), values, closed)
     if trips := facts.trips_to[destination]:
         template = _("Order %(code)s waits for %(load)s, which is sent for when the queue for %(place)s has room.")
@@ -95,6 +97,11 @@ def _why_closed(facts: Facts, code: str) -> ChainNode | None:
     if not (place := facts.floor.unblocked.places.get(code)) or facts.floor[code].enabled:
         return None
     return blocks.closing(facts, code) if place.enabled else ChainNode("location", code, "disabled")
+
+
+def _absent_picker(facts: Facts, station: str) -> ChainNode | None:
+    pickers = [one.code for one in facts.devices.values() if one.type == DeviceType.HANDHELD and station in one.serves]
+    return ChainNode("device", pickers[0]) if pickers and all(map(facts.is_stuck, pickers)) else None
 
 
 def stations(facts: Facts, node: ChainNode) -> ChainLink:

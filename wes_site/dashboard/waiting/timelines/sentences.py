@@ -60,7 +60,12 @@ LABELS: dict[str, dict[Any, Any]] = {
     "action": dict(Action.choices),
     "outPace": dict(Pace.choices),
 }
-REASONS = {"count": _("a count"), "short_pick": _("a short pick"), "already_shipped": _("already shipped")}
+REASONS = {
+    "count": _("a count"),
+    "short_pick": _("a short pick"),
+    "already_shipped": _("already shipped"),
+    "picked_twice": _("a pick that was made twice"),
+}
 # The page shows these beside the sentence, or they mean nothing to a reader.
 LEFT_OUT = ("by", "ref", "source_order_no")
 
