@@ -5,9 +5,17 @@ from typing import Any
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from outbound.deliveries.models import DELIVERY_NO, DeliverySettings, Line, LineType, Pace, Plan, PlannedLine
+from outbound.deliveries.models import DELIVERY_NO, DeliverySettings, Handcart, Line, LineType, Pace, Plan, PlannedLine
 from wes_core import limits
 from wes_core.api.serializers import BoundedList, Code, Input, ModelInput, optional_code
+
+
+class HandcartInput(ModelInput):
+    code = Code(source="container_id")
+
+    class Meta:
+        model = Handcart
+        fields = ["code", "note"]
 
 
 class LineInput(ModelInput):

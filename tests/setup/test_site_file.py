@@ -4,7 +4,7 @@ from django.db import transaction
 
 from outbound.deliveries.models import Line
 from tests.setup.desk import digest_in
-from tests.support.sites import hall, lot, tower
+from tests.support.sites import empties, hall, lot, tower
 from warehouse.models import Container, Location, Path
 from warehouse.services.floor import layout_changed
 from wes_core import clock
@@ -64,6 +64,15 @@ def test_loading_an_export_where_it_came_from_keeps_secrets_and_absent_handcarts
     assert "hush" not in page
     assert (Line.objects.get().handcart_id, Container.objects.get().location_id) == ("C1", None)
     assert Subscription.objects.values_list("secret", "enabled").get() == (WEBHOOK_SECRET, True)
+
+
+def test_spare_handcarts_and_notes_are_exported_and_a_load_without_them_keeps_them(desk):
+    carts = [{"code": "C1", "note": "Left wheel sticks"}, {"code": "C2", "note": ""}]
+    load_site(empties(2) | {"handcarts": carts, "lines": [{"line_no": "101", "line_type": "atm", "handcart": "C1"}]})
+    load_site({"handcarts": [{"code": "C1"}]})
+
+    assert json.loads(desk.download("site.json"))["handcarts"] == carts
+    assert "no container C9" in desk.causes("site", json.dumps({"handcarts": [{"code": "C9"}]}))[0]
 
 
 def test_a_container_on_a_vehicle_is_written_at_the_place_kept_for_it(open_plant, desk):

@@ -17,6 +17,17 @@ from wes_core.errors import BadInput, Conflict
 
 
 @writing()
+def load_handcarts(entries: Sequence[dict[str, Any]]) -> None:
+    """A cart whose entry has no note keeps its own."""
+    codes = [entry["container_id"] for entry in entries]
+    refuse_duplicates(codes)
+    _require_containers(codes)
+    Handcart.objects.bulk_create([Handcart(container_id=code) for code in codes], ignore_conflicts=True)
+    noted = [Handcart(**entry) for entry in entries if "note" in entry]
+    Handcart.objects.bulk_create(noted, update_conflicts=True, update_fields=["note"], unique_fields=["container"])
+
+
+@writing()
 def load_lines(entries: Sequence[dict[str, Any]]) -> None:
     """A line that was called keeps its progress, and the cart that it was called with."""
     codes = [entry["code"] for entry in entries]

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 from django.db.models import Model
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy as lazy
+from django.utils.translation import gettext_lazy
 
 from dispatch.models import Controller, Device, ExitRule, ExitShare
 from ordersync.models import OrderSource
 from outbound.automatic.models import AutomaticOutbound
-from outbound.deliveries.models import DeliverySettings, Line
+from outbound.deliveries.models import DeliverySettings, Handcart, Line
 from polling.models import IotCard, PollingConfig, PollingSettings
 from warehouse.models import Claim, Container, Kind, Location, Path, Stock
 from warehouse.serializers import StockInput
@@ -88,7 +88,7 @@ class Export:
         places = {code: place for code in inside if (place := inside[code] or kept.get(code))}
         taken = Counter([*places.values(), *(place for _code, place in claims)])
         free = (slot.code for slot in layout().unblocked.slots if not taken[slot.code])
-        carts = set(Line.objects.exclude(handcart=None).values_list("handcart", flat=True))
+        carts = set(Handcart.objects.values_list("container", flat=True))
         for code in sorted(carts - places.keys()):
             if slot := next(free, None):
                 places[code] = slot
@@ -113,6 +113,9 @@ class Export:
         row = _one(AutomaticOutbound)
         return {"Enable": row.enabled, "CheckIntervalSeconds": row.interval_s, "TargetAddresses": targets}
 
+    def handcarts(self, section: str) -> list[dict[str, Any]]:
+        return [one for one in self.listed(section) if one["code"] in self.places]
+
     def lines(self, section: str) -> list[dict[str, Any]]:
         entries = self.listed(section)
         return [one if one.get("handcart") in self.places else one | {"handcart": None} for one in entries]
@@ -135,22 +138,23 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "timezone": Part(lazy("Time zone"), [Site], lambda export, section: current_site().timezone),
-    "settings": Part(lazy("Site settings"), [Site], Export.single),
-    "locations": Part(lazy("Locations"), [Location]),
-    "paths": Part(lazy("Paths"), [Path], key=("from", "to")),
-    "controllers": Part(lazy("Controllers"), [Controller]),
-    "devices": Part(lazy("Devices"), [Device], Export.devices),
-    "containers": Part(lazy("Containers"), [Container], Export.containers),
+    "timezone": Part(gettext_lazy("Time zone"), [Site], lambda export, section: current_site().timezone),
+    "settings": Part(gettext_lazy("Site settings"), [Site], Export.single),
+    "locations": Part(gettext_lazy("Locations"), [Location]),
+    "paths": Part(gettext_lazy("Paths"), [Path], key=("from", "to")),
+    "controllers": Part(gettext_lazy("Controllers"), [Controller]),
+    "devices": Part(gettext_lazy("Devices"), [Device], Export.devices),
+    "containers": Part(gettext_lazy("Containers"), [Container], Export.containers),
     "AutoOutboundTask": Part(
-        lazy("Automatic outbound and exit rules"), [AutomaticOutbound, ExitRule], Export.automatic_outbound
+        gettext_lazy("Automatic outbound and exit rules"), [AutomaticOutbound, ExitRule], Export.automatic_outbound
     ),
-    "delivery": Part(lazy("Delivery settings"), [DeliverySettings], Export.single),
-    "lines": Part(lazy("Delivery lines"), [Line], Export.lines, ("line_no",)),
-    "order_sources": Part(lazy("Order sources"), [OrderSource]),
-    "polling": Part(lazy("Polling settings"), [PollingSettings, PollingConfig], Export.polling),
-    "cards": Part(lazy("SIM cards"), [IotCard], key=("iccid",)),
-    "webhooks": Part(lazy("Webhooks"), [Subscription], Export.webhooks, ("url",)),
+    "delivery": Part(gettext_lazy("Delivery settings"), [DeliverySettings], Export.single),
+    "handcarts": Part(gettext_lazy("Handcarts"), [Handcart], Export.handcarts),
+    "lines": Part(gettext_lazy("Delivery lines"), [Line], Export.lines, ("line_no",)),
+    "order_sources": Part(gettext_lazy("Order sources"), [OrderSource]),
+    "polling": Part(gettext_lazy("Polling settings"), [PollingSettings, PollingConfig], Export.polling),
+    "cards": Part(gettext_lazy("SIM cards"), [IotCard], key=("iccid",)),
+    "webhooks": Part(gettext_lazy("Webhooks"), [Subscription], Export.webhooks, ("url",)),
 }
 
 

@@ -27,7 +27,7 @@ from wes_site.setup.views.pages import admin_page, uploaded
 ONLY_CHANGED = ("site", "automaticoutbound", "deliverysettings", "pollingsettings")
 REPLACED = ("path", "exitrule")
 LOADS = ("site.loaded", "table.imported")
-WITH_NOTES = ("controllers", "lines", "order_sources", "webhooks")
+WITH_NOTES = ("controllers", "handcarts", "lines", "order_sources", "webhooks")
 
 
 def _visible(user: Any) -> list[str]:
