@@ -16,12 +16,15 @@ labels.register(
         "site.paused": _("Site paused"),
         "site.resumed": _("Site resumed"),
         "stock.adjusted": _("Stock adjusted"),
+        "stock.dates_changed": _("Stock dates changed"),
     },
     alarms={
         "location_check": _("Location needs a check"),
     },
     fields={
         "batch": _("batch"),
+        "outbound_at": _("due out"),
+        "received_at": _("received"),
         "block_id": _("block"),
         "container_code": _("container"),
         "delta": _("change"),

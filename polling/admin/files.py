@@ -12,13 +12,20 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.timezone import get_current_timezone
 from django.utils.translation import gettext_lazy as _
-from unfold.widgets import UnfoldAdminFileFieldWidget, UnfoldAdminSelectWidget
+from unfold.widgets import (
+    UnfoldAdminFileFieldWidget,
+    UnfoldAdminIntegerFieldWidget,
+    UnfoldAdminSelectWidget,
+    UnfoldAdminTextInputWidget,
+)
 
 from dispatch.models import Device
 from polling.files import reading, writing
 from polling.services import cards
 from wes_core.adminkit import ServiceAdmin, actor
 from wes_core.errors import Refusal
+from wes_core.spreadsheets.dates import DATE_ORDERS
+from wes_core.spreadsheets.sheets import FileOptions
 from wes_core.spreadsheets.writing import XLSX
 
 LIST = "admin:polling_iotcard_changelist"
@@ -39,8 +46,22 @@ class ImportForm(forms.Form):
     date_order = forms.ChoiceField(
         label=_("Dates such as 01/02/2026"),
         required=False,
-        choices=[("", _("Tell from the file")), ("dmy", _("Day first (dmy)")), ("mdy", _("Month first (mdy)"))],
+        choices=[("", _("Tell from the file")), *DATE_ORDERS.items()],
         widget=UnfoldAdminSelectWidget,
+    )
+    sheet = forms.CharField(
+        label=_("Sheet"),
+        required=False,
+        help_text=_("Its name, if several sheets have cards."),
+        widget=UnfoldAdminTextInputWidget,
+    )
+    header_row = forms.IntegerField(
+        label=_("Header row"),
+        required=False,
+        min_value=1,
+        max_value=1000,
+        help_text=_("Left empty, it is told from the file."),
+        widget=UnfoldAdminIntegerFieldWidget,
     )
 
 
@@ -60,14 +81,17 @@ def import_view(admin: ServiceAdmin, request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "admin/polling/import.html", context)
 
 
-def _import(request: HttpRequest, file: Any, encoding: str, date_order: str) -> None:
+def _import(request: HttpRequest, file: Any, **given: Any) -> None:
     devices = set(Device.objects.values_list("code", flat=True))
-    entries, unread = reading.read_cards(file.read(), get_current_timezone(), devices, encoding, date_order)
+    options = FileOptions(**{name: value for name, value in given.items() if value})
+    entries, table = reading.read_cards(file.read(), get_current_timezone(), devices, options)
     new = cards.import_cards(entries, actor(request))
     messages.success(
         request, _("Cards added: %(new)d. Known already: %(known)d.") % {"new": new, "known": len(entries) - new}
     )
-    if unknown := [title for title in unread if title not in writing.STATE]:
+    for note in table.notes:
+        messages.warning(request, note)
+    if unknown := [title for title in table.unused_columns if title not in writing.STATE]:
         messages.warning(request, _("These columns were not read: %(titles)s.") % {"titles": ", ".join(unknown[:20])})
 
 

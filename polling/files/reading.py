@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from datetime import tzinfo
 from typing import Any
 
@@ -11,10 +11,12 @@ from django.utils.translation import gettext as _
 from polling.adapters.http import STATUSES
 from polling.rules.stops import ONLINE, STOPPED
 from polling.serializers import CardInput
-from wes_core.api.serializers import SHOWN_FAULTS, shorten, validated
-from wes_core.errors import BadInput, Refusal
+from wes_core.api.serializers import SHOWN_FAULTS
+from wes_core.errors import BadInput
 from wes_core.spreadsheets import cells
-from wes_core.spreadsheets.sheets import Columns, Row, read_table
+from wes_core.spreadsheets.dates import Dates
+from wes_core.spreadsheets.headers import Columns
+from wes_core.spreadsheets.sheets import FileOptions, Row, Table, read_table
 
 FIELDS = CardInput.Meta.fields
 COLUMNS = Columns({name: name for name in FIELDS}, ["iccid"])
@@ -37,7 +39,7 @@ def _status(cell: Any) -> int:
 
 
 def _megabytes(cell: Any) -> float:
-    if isinstance(cell, float):
+    if isinstance(cell := cells.unformatted(cell), float):
         return cell
     # Three digits after the mark may be thousands, which `whole_number` tells the user about.
     if re.fullmatch(r"\d+[.,](\d{1,2}|\d{4,})|0[.,]\d+|\d([.,]\d+)?[Ee][+-]?\d+", str(cell)):
@@ -46,8 +48,8 @@ def _megabytes(cell: Any) -> float:
 
 
 class _RowReader:
-    def __init__(self, dates: cells.Dates, devices: Collection[str]) -> None:
-        self.shapes, self.devices = CardInput().fields, devices
+    def __init__(self, titles: Mapping[str, str], dates: Dates, devices: Collection[str]) -> None:
+        self.titles, self.shapes, self.devices = titles, CardInput().fields, devices
         self.first_rows: dict[str, int] = {}
         self.readers: dict[str, Callable[[Any], Any]] = {
             "iccid": _iccid,
@@ -60,18 +62,14 @@ class _RowReader:
         }
 
     def read(self, row: Row) -> dict[str, Any]:
-        if row.overflows:
-            raise ValueError(_("It has more cells than the header. Does a cell hold the separator without quotes?"))
+        cells.require_aligned(row)
         entry = {}
         for name, cell in row.cells.items():
             shape = self.shapes[name]
-            try:
-                if cell != "" or name == "iccid":
-                    entry[str(shape.source)] = validated(shape, self.readers[name](cell))
-                elif name in CLEARED:
-                    entry[str(shape.source)] = CLEARED[name]
-            except (ValueError, Refusal) as error:
-                raise ValueError(f"{name} = {shorten(repr(str(cell)))}: {error}") from None
+            if cell != "" or name == "iccid":
+                entry[str(shape.source)] = cells.read(self.titles[name], cell, self.readers[name], shape)
+            elif name in CLEARED:
+                entry[str(shape.source)] = CLEARED[name]
         if (device := entry.get("device_id")) and device not in self.devices:
             raise ValueError(_("There is no device %(code)s.") % {"code": device})
         if (first := self.first_rows.setdefault(entry["iccid"], row.number)) != row.number:
@@ -80,11 +78,11 @@ class _RowReader:
 
 
 def read_cards(
-    content: bytes, zone: tzinfo, devices: Collection[str], encoding: str = "utf-8-sig", date_order: str = ""
-) -> tuple[list[dict[str, Any]], list[str]]:
-    """Returns the entries and the columns that were not read. One bad row refuses the file."""
-    table = read_table(content, COLUMNS, encoding)
-    reader = _RowReader(cells.Dates(table.rows, "package_expires_at", zone, date_order), devices)
+    content: bytes, zone: tzinfo, devices: Collection[str], options: FileOptions
+) -> tuple[list[dict[str, Any]], Table]:
+    """Returns the entries, and the table that they came from. One bad row refuses the file."""
+    table = read_table(content, COLUMNS, options)
+    reader = _RowReader(table.titles, Dates(table.rows, "package_expires_at", zone, options.date_order), devices)
     entries, faults = [], []
     for row in table.rows:
         try:
@@ -95,4 +93,4 @@ def read_cards(
                 break
     if faults:
         raise BadInput("invalid", "\n".join(faults))
-    return entries, table.unused_columns
+    return entries, table

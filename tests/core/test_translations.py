@@ -1,3 +1,4 @@
+import ast
 import re
 import shutil
 import subprocess
@@ -69,6 +70,45 @@ def test_every_marked_text_is_in_the_catalogue(tmp_path):
     assert sorted(marked - {key(entry) for entry in entries()}) == [], "Run make messages, and translate these."
 
 
+MARKERS = {"_", "gettext", "gettext_lazy", "gettext_noop", "ngettext", "ngettext_lazy", "pgettext", "pgettext_lazy"}
+
+
+def hidden_from_extraction(source, known):
+    """Extraction goes by the function's name, and takes only a literal text."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.alias(name=name, asname=str(alias)) if name in MARKERS and alias != "_":
+                yield alias
+            case ast.Assign(targets=[ast.Name(id=alias)], value=ast.Name(id=name) | ast.Attribute(attr=name)):
+                if name in MARKERS and alias != "_":
+                    yield alias
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[first, *_]) if name in MARKERS:
+                is_unknown = isinstance(first, ast.Constant) and first.value not in known
+                if is_unknown or isinstance(first, ast.JoinedStr | ast.BinOp | ast.IfExp):
+                    yield ast.unparse(first)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from django.utils.translation import gettext_lazy as lazy",
+        "t = translation.gettext",
+        "_(f'{n} left')",
+        "_('New')",
+    ],
+)
+def test_each_way_of_hiding_a_text_is_found(source):
+    assert list(hidden_from_extraction(source, known=()))
+
+
+def test_no_text_is_hidden_from_extraction():
+    known = {text for entry in entries() for text in (entry.msgid, entry.msgctxt)}
+    packages = [marker.parent for marker in ROOT.glob("*/__init__.py") if marker.parent.name != "tests"]
+    modules = [module for package in packages for module in package.rglob("*.py")]
+    assert modules
+    assert [(one.name, text) for one in modules for text in hidden_from_extraction(one.read_text(), known)] == []
+
+
 def ask(plant, path, body=None):
     url, headers = f"/api/v1{path}", CHINESE | {"Authorization": f"Bearer {plant.tokens['supervisor']}"}
     if body is None:
@@ -116,6 +156,7 @@ def test_a_refusal_is_chinese_and_keeps_its_code(stranded):
     [
         ("/admin/dispatch/task/", ["任务", "待派发", "筛选条件", "C1"], ["In the pool", "Type to search"]),
         ("/waiting", ["需人工处理", "V1 已离线"], ["Needs someone", "is offline"]),
+        ("/admin/set-up/import/stock", ["导入库存"], ["Import stock", "A row for each SKU", "The oldest"]),
         ("/alarms", ["V1 的心跳已中断"], ["heartbeats"]),
     ],
 )

@@ -134,7 +134,7 @@ def test_dates_are_read_in_the_sites_time_zone(plant, run_import, written):
 
 def test_a_date_that_reads_two_ways_needs_a_word_or_another_row(plant, run_import):
     content = "order_id,sku,qty,created_at\nSO-1,TEA,1,01/02/2026 08:00\n"
-    with pytest.raises(CommandError, match="Row 2: in 01/02/2026 08:00, does the day or the month come first"):
+    with pytest.raises(CommandError, match=r"Row 2: 01/02/2026 08:00 could be any of 2026-02-01 \(dmy\), 2026-01-02"):
         run_import(content)
     run_import(content, "--date-order", "mdy")
     run_import(content.replace("SO-1", "SO-2") + "SO-3,TEA,1,25/02/2026 08:00\n")
@@ -175,3 +175,88 @@ def test_a_file_that_cannot_be_read_names_the_cause_and_adds_nothing(plant, run_
     with pytest.raises(CommandError, match=cause):
         run_import(content, *options)
     assert orders(plant) == {}
+
+
+TEA, CUP, POT = ("TEA", 1, None), ("CUP", 2, None), ("POT", 4, None)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "A,TEA,1\n,CUP,2\nB,POT,4\n",
+        "A,TEA,1\n〃,CUP,2\nB,POT,4\n",
+        "A,,\n,TEA,1\n,CUP,2\nB,,\n,POT,4\n",
+        "A,TEA,1\n,CUP,2\n,,3\nB,POT,4\n,Total,7\n",
+        "A,TEA,1\nA,CUP,2\nB,POT,4\n,,7\n",
+    ],
+)
+def test_an_order_is_whole_however_its_rows_are_grouped(plant, run_import, rows):
+    assert run_import(f"order_id,sku,qty\n{rows}")[0] == "Orders: 2 imported, 0 already there, 0 refused."
+    assert orders(plant) == {"A": [TEA, CUP], "B": [POT]}
+
+
+@pytest.mark.parametrize(
+    ("rows", "taken"),
+    [
+        ("A,TEA,1\nA,OIL,1\n,CUP,2\nB,POT,4\n", ["C"]),
+        ("A,TEA,1\n\n,CUP,2\nB,POT,4\n", ["B", "C"]),
+        ("A,TEA,1,North\n,CUP,2,South\nB,POT,4\n", ["B", "C"]),
+        ("A,TEA,1\n#REF!,CUP,2\nB,POT,4\n", ["B", "C"]),
+        ("A,TEA,1\n,,2\nB,POT,4\n", ["B", "C"]),
+    ],
+)
+def test_a_line_that_cannot_be_placed_refuses_the_orders_it_may_belong_to(plant, run_import, rows, taken):
+    faults = run_import(f"order_id,sku,qty,Customer\n{rows}C,POT,4\n")[1]
+    assert (sorted(orders(plant)), "order A: " in faults[0]) == (taken, True)
+
+
+def test_a_row_whose_order_number_has_slipped_refuses_that_order(plant, run_import):
+    run_import("name,order_id,sku,qty\nTea,A,TEA,1\nCup, blue,A,CUP,2\nPot,B,POT,4\n")
+    assert orders(plant) == {"B": [POT]}
+
+
+def test_a_row_to_an_order_is_refused(run_import):
+    with pytest.raises(CommandError, match="The columns SKU 2 hold more lines"):
+        run_import("order_id,SKU 1,Qty 1,SKU 2,Qty 2\nA,TEA,1,CUP,2\n", "--columns", "sku=SKU 1,qty=Qty 1")
+
+
+SHOP = """order_id,sku,qty,Status,Line status,Cancelled at
+A,TEA,1,unfulfilled,pending,
+A,CUP,2,,pending,
+B,TEA,1,fulfilled,done,
+B,CUP,2,,done,
+C,TEA,1,unfulfilled,pending,2026-03-02 11:30:00 +0500
+C,,2,,pending,
+D,TEA,1,partial,done,
+D,POT,4,,pending,
+"""
+
+
+@pytest.mark.parametrize(
+    ("filters", "taken"),
+    [
+        (["status=Unfulfilled"], {"A": [TEA, CUP]}),
+        (["Status!=fulfilled|partial"], {"A": [TEA, CUP]}),
+        (["Line status=pending"], {"A": [TEA, CUP], "D": [POT]}),
+        (["Line status=pending", "Status=partial"], {"D": [POT]}),
+    ],
+)
+def test_a_filter_takes_whole_orders_or_single_lines_and_never_a_canceled_order(plant, run_import, filters, taken):
+    assert run_import(SHOP, *(f"--where={one}" for one in filters))[1] == []
+    assert orders(plant) == taken
+
+
+def test_an_ignored_status_and_a_misspelt_filter_are_pointed_out(plant, tmp_path):
+    (path := tmp_path / "orders.csv").write_text(SHOP)
+    call_command("import_orders", path, "--where", "Line status!=dnoe", stdout=(out := io.StringIO()))
+    assert "Status is ignored, so orders are taken whatever it says: unfulfilled (1), fulfilled (1)" in out.getvalue()
+    assert "No row has dnoe under Line status. It has: done, pending." in out.getvalue()
+
+
+def test_a_later_export_cancels_the_same_order_and_no_other_of_its_number(plant, run_import):
+    run_import("order_id,sku,qty\nA,TEA,1\nB,TEA,1\n")
+    later = "order_id,sku,qty,canceled\nA,TEA,1,yes\nB,POT,4,1\nC,TEA,1,perhaps\n"
+    for _again in range(2):
+        other_contents, unclear = run_import(later)[1]
+        assert ("cancel it by hand" in other_contents, "canceled = 'perhaps'" in unclear) == (True, True)
+        assert {one["order_id"]: one["status"] == "CANCELED" for one in plant.all("/orders")} == {"A": True, "B": False}

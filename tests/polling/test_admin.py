@@ -148,6 +148,22 @@ def test_a_limit_is_read_as_spreadsheets_write_it(open_cards, admin_client, writ
     assert IotCard.objects.get().data_limit_mb == 1500
 
 
+def test_merged_limits_hold_for_each_card_and_a_formula_without_a_result_clears_none(open_cards, admin_client):
+    open_cards([])
+    book = Workbook()
+    for row in (["iccid", "data_limit_mb"], [A, 500], [B]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.active.row_dimensions[3].hidden = True
+    book.save(merged := io.BytesIO())
+    book.active["B2"] = "=2*512"
+    book.save(uncalculated := io.BytesIO())
+
+    assert "Hidden rows are read" in upload(admin_client, merged.getvalue())
+    assert "no saved result" in upload(admin_client, uncalculated.getvalue())
+    assert list(IotCard.objects.values_list("data_limit_mb", flat=True)) == [500, 500]
+
+
 def test_an_iccid_that_a_workbook_holds_as_a_number_is_refused(open_cards, admin_client):
     open_cards([])
     book = Workbook()

@@ -34,7 +34,7 @@ def test_a_small_site_is_set_up_from_spreadsheets(server, page):
     expect(page.locator("[data-code=bad_encoding]")).to_be_visible()
     page.get_by_label("Encoding of a CSV file").select_option("gb18030")
     page.locator("[name=column_code]").select_option(label="货位号")
-    expect(page.locator("[data-code=bad_header]")).to_contain_text("001 is new, so it needs: kind")
+    expect(page.locator("[data-code=bad_header]")).to_contain_text("001 is new, so it needs: Kind")
     page.locator("[name=column_kind]").select_option(label="All new rows: Storage slot")
     confirm(page, 2)
 

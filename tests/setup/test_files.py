@@ -45,8 +45,8 @@ def test_an_untidy_file_gives_the_same_result(desk, content, options):
         (CLEAN.encode("gb18030"), "name its encoding, such as gb18030"),
         (CLEAN.replace("1.5", "1.500"), "Choose the decimal mark"),
         (CLEAN.replace("007", "1.2E+15"), "rounded this code"),
-        (CLEAN.replace("code", "slot"), "Choose which column of the file holds: code"),
-        ("code,x,y\nA,1,1\n", "A is new, so it needs: kind"),
+        (CLEAN.replace("code", "slot"), "Choose which column of the file holds: Code"),
+        ("code,x,y\nA,1,1\n", "A is new, so it needs: Kind"),
         (workbook(One=[HEADER, ROW], Two=[HEADER, ROW]), "Several sheets have these columns: One, Two"),
         (b"PK\x03\x04 cut short", "damaged"),
         ("code,kind\n", "no rows under it"),
@@ -66,7 +66,7 @@ def test_other_numbers_settle_the_decimal_mark(desk):
 def test_doubtful_dates_and_dropped_zeros_are_named(desk):
     desk.load("locations", CLEAN)
     content = "container,location,sku,qty,received_at\nC,007,TEA,1,01/02/2026\n"
-    assert "does the day or the month come first" in desk.causes("stock", content)[0]
+    assert "Give the date order" in desk.causes("stock", content)[0]
     assert "2026-02-01 00:00" in desk.preview("stock", content, date_order="dmy").text
     assert "dropped the zeros of 007" in desk.causes("stock", "container,location\nC,7\n")[0]
     assert "7 is new, but 007 exists" in desk.preview("locations", CLEAN.replace("007", "7")).text

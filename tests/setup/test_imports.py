@@ -161,3 +161,25 @@ def test_imports_and_exports_need_the_models_permissions(desk, desk_with):
     assert len(paths()) == 2  # Removing takes the delete permission.
     editor.client.logout()
     assert editor.preview("paths", "from,to\nA,C\n").status_code == 302
+
+
+def test_the_preview_filters_orders_and_cancels_those_that_the_file_does(desk):
+    load_site(empties(1))
+    desk.load("orders", "order_id,sku,qty\nOLD,TEA,1\n")
+    content = (
+        "order_id,sku,qty,Status,Cancelled at\nA,TEA,1,open,\nA,CUP,1,,\nB,TEA,1,sent,\nOLD,TEA,1,open,2026-01-02\n"
+    )
+    assert "The column Status is ignored" in desk.preview("orders", content).text
+    assert desk.preview("orders", content, filter_column="Status").context["filter_values"] == ["open", "sent"]
+
+    desk.load("orders", content, filter_column="Status", filter_values=["open"])
+
+    assert set(Order.objects.values_list("order_id", "units", "status")) == {("OLD", 1, "CANCELED"), ("A", 2, "OPEN")}
+    assert desk.counts("orders", desk.download("export/outbound.order.csv")) == {"unchanged": 2}
+
+
+def test_another_row_can_be_chosen_as_the_header(desk):
+    content = "code,kind,x,y\nOLD,exit,0,0\n\nlocation,x,y,type\nNEW,1,2,exit\n"
+    desk.load("locations", content, header_row="4")
+    assert Location.objects.get().code == "NEW"
+    assert desk.causes("locations", content, header_row="9") == ["Choose again: Header row."]

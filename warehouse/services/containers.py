@@ -166,6 +166,24 @@ def _batch_to_lower(code: str, sku: str, batches: Collection[str]) -> str:
     return min(batches, default="")
 
 
+def change_dates(lots: Sequence[tuple[str, str, str, Mapping[str, Any]]], by: str) -> None:
+    """Each is a container's code, a SKU, a batch, and the new `received_at`, `outbound_at` or both."""
+    with open_inventory({code for code, *_lot in lots}) as inventory:
+        for code, sku, batch, dates in lots:
+            if row := inventory.stock_row(code, sku, batch):
+                row.received_at = dates.get("received_at", row.received_at)
+                row.outbound_at = dates.get("outbound_at", row.outbound_at)
+                inventory.journal.record(
+                    "stock.dates_changed",
+                    container_code=code,
+                    sku=sku,
+                    batch=batch or None,
+                    received_at=row.received_at.isoformat(),
+                    outbound_at=row.outbound_at and row.outbound_at.isoformat(),
+                    by=by,
+                )
+
+
 def hold(code: str, reason: str, by: str) -> None:
     with open_inventory([code]) as inventory:
         container = inventory[code]

@@ -2,21 +2,20 @@
 
 import re
 import unicodedata
-import warnings
-from collections.abc import Collection, Iterable
-from datetime import UTC, date, datetime, time, tzinfo
-from functools import cache
+from collections.abc import Callable, Collection, Iterable
+from datetime import date, time, timedelta
 from typing import Any
 
-from dateutil import parser
 from django.utils.translation import gettext as _
 from openpyxl.cell.cell import ERROR_CODES
-from openpyxl.utils.datetime import from_excel
+from rest_framework import serializers
 
-from wes_core.errors import BadInput
+from wes_core.api.serializers import shorten, validated
+from wes_core.errors import Refusal
+from wes_core.spreadsheets.grid import Unreadable
+from wes_core.spreadsheets.number_formats import Formatted
 from wes_core.spreadsheets.sheets import Row
 
-DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?!\d)")
 EXCEL_DIGITS = 15
 ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
 EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -24,15 +23,51 @@ FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r")
 YES, NO = ("1", "true", "yes", "y", "on", "是"), ("0", "false", "no", "n", "off", "否")
 
 
+def read(title: str, cell: Any, reader: Callable[[Any], Any], shape: serializers.Field | None = None) -> Any:
+    """Its error names the column and the cell too."""
+    try:
+        if isinstance(cell, Unreadable):
+            raise ValueError(cell.cause)
+        return validated(shape, reader(cell)) if shape else reader(cell)
+    except (ValueError, Refusal) as error:
+        raise ValueError(f"{title} = {shorten(repr(str(cell)))}: {error}") from None
+
+
+def require_aligned(row: Row) -> None:
+    if row.overflow:
+        raise ValueError(_("It has more cells than the header. Does a cell hold the separator without quotes?"))
+
+
 def code(cell: Any) -> str:
-    if isinstance(cell, date | time):
+    """The text that the cell shows."""
+    if isinstance(cell, date | time | timedelta):
         raise ValueError(_("The spreadsheet has turned this code into a date. Format the column as text."))
     text = re.sub(r'\A="(.*)"\Z', r"\1", str(cell))  # How exports keep Excel from dropping leading zeros.
-    if ROUNDED.fullmatch(text) or (isinstance(cell, int) and len(text) > EXCEL_DIGITS):
+    if ROUNDED.fullmatch(text) or (not isinstance(cell, str) and sum(map(str.isdigit, text)) > EXCEL_DIGITS):
         raise ValueError(_("The spreadsheet has rounded this code as a number. Format the column as text."))
     if text in ERROR_CODES:
         raise ValueError(_("This is the error of a formula."))
-    return text
+    if not isinstance(cell, Formatted):
+        return text
+    if not (shown := cell.shown):
+        message = _("The number format %(format)s shows this code as something else. Format the column as text.")
+        raise ValueError(message % {"format": shorten(cell.format)})
+    return shown
+
+
+def as_text(cell: Any) -> str:
+    """For comparing and showing, where any cell will do."""
+    try:
+        return unguarded(cell)
+    except ValueError:
+        return str(cell)
+
+
+def unformatted(cell: Any) -> Any:
+    """For a quantity or a measure, whose format is only its look."""
+    if isinstance(cell, Formatted) and cell.is_percentage:
+        raise ValueError(_("This is a percentage. Format the column as a number."))
+    return cell.number if isinstance(cell, Formatted) else cell
 
 
 def guarded(value: str) -> str:
@@ -59,7 +94,7 @@ def yes_or_no(cell: Any) -> bool:
 
 
 def whole_number(cell: Any) -> int:
-    text = _narrow(cell)
+    text = _narrow(unformatted(cell))
     if re.fullmatch(r"\d(\.\d+)?[Ee]\+?0?\d", text) and float(text).is_integer():
         return int(float(text))
     if EITHER_MARK.fullmatch(text):
@@ -79,7 +114,7 @@ class Decimals:
         self.mark = marks.pop() if len(marks) == 1 else ""
 
     def read(self, cell: Any) -> float:
-        if type(cell) in (int, float):
+        if type(cell := unformatted(cell)) in (int, float):
             return float(str(cell))  # As text, a huge number becomes infinity instead of an error.
         text = _narrow(cell)
         if EITHER_MARK.fullmatch(text) and not self.mark:
@@ -97,53 +132,3 @@ def _decimal_mark(text: str) -> str:
     """The mark that can only be the decimal one in this number, if there is one."""
     marks = re.findall(r"[.,]", text)
     return marks[-1] if marks and marks.count(marks[-1]) == 1 and not EITHER_MARK.fullmatch(text) else ""
-
-
-class Dates:
-    """Reads one column. Whether the day or the month comes first is settled for the column as a whole."""
-
-    def __init__(self, rows: Iterable[Row], field: str, zone: tzinfo, order: str = "") -> None:
-        self.zone = zone
-        self.day_first = order == "dmy" if order else _day_comes_first(rows, field)
-        self.read = cache(self._read)
-
-    def _read(self, cell: Any) -> datetime:
-        try:
-            moment = cell if isinstance(cell, datetime) else self._parse(unicodedata.normalize("NFKC", str(cell)))
-            return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
-        except (ValueError, OverflowError, Warning):
-            raise ValueError(_("This is not a date such as 2026-01-31 08:00.")) from None
-
-    def _parse(self, text: str) -> datetime:
-        if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):  # A spreadsheet's date, without its format.
-            return datetime.fromisoformat(str(from_excel(float(text.replace(",", ".")))))
-        text = re.sub(r"(\d+)年(\d+)月(\d+)日", r"\1-\2-\3 ", text)
-        text = re.sub(r"(UTC|GMT)(?=[+-])", "", text)  # dateutil would read UTC+8 as eight hours behind.
-        match = DAY_AND_MONTH.match(text)
-        if match and int(match[3 if self.day_first else 1]) > 12:
-            raise ValueError
-        with warnings.catch_warnings(action="error"):  # It only warns of a zone that it does not know.
-            readings = {
-                parser.parse(text, dayfirst=bool(match and self.day_first), default=datetime.combine(day, time()))
-                for day in (date(2000, 1, 1), date(2004, 3, 3))
-            }
-        (moment,) = readings  # Two readings: it filled in a part that the text lacks.
-        return moment
-
-
-def _day_comes_first(rows: Iterable[Row], field: str) -> bool:
-    evidence, doubtful = {}, None
-    for row in rows:
-        if match := DAY_AND_MONTH.match(unicodedata.normalize("NFKC", str(row.cells.get(field, "")))):
-            first, second = int(match[1]), int(match[3])
-            if match[2] == "." or first > 12 >= second:
-                evidence[True] = row
-            elif second > 12 >= first:
-                evidence[False] = row
-            elif first != second and first <= 12:
-                doubtful = doubtful or row
-    if len(evidence) == 2 or (doubtful and not evidence):
-        row = doubtful or evidence[True]
-        message = _("Row %(row)d: in %(value)s, does the day or the month come first? Give the date order: dmy or mdy.")
-        raise BadInput("ambiguous_date", message % {"row": row.number, "value": row.cells[field]})
-    return True in evidence

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldBooleanWidget
 
 from wes_core.api.serializers import shorten
+from wes_core.spreadsheets.dates import DATE_ORDERS
 from wes_core.spreadsheets.sheets import Outline
 from wes_site.setup.spreadsheets.base import Subject
 from wes_site.setup.spreadsheets.columns import Holds
@@ -29,9 +30,7 @@ class FormatForm(forms.Form):
             ("utf-16", _("Unicode text (UTF-16)")),
         ],
     )
-    date_order = _choice(
-        _("Dates such as 01/02/2026"), [TELL, ("dmy", _("Day first (dmy)")), ("mdy", _("Month first (mdy)"))]
-    )
+    date_order = _choice(_("Dates such as 01/02/2026"), [TELL, *DATE_ORDERS.items()])
     decimal_mark = _choice(_("Decimal mark"), [TELL, (".", _("Point: 12.5")), (",", _("Comma: 12,5"))])
     replacing = forms.BooleanField(required=False, widget=UnfoldBooleanWidget)
 
@@ -52,6 +51,9 @@ class ColumnsForm(forms.Form):
         self.subject = subject
         if len(outline.sheets) > 1:
             self.fields["sheet"] = _choice(_("Sheet"), [TELL, *((name, name) for name in outline.sheets)])
+        rows = [(str(number), shorten(f"{number}: {text}")) for number, text in outline.top_rows.items()]
+        told = _("Tell from the file (row %(row)d)") % {"row": outline.header_row}
+        self.fields["header_row"] = _choice(_("Header row"), [("", told), *rows])
         titles = [(TITLE + title, shorten(title)) for title in outline.titles]
         for column in subject.columns:
             same = [
@@ -59,6 +61,9 @@ class ColumnsForm(forms.Form):
             ]
             choices = [("", _("Not in the file")), *titles, *same]
             self.fields[f"column_{column.name}"] = _choice(capfirst(column.label), choices)
+        if subject.has_filter:
+            by_title = [(title, shorten(title)) for title in outline.titles]
+            self.fields["filter_column"] = _choice(_("Take only some rows, by"), [("", _("Take all rows")), *by_title])
 
     def chosen(self, prefix: str) -> dict[str, str]:
         values = {column.name: self.cleaned_data[f"column_{column.name}"] for column in self.subject.columns}

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from dispatch.tasks import services as tasks
 from dispatch.tasks.serializers import TaskInput
-from outbound.orders.files import OrderFile
+from outbound.orders.files.reading import OrderFile
 from outbound.orders.services.importing import import_orders
 from wes_core.api.serializers import Number, validated
 from wes_core.errors import BadInput, Refusal

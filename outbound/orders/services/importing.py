@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from outbound.orders.files import OrderFile
+from django.utils.translation import gettext as _
+
+from outbound.orders.files.reading import OrderFile
+from outbound.orders.models import Order, OrderStatus
 from outbound.orders.services import orders
 from warehouse.services.floor import layout
 from wes_core import idempotency
@@ -28,6 +31,35 @@ def new_orders(file: OrderFile) -> list[dict[str, Any]]:
     sound = _sound(file.orders, file)
     stored = orders.stored_fingerprints([body["order_id"] for body in sound])
     return [body for body in sound if body["order_id"] not in stored]
+
+
+def cancellations(file: OrderFile) -> tuple[list[str], int]:
+    """The stored orders that the file would cancel, and how many it finds canceled. Refusals are added to `file`."""
+    stored = Order.objects.filter(order_id__any_of=list(file.canceled)).order_by("id")
+    due, done = [], 0
+    for order_id, status, fingerprint in stored.values_list("order_id", "status", "fingerprint"):
+        body, row = file.canceled[order_id], file.first_rows[order_id]
+        if status == OrderStatus.CANCELED:
+            done += 1
+        elif status == OrderStatus.COMPLETED:
+            file.refuse(order_id, [(row, _("It is canceled in the file, but has been completed here."))])
+        elif body and orders.fingerprint(body) == fingerprint:
+            due.append(order_id)
+        else:  # It may be another shop's order of the same number.
+            cause = _("It is canceled in the file, but has other contents here. If it is the same, cancel it by hand.")
+            file.refuse(order_id, [(row, cause)])
+    return due, done
+
+
+def cancel_orders(file: OrderFile, order_ids: Sequence[str], by: str) -> int:
+    """Returns how many were canceled. Refusals are added to `file`."""
+    refused = file.refused
+    for (order_id,) in in_turns([[order_id] for order_id in order_ids]):
+        try:
+            orders.cancel(order_id, by)
+        except Refusal as refusal:
+            file.refuse(order_id, [(file.first_rows[order_id], refusal.detail)])
+    return len(order_ids) - (file.refused - refused)
 
 
 def _sound(bodies: Sequence[dict[str, Any]], file: OrderFile) -> list[dict[str, Any]]:

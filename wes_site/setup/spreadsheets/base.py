@@ -35,6 +35,7 @@ class ImportPreview:
     refused: int = 0
     faults: list[tuple[int, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    filter_values: list[str] = field(default_factory=list)  # To choose from, in the column that is filtered on.
     sections: dict[str, Any] = field(default_factory=dict)  # What is stored as a site file's sections are.
     store: Callable[[], None] = lambda: None  # Stores all else.
 
@@ -70,6 +71,7 @@ class Subject(ABC):
     option_needs: Sequence[str] = ("add", "change")
     state_titles: Sequence[str] = ()  # Exported after the columns, and not read back.
     is_all_or_nothing = True
+    has_filter = False
 
     @abstractmethod
     def read(self, upload: Upload) -> Any:

@@ -9,11 +9,12 @@ from typing import Any
 
 from django.conf import settings
 from django.utils import translation
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from wes_core.files import parse_json
 from wes_core.spreadsheets import cells
-from wes_core.spreadsheets.sheets import plain
+from wes_core.spreadsheets.headers import plain
 
 SEPARATORS = re.compile(r"[;,|\n；，、]")
 
@@ -39,10 +40,17 @@ class Column:
     choices: Sequence[tuple[str, Any]] = ()
     refers_to: Any = None  # The model whose codes it names.
     also: Sequence[str] = ()  # Other titles that it goes by.
+    adds_up: bool = False
+    parse: Callable[[str], Any] | None = None  # For a text that has a form of its own.
 
     def titles(self) -> list[str]:
         """Best first."""
         return [self.name, *in_every_language(self.label), *self.also]
+
+
+def labels_of(columns: Sequence[Column], names: Collection[str]) -> str:
+    """As the form has them."""
+    return ", ".join(str(capfirst(column.label)) for column in columns if column.name in names)
 
 
 def in_every_language(label: Any) -> list[str]:

@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from wes_core.errors import BadInput
 from wes_site.setup.spreadsheets.base import ImportPreview, RowChange, Subject
-from wes_site.setup.spreadsheets.columns import Holds, by_bare_number, write_codes
+from wes_site.setup.spreadsheets.columns import Holds, by_bare_number, labels_of, write_codes
 from wes_site.setup.spreadsheets.reading import ParsedRow, ParsedRows, Upload, faults_of, read_records
 
 Key = tuple[str, ...]
@@ -55,7 +55,7 @@ class Configuration(Subject):
         return plan
 
     def compare(self, records: ParsedRows, stored: Mapping[Key, Values]) -> ImportPreview:
-        plan, first = ImportPreview(), dict[Key, ParsedRow]()
+        plan, first = ImportPreview(notes=list(records.notes)), dict[Key, ParsedRow]()
         coming = {record.values.get(self.columns[0].name) or "" for record in records.rows}
         for row, cause in faults_of(records, self.columns, {self.model: coming}):
             plan.fault(row, cause)
@@ -92,7 +92,9 @@ class Configuration(Subject):
         missing = [name for name in self.sources if self.fields[name].required and name not in values]
         if unread := [name for name in missing if name not in upload.titles]:
             message = _("%(code)s is new, so it needs: %(names)s. Choose where each comes from.")
-            raise BadInput("bad_header", message % {"code": self.key(values)[0], "names": ", ".join(unread)})
+            raise BadInput(
+                "bad_header", message % {"code": self.key(values)[0], "names": labels_of(self.columns, unread)}
+            )
         for name in missing:
             plan.fault(record.row, _("%(title)s is empty.") % {"title": upload.titles[name]})
         plan.changes.append(RowChange(record.row, values))

@@ -1,12 +1,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from outbound.orders.files import OrderFile, orders_in
-from outbound.orders.models import Order, OrderLine
+from outbound.orders.files.reading import CANCELED_TITLES, OrderFile, order_columns, orders_in
+from outbound.orders.models import Order, OrderLine, OrderStatus
 from outbound.orders.services import importing
 from wes_site.setup.spreadsheets.base import ImportPreview, RowChange, Subject
 from wes_site.setup.spreadsheets.columns import Column, Holds
@@ -19,7 +19,7 @@ class Orders(Subject):
         "A row for each line of an order. An order with a bad row is refused, and the others are taken. "
         "Work on them starts at once."
     )
-    model, lists, is_all_or_nothing = Order, [Order], False
+    model, lists, is_all_or_nothing, has_filter = Order, [Order], False, True
     columns = [
         Column("order_id", _("order"), Holds.TEXT, "SO-17", required=True, also=["order no", "order number"]),
         Column("sku", _("SKU"), Holds.TEXT, "TEA-100", required=True),
@@ -28,23 +28,39 @@ class Orders(Subject):
         Column("priority", _("priority"), Holds.WHOLE, "0", _("From 0 to 999. The highest goes first.")),
         Column("end_point", _("end point"), Holds.TEXT, "ST-1", _("A station or an exit. Left empty: any station.")),
         Column("created_at", _("created"), Holds.DATE, "2026-01-31 08:00"),
+        Column(
+            "canceled",
+            _("canceled"),
+            Holds.FLAG,
+            "0",
+            _("1 or a date. Such an order is not imported, and is canceled if it is here already."),
+            also=CANCELED_TITLES,
+        ),
     ]
     state_titles = ("status", "picked_qty")
 
     def read(self, upload: Upload) -> OrderFile:
-        return orders_in(*table_of(upload, self.columns), timezone.get_current_timezone(), upload.date_order)
+        table = table_of(upload, self.columns, order_columns(upload.titles, list(upload.titles), upload.filters))
+        return orders_in(table, upload.filters, timezone.get_current_timezone(), upload.options.date_order)
 
     def plan(self, content: OrderFile, replacing: bool, by: str) -> ImportPreview:
         unreadable = content.refused
         new = importing.new_orders(content)
         known = len(content.orders) - len(new) - (content.refused - unreadable)
-        plan = ImportPreview(new=len(new), unchanged=known, refused=content.refused, faults=content.faults)
+        to_cancel, canceled_before = importing.cancellations(content)
+        known += canceled_before
+        plan = ImportPreview(new=len(new), changed=len(to_cancel), unchanged=known, refused=content.refused)
+        plan.faults, plan.notes, plan.filter_values = content.faults, content.notes, content.filter_values
+        for order_id in to_cancel:
+            values = {"order_id": order_id, "canceled": True}
+            plan.changes.append(RowChange(content.first_rows[order_id], values, {"canceled": False}))
         for body in new:
             head = {name: value for name, value in body.items() if name != "lines"}
             row = content.first_rows[body["order_id"]]
             plan.changes += [RowChange(None if at else row, head | line) for at, line in enumerate(body["lines"])]
 
         def store() -> None:
+            plan.changed = importing.cancel_orders(content, to_cancel, by)
             plan.new, meanwhile = importing.import_orders(content, new)
             plan.unchanged, plan.refused = known + meanwhile, content.refused
 
@@ -53,5 +69,7 @@ class Orders(Subject):
 
     def rows(self, listed: QuerySet[Any]) -> Iterable[Sequence[Any]]:
         lines = OrderLine.objects.filter(order__in=listed.values("pk")).order_by("order", "line_no")
-        of_order = [f"order__{name}" for name in ("priority", "end_point", "created_at", "status")]
-        return lines.values_list("order__order_id", "sku", "qty", "batch", *of_order, "picked_qty").iterator()
+        of_order = [f"order__{name}" for name in ("priority", "end_point", "created_at")]
+        is_canceled = ExpressionWrapper(Q(order__status=OrderStatus.CANCELED), BooleanField())
+        state = ("order__status", "picked_qty")
+        return lines.values_list("order__order_id", "sku", "qty", "batch", *of_order, is_canceled, *state).iterator()

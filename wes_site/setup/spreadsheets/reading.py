@@ -8,11 +8,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from wes_core.api.serializers import shorten, validated
-from wes_core.errors import BadInput, Refusal, TooLarge
+from outbound.orders.files.filters import RowFilter
+from wes_core.errors import BadInput, TooLarge
 from wes_core.spreadsheets import cells
-from wes_core.spreadsheets.sheets import Columns, Table, plain, read_table
-from wes_site.setup.spreadsheets.columns import Column, Holds, by_bare_number, choice_reader, read_codes
+from wes_core.spreadsheets.dates import Dates
+from wes_core.spreadsheets.headers import Columns, plain
+from wes_core.spreadsheets.sheets import FileOptions, Table, read_table
+from wes_site.setup.spreadsheets.columns import Column, Holds, by_bare_number, choice_reader, labels_of, read_codes
 
 MOST_ROWS = 50_000  # An import is one transaction, and the engine waits for it.
 
@@ -23,10 +25,8 @@ class Upload:
     content: bytes
     titles: Mapping[str, str]  # Each column's title in the file.
     constants: Mapping[str, str] = field(default_factory=dict)  # For new rows, in place of a column.
-    encoding: str = "utf-8-sig"
-    sheet: str = ""
-    date_order: str = ""
-    decimal_mark: str = ""
+    options: FileOptions = field(default_factory=FileOptions)
+    filters: Sequence[RowFilter] = ()
 
 
 class ParsedRow(NamedTuple):
@@ -38,6 +38,7 @@ class ParsedRow(NamedTuple):
 class ParsedRows(NamedTuple):
     rows: list[ParsedRow]
     upload: Upload
+    notes: list[str]
 
 
 def match_titles(columns: Sequence[Column], titles: Iterable[str]) -> dict[str, str]:
@@ -46,44 +47,50 @@ def match_titles(columns: Sequence[Column], titles: Iterable[str]) -> dict[str, 
     return {name: present[found[0]] for name, found in fitting.items() if found}
 
 
-def table_of(upload: Upload, columns: Sequence[Column]) -> tuple[Table, Columns]:
+def table_of(upload: Upload, columns: Sequence[Column], wanted: Columns) -> Table:
     if missing := [column.name for column in columns if column.required and column.name not in upload.titles]:
         message = _("Choose which column of the file holds: %(names)s.")
-        raise BadInput("bad_header", message % {"names": ", ".join(missing)})
-    wanted = Columns(upload.titles, list(upload.titles))
-    table = read_table(upload.content, wanted, upload.encoding, upload.sheet)
+        raise BadInput("bad_header", message % {"names": labels_of(columns, missing)})
+    table = read_table(upload.content, wanted, upload.options)
     if not table.rows:
         raise BadInput("empty_file", _("The file has a header, but no rows under it."))
     if len(table.rows) > MOST_ROWS:
         raise TooLarge("file_too_large", _("An import may have %(most)d rows. Split the file.") % {"most": MOST_ROWS})
-    return table, wanted
+    return table
 
 
 def read_records(upload: Upload, columns: Sequence[Column], shapes: Mapping[str, serializers.Field]) -> ParsedRows:
-    table = table_of(upload, columns)[0]
+    amounts = [column.name for column in columns if column.adds_up]
+    table = table_of(upload, columns, Columns(upload.titles, list(upload.titles), amounts=amounts))
     decimals = [column.name for column in columns if column.holds is Holds.DECIMAL]
-    numbers = cells.Decimals(table.rows, decimals, upload.decimal_mark)
+    numbers = cells.Decimals(table.rows, decimals, upload.options.decimal_mark)
     present = [(one, _reader(one, table, upload, numbers)) for one in columns if one.name in upload.titles]
     records = []
     for row in table.rows:
         records.append(record := ParsedRow(row.number, {}, []))
-        if row.overflows:
-            record.causes.append(_("It has more cells than the header. Does a cell hold the separator without quotes?"))
+        try:
+            cells.require_aligned(row)
+        except ValueError as error:
+            record.causes.append(str(error))
             continue
         for column, read in present:
             cell, title = row.cells[column.name], upload.titles[column.name]
             try:
-                record.values[column.name] = None if cell == "" else validated(shapes[column.name], read(cell))
-            except (ValueError, Refusal) as error:
-                record.causes.append(f"{title} = {shorten(repr(str(cell)))}: {error}")
+                record.values[column.name] = (
+                    None if cell == "" else cells.read(title, cell, read, shapes.get(column.name))
+                )
+            except ValueError as error:
+                record.causes.append(str(error))
             if cell == "" and column.required:
                 record.causes.append(_("%(title)s is empty.") % {"title": title})
-    return ParsedRows(records, upload)
+    return ParsedRows(records, upload, table.notes)
 
 
 def _reader(column: Column, table: Table, upload: Upload, numbers: cells.Decimals) -> Callable[[Any], Any]:
+    if parse := column.parse:
+        return lambda cell: parse(str(cell))
     if column.holds is Holds.DATE:
-        return cells.Dates(table.rows, column.name, timezone.get_current_timezone(), upload.date_order).read
+        return Dates(table.rows, column.name, timezone.get_current_timezone(), upload.options.date_order).read
     readers: dict[Holds, Callable[[Any], Any]] = {
         Holds.TEXT: cells.unguarded,
         Holds.CODES: read_codes,

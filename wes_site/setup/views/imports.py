@@ -10,9 +10,10 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from outbound.orders.files.filters import RowFilter
 from wes_core.adminkit import actor
 from wes_core.errors import BadInput, Refusal
-from wes_core.spreadsheets.sheets import read_outline
+from wes_core.spreadsheets.sheets import FileOptions, read_outline
 from wes_site.setup import services
 from wes_site.setup.access import WRITE, may, require
 from wes_site.setup.forms import CONSTANT, TITLE, ColumnsForm, FormatForm
@@ -24,6 +25,7 @@ from wes_site.setup.steps import is_set_up, list_address
 from wes_site.setup.views.pages import admin_page, uploaded
 
 SHOWN_ROWS = 50
+SHOWN_FILTER_VALUES = 200
 
 
 def subject_named(name: str) -> Subject:
@@ -59,14 +61,17 @@ def import_table(request: HttpRequest, name: str) -> HttpResponse:
 def _upload(request: HttpRequest, subject: Subject, form: FormatForm, context: dict[str, Any]) -> Upload:
     name, content = uploaded(request)
     _require_valid(form)
-    options = {key: value for key, value in form.cleaned_data.items() if value and key != "replacing"}
-    expected, sheet = [title for column in subject.columns for title in column.titles()], request.POST.get("sheet", "")
-    outline = read_outline(content, expected, options.get("encoding", Upload.encoding), sheet)
+    given = {key: value for key, value in form.cleaned_data.items() if value and key != "replacing"}
+    # The form that checks the sheet and the row can only be made from the outline that they give.
+    row = request.POST.get("header_row", "")[:7]
+    options = FileOptions(sheet=request.POST.get("sheet", ""), header_row=int(row) if row.isdecimal() else 0, **given)
+    outline = read_outline(content, [title for column in subject.columns for title in column.titles()], options)
     columns = context["columns"] = ColumnsForm(subject, outline, request.POST)
     _require_valid(columns)
-    titles = columns.chosen(TITLE)
-    context["unused"] = [title for title in outline.titles if title not in titles.values()]
-    return Upload(name, content, titles, columns.chosen(CONSTANT), sheet=sheet, **options)
+    titles, filtered = columns.chosen(TITLE), columns.cleaned_data.get("filter_column")
+    context["unused"] = [title for title in outline.titles if title not in (*titles.values(), filtered)]
+    filters = [RowFilter(filtered, request.POST.getlist("filter_values"))] if filtered else []
+    return Upload(name, content, titles, columns.chosen(CONSTANT), options, filters)
 
 
 def _require_valid(form: FormatForm | ColumnsForm) -> None:
@@ -90,7 +95,7 @@ def _announce(request: HttpRequest, subject: Subject, plan: ImportPreview) -> No
 def _shown(subject: Subject, upload: Upload, plan: ImportPreview) -> dict[str, Any]:
     # What removes or replaces something comes first, so that it is seen.
     changes = sorted(plan.changes, key=lambda change: (not change.removed, change.before is None))[:SHOWN_ROWS]
-    columns = [column for column in subject.columns if column.name in {*upload.titles, *upload.constants}]
+    columns = [column for column in subject.columns if any(_is_given(column, upload, change) for change in changes)]
     return {
         "plan": plan,
         "can_store": services.can_store(subject, plan),
@@ -98,10 +103,17 @@ def _shown(subject: Subject, upload: Upload, plan: ImportPreview) -> dict[str, A
         "more_faults": len(plan.faults[SHOWN_ROWS:]),
         "notes": plan.notes[:SHOWN_ROWS],
         "more_notes": len(plan.notes[SHOWN_ROWS:]),
+        "filter": next(iter(upload.filters), None),
+        "filter_values": plan.filter_values[:SHOWN_FILTER_VALUES],
+        "more_filter_values": len(plan.filter_values[SHOWN_FILTER_VALUES:]),
         "heads": columns,
         "rows": [(change, [_cell(change, column) for column in columns]) for change in changes],
         "more_rows": len(plan.changes) - len(changes),
     }
+
+
+def _is_given(column: Column, upload: Upload, change: RowChange) -> bool:
+    return column.name in change.values and column.name in {*upload.titles, *upload.constants}
 
 
 def _cell(change: RowChange, column: Column) -> tuple[str | None, str]:

@@ -3,6 +3,12 @@ const form = document.getElementById("upload");
 const file = form.elements.file;
 const preview = document.getElementById("preview");
 const trouble = document.getElementById("trouble");
+// The choices that lose their meaning when another changes. They are not sent, so the server makes them anew.
+const DEPENDENTS = {
+  sheet: "[name=header_row], [name^=column_], [name^=filter_]",
+  header_row: "[name^=column_], [name^=filter_]",
+  filter_column: "[name=filter_values]",
+};
 let latest = 0;
 
 function complain(text) {
@@ -45,7 +51,7 @@ file.addEventListener("click", () => {
 
 form.addEventListener("change", ({ target }) => {
   if (target === file || target.name === "encoding") preview.replaceChildren();
-  if (target.name === "sheet") for (const select of preview.querySelectorAll("[name^=column_]")) select.disabled = true;
+  for (const field of preview.querySelectorAll(DEPENDENTS[target.name] ?? ":not(*)")) field.disabled = true;
   send();
 });
 

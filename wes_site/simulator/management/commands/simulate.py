@@ -17,7 +17,7 @@ from rich.table import Column, Table
 from dispatch.models import Task
 from dispatch.policies import POLICIES
 from outbound.management.options import add_format_options, read_order_file
-from outbound.orders.files import OrderFile
+from outbound.orders.files.reading import OrderFile
 from outbound.orders.models import Order
 from wes_core import clock
 from wes_core.files import parse_json, read_bytes
@@ -108,6 +108,8 @@ class Command(SiteCommand):
         file = read_order_file(options["orders"], options)
         for _row, fault in sorted(file.faults):
             self.stderr.write(fault)
+        for note in file.notes:
+            self.stderr.write(note)
         return file
 
     def _run(

@@ -1,0 +1,1 @@
+"""Orders in a CSV or xlsx file, a line to a row."""

@@ -1,0 +1,200 @@
+"""What a sheet would change in a container that is known."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from warehouse.models import Container, Stock
+from wes_site.setup.spreadsheets.base import ImportPreview, RowChange
+from wes_site.setup.spreadsheets.reading import ParsedRow
+from wes_site.setup.spreadsheets.stock.stamps import Stamp, checksum
+
+DATES = ("received_at", "outbound_at")
+Key = tuple[str, str]  # The SKU and the batch.
+
+
+class Correction(NamedTuple):
+    container: str
+    sku: str
+    batch: str
+    delta: int
+    dates: dict[str, datetime | None]
+
+
+class Doubt(Exception):
+    """A row cannot be acted on without a guess."""
+
+
+def stamp_of(record: ParsedRow) -> Stamp | None:
+    return record.values.get("export_stamp")
+
+
+def is_as_exported(record: ParsedRow) -> bool:
+    """Whether it still names the lot that it was exported for."""
+    values, stamp = record.values, stamp_of(record)
+    return bool(stamp and stamp.lot == checksum(values["container"], values.get("sku"), values.get("batch") or ""))
+
+
+class Comparison:
+    def __init__(
+        self, plan: ImportPreview, container: Container, held: Sequence[Stock], correcting: bool, kept: Collection[str]
+    ) -> None:
+        """`kept` are the lots, as stamps name them, whose rows the file still has."""
+        self.plan, self.container, self.code, self.correcting, self.kept = (
+            plan,
+            container,
+            container.code,
+            correcting,
+            kept,
+        )
+        self.lots = {(lot.sku, lot.batch): lot for lot in held}
+        self.by_stamp = {checksum(self.code, *key): lot for key, lot in self.lots.items()}
+        self.corrections: list[Correction] = []
+        self._replaced: set[Key] = set()
+
+    def compare(self, records: Sequence[ParsedRow]) -> list[Correction]:
+        plan, first = self.plan, records[0].row
+        if self.container.left_at:
+            plan.note(first, _("%(code)s has left the building. It comes back through an entry.") % {"code": self.code})
+            plan.kept += len(records)
+            return []
+        if elsewhere := {record.values.get("location") for record in records} - {None, self.container.location_id}:
+            message = _("%(code)s is not at %(place)s. An import does not move it.")
+            plan.note(first, message % {"code": self.code, "place": min(map(str, elsewhere))})
+        plan.unchanged += sum(not record.values.get("sku") for record in records)
+        grouped = self._by_lot([record for record in records if record.values.get("sku")])
+        origins = {(lot.sku, lot.batch) for same in grouped.values() for lot in self._origins(same)}
+        renamed, unnamed = origins - grouped.keys(), defaultdict(list)
+        for sku, batch in sorted(self.lots.keys() - grouped.keys() - origins):
+            unnamed[sku].append(self.lots[sku, batch])
+        for key, same in grouped.items():
+            try:
+                self._compare_lot(key, same, unnamed[key[0]], renamed, is_exported=key in origins)
+            except Doubt as doubt:
+                words = {"code": self.code, "sku": key[0], "batch": key[1] or "–", "qty": self._qty(key)}
+                (plan.fault if self.correcting else plan.note)(same[0].row, str(doubt) % words)
+                plan.kept += len(same)
+        return self.corrections
+
+    def _qty(self, key: Key) -> int:
+        return self.lots[key].qty if key in self.lots else 0
+
+    def _by_lot(self, records: Sequence[ParsedRow]) -> dict[Key, list[ParsedRow]]:
+        """A row without a batch means the container's one batch of its SKU, unless another row names that."""
+        named = {(record.values["sku"], record.values.get("batch")) for record in records}
+        unnamed, grouped = defaultdict(list), defaultdict(list)
+        for sku, batch in self.lots.keys() - named:
+            unnamed[sku].append(batch)
+        for record in records:
+            sku, batch, stamp = record.values["sku"], record.values.get("batch") or "", stamp_of(record)
+            if stamp and "batch" not in record.values and stamp.lot in self.by_stamp:
+                batch = self.by_stamp[stamp.lot].batch
+            elif not (batch or stamp):
+                if len(unnamed[sku]) > 1 and "" not in unnamed[sku]:
+                    message = _("%(code)s holds %(sku)s in the batches %(batches)s. Name one.")
+                    batches = ", ".join(sorted(unnamed[sku]))
+                    self.plan.fault(record.row, message % {"code": self.code, "sku": sku, "batches": batches})
+                    continue
+                batch = min(unnamed[sku], default="")
+            grouped[sku, batch].append(record)
+        return grouped
+
+    def _stamps(self, same: Sequence[ParsedRow]) -> list[Stamp]:
+        """The copy of a row is a new row, whatever stamp came with it."""
+        stamped = ((record, stamp) for record in same if (stamp := stamp_of(record)))
+        return [stamp for record, stamp in stamped if is_as_exported(record) or stamp.lot not in self.kept]
+
+    def _origins(self, same: Sequence[ParsedRow]) -> list[Stock]:
+        return [self.by_stamp[stamp.lot] for stamp in self._stamps(same) if stamp.lot in self.by_stamp]
+
+    def _compare_lot(
+        self, key: Key, same: Sequence[ParsedRow], unnamed: Sequence[Stock], renamed: Collection[Key], is_exported: bool
+    ) -> None:
+        qty, wanted, stamps = self._qty(key), sum(record.values["qty"] for record in same), self._stamps(same)
+        own = next((stamp for stamp in stamps if stamp.lot == checksum(self.code, *key)), None)
+        origins = [lot for lot in self._origins(same) if (lot.sku, lot.batch) in renamed]
+        if origins and not is_exported and len(stamps) == len(same):
+            wanted += qty  # They join a lot of which the file says nothing.
+        if own and len(stamps) == 1 and own.had("qty", wanted) and wanted != qty:
+            message = _(
+                "%(code)s holds %(qty)d of %(sku)s now, and no longer %(wanted)d as in the export. It stays so."
+            )
+            self.plan.note(same[0].row, message % {"code": self.code, "qty": qty, "sku": key[0], "wanted": wanted})
+            if not (qty and self._dates(key, same, own)):
+                self.plan.kept += len(same)
+                return
+            wanted = qty
+        elif wanted != qty or origins:
+            self._require_current(stamps)
+        if wanted and not qty and unnamed and not any(map(stamp_of, same)):
+            message = _(
+                "%(code)s holds %(sku)s in another batch than %(batch)s, which the file leaves out. "
+                "Add a row for that batch too, with the quantity 0 if this one replaces it."
+            )
+            raise Doubt(message)
+        dates = self._dates(key, same, own) if wanted else {}
+        if origins and not qty:
+            dates = {name: getattr(origins[0], name) for name in DATES} | dates
+        self._correct(key, same, wanted, dates, origins)
+
+    def _require_current(self, stamps: Sequence[Stamp]) -> None:
+        for stamp in stamps:
+            if not ((lot := self.by_stamp.get(stamp.lot)) and stamp.had("qty", lot.qty)):
+                message = _(
+                    "This row was edited, but its stock has changed since the export, or was in another container. "
+                    "%(code)s now holds %(qty)d of %(sku)s in this batch. "
+                    "Export again, or empty the row's export stamp to store it as it is."
+                )
+                raise Doubt(message)
+
+    def _dates(self, key: Key, same: Sequence[ParsedRow], stamp: Stamp | None) -> dict[str, datetime | None]:
+        """Those that the rows change. Only in an export does an empty cell clear the due date."""
+        dates = {}
+        for name in filter(same[0].values.__contains__, DATES):
+            given = [record.values[name] for record in same if record.values[name]]
+            if name == "received_at":
+                value = min(given, default=None)
+            else:
+                value = max(given) if len(given) == len(same) else None
+            is_cleared = name == "outbound_at" and not given and any(map(stamp_of, same))
+            is_stored = key in self.lots and checksum(value) == checksum(getattr(self.lots[key], name))
+            is_unedited = stamp and stamp.had(name, value)
+            if (value or is_cleared) and not (is_stored or is_unedited):
+                dates[name] = value
+        return dates
+
+    def _correct(
+        self, key: Key, same: Sequence[ParsedRow], wanted: int, dates: dict[str, Any], origins: Sequence[Stock]
+    ) -> None:
+        plan, row, qty, (sku, batch) = self.plan, same[0].row, self._qty(key), key
+        words = {"code": self.code, "qty": qty, "sku": sku, "wanted": wanted}
+        if wanted == qty and not (dates or origins):
+            plan.unchanged += len(same)
+        elif not self.correcting:
+            message = (
+                _("%(code)s holds %(sku)s with other dates. They stay so unless you tick the box.")
+                if wanted == qty
+                else _("%(code)s holds %(qty)d of %(sku)s, not %(wanted)d. It stays so unless you tick the box.")
+            )
+            plan.note(row, message % words)
+            plan.kept += len(same)
+        else:
+            for lot in origins:
+                self._replace(row, lot)
+            self.corrections.append(Correction(self.code, sku, batch, wanted - qty, dates))
+            before = {name: getattr(self.lots[key], name) for name in dates if qty}
+            before |= {"qty": qty} if wanted != qty else {}
+            values = {"container": self.code, "sku": sku, "batch": batch, "qty": wanted}
+            plan.changes.append(RowChange(row, values | dates, before))
+            plan.changed += len(same)
+
+    def _replace(self, row: int, lot: Stock) -> None:
+        """Its row names another batch or SKU now."""
+        if (lot.sku, lot.batch) not in self._replaced:
+            self._replaced.add((lot.sku, lot.batch))
+            self.corrections.append(Correction(self.code, lot.sku, lot.batch, -lot.qty, {}))
+            values = {"container": self.code, "sku": lot.sku, "batch": lot.batch, "qty": 0}
+            self.plan.changes.append(RowChange(row, values, {"qty": lot.qty}))
