@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
-SECRET_FIELDS = frozenset({"auth_value", "credentials", "digest", "password", "secret", "token"})
+SECRET_FIELDS = frozenset({"auth_value", "credentials", "digest", "old_secrets", "password", "secret", "token"})
 ADDRESS_FIELDS = frozenset({"gateway_url", "url"})
 UNSEARCHABLE = SECRET_FIELDS | ADDRESS_FIELDS
 

@@ -11,7 +11,11 @@ labels.register(
         "alarm.closed": _("Alarm closed"),
     },
     alarms={
+        "webhook_down": _("Webhook receiver down"),
         "webhook_failed": _("Webhook failed"),
+        "webhook_gone": _("Webhook receiver gone"),
+        "webhook_missed_events": _("Webhook missed events"),
+        "webhook_unknown_types": _("Webhook has unknown event types"),
     },
     fields={
         "follows": _("follows event"),

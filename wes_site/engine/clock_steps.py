@@ -12,7 +12,7 @@ from dispatch.fleet import deadlines
 from ordersync.models import OrderSource, Part
 from outbound.deliveries.models import Handcart
 from polling.models import IotCard, PollingSettings
-from wes_core.events.webhooks.models import SenderLease, WebhookDelivery
+from wes_core.events.webhooks.models import SenderLease, Subscription, WebhookDelivery
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 WAITS: dict[type[Model], list[str]] = {
     OrmQ: ["lock"],
     SenderLease: ["until"],
+    Subscription: ["paused_until"],
     WebhookDelivery: ["next_at"],
     OrderSource: ["next_trigger_at", "quiet_until"],
     Part: ["lost_at", "resume_at"],

@@ -6,7 +6,7 @@ from typing import Any
 
 from dispatch.engine_pass import Moment, Phase
 from wes_core.events.webhooks import jobs
-from wes_core.events.webhooks.services import deliveries, leases, subscriptions
+from wes_core.events.webhooks.services import alarms, deliveries, leases, subscriptions
 from wes_core.jobs import Queue, enqueue
 
 
@@ -30,5 +30,12 @@ PHASES: list[Phase[Any]] = [
         lambda moment: deliveries.expired(moment.now),
         lambda keys, moment: deliveries.prune(keys),
         every_s=lambda site: 5,
+    ),
+    Phase(
+        "report unknown event types",
+        lambda moment: alarms.unreported_types(),
+        lambda found, moment: alarms.review_types(found),
+        key=attrgetter("pk"),
+        every_s=lambda site: 30,
     ),
 ]

@@ -11,7 +11,7 @@ from tests.support.server import eventually
 from tests.support.sites import hall, lot
 from wes_core.events.models import Event
 from wes_core.events.webhooks import rules
-from wes_core.events.webhooks.models import SenderLease, WebhookDelivery
+from wes_core.events.webhooks.models import SenderLease, Subscription, WebhookDelivery
 from wes_core.events.webhooks.sender import Sender
 from wes_core.events.webhooks.services import deliveries, leases, subscriptions, unread_after
 from wes_site.setup.site.loading import load_site
@@ -28,7 +28,8 @@ def plant(open_plant, receiver):
 
 def give_up(plant, receiver):
     receiver.refuse()
-    plant.run_until(plant.alarms, 3 * DAY_S, step_s=3600)
+    plant.run(1)
+    plant.run_until(lambda: not WebhookDelivery.objects.pending().exists(), 3 * DAY_S, step_s=3600)
 
 
 def test_the_body_is_the_event_and_is_signed(plant, receiver):
@@ -184,12 +185,28 @@ def test_a_disabled_webhook_keeps_its_place_in_the_log(open_plant, receiver):
     plant.run(2)
     load_site({"webhooks": [receiver.hook("order.created")]})
     plant.run(2)
-    assert (receiver.order_ids(), unread_after()) == ([], 1)
+    assert receiver.order_ids() == []
 
     load_site({"webhooks": [receiver.hook("order.created", enabled=True)]})
     plant.run(2)
 
     assert (receiver.order_ids(), unread_after()) == (["SO-1"], Event.objects.latest("seq").seq)
+
+
+def test_a_disabled_webhook_lets_the_log_be_pruned_and_is_said_to_have_missed_events(plant, receiver):
+    plant.run(1)
+    path = f"/webhooks/{Subscription.objects.get().pk}"
+    plant.post(f"{path}/disable")
+    plant.order("PRUNED", TEA=1)
+    plant.run(91 * DAY_S, step_s=91 * DAY_S)
+    plant.order("KEPT", TEA=1)
+    plant.run(5)
+    assert (Event.objects.filter(order_id="PRUNED").exists(), plant.alarms()) == (False, [])
+
+    plant.post(f"{path}/enable")
+    plant.run(2)
+
+    assert (receiver.order_ids(), plant.alarms()) == (["KEPT", "SO-1"], ["webhook_missed_events"])
 
 
 def test_deliveries_are_pruned_30_days_after_they_finish(plant, receiver):

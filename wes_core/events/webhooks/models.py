@@ -35,12 +35,20 @@ def validate_event_type(name: Any) -> None:
 class Subscription(models.Model):
     url = models.CharField(_("address"), max_length=limits.TEXT_LENGTH, unique=True, validators=[validate_plain_url])
     secret = models.CharField(_("secret"), max_length=200, validators=[validate_secret])
+    # Pairs of a replaced secret and the Unix time until which it signs too.
+    old_secrets = models.JSONField(_("replaced secrets"), default=list, editable=False)
     types = models.JSONField(_("event types"), default=list, blank=True)
     enabled = models.BooleanField(
-        _("enabled"), default=True, help_text=_("While this is off, its events wait. None is lost.")
+        _("enabled"),
+        default=True,
+        help_text=_("While this is off, its events wait for as long as the event log keeps them."),
     )
     # Every event up to this one has become a delivery, or was not wanted.
     cursor = models.BigIntegerField(default=0, editable=False)
+    # The last failure and the time of the first, since the receiver last accepted a delivery.
+    error = models.CharField(max_length=200, default="", editable=False)
+    failing_since = models.DateTimeField(null=True, editable=False)
+    paused_until = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         verbose_name = _("webhook")
@@ -49,6 +57,9 @@ class Subscription(models.Model):
     def __str__(self) -> str:
         """Without the query, where receivers like to put a key."""
         return self.url.partition("?")[0]
+
+    def signing_secrets(self, now: datetime) -> list[str]:
+        return [self.secret, *(secret for secret, until in self.old_secrets if until > now.timestamp())]
 
 
 class DeliveryStatus(models.TextChoices):
@@ -65,6 +76,9 @@ RETRY = Q(next_at__isnull=False, attempts__gt=0)
 class DeliveryQuerySet(models.QuerySet["WebhookDelivery"]):
     def due(self, lane: Q, now: datetime) -> "DeliveryQuerySet":
         return self.filter(lane, next_at__lte=now)
+
+    def pending(self) -> "DeliveryQuerySet":
+        return self.filter(status=DeliveryStatus.PENDING)
 
     def failed(self) -> "DeliveryQuerySet":
         return self.filter(status=DeliveryStatus.FAILED)

@@ -1,20 +1,18 @@
 """A delivery's way from due to delivered, or to failed and a supervisor's decision."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from wes_core import clock
 from wes_core.db import bulk
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
 from wes_core.errors import Conflict
-from wes_core.events.models import Alarm
 from wes_core.events.services import Journal
 from wes_core.events.webhooks import rules
 from wes_core.events.webhooks.models import (
@@ -25,7 +23,8 @@ from wes_core.events.webhooks.models import (
     Subscription,
     WebhookDelivery,
 )
-from wes_core.messages import stored_message
+from wes_core.events.webhooks.rules import Reply
+from wes_core.events.webhooks.services import alarms, receivers
 
 # At once, to one receiver. Retries have their own lane, wide enough to be on time behind any backlog.
 FIRST_ATTEMPTS_AT_ONCE = 8
@@ -33,10 +32,6 @@ RETRIES_AT_ONCE = FIRST_ATTEMPTS_AT_ONCE * (len(rules.QUICK_RETRIES_S) + 1)
 PRESUMED_LOST_AFTER = timedelta(seconds=rules.TIMEOUT_S + 5)
 KEPT_FOR = timedelta(days=30)
 PRUNED_PER_PASS = 1000
-FAILED_TEXT = gettext_noop(
-    "The webhook %(url)s has not accepted %(count)d deliveries for over a day (%(error)s). Clear the cause, then "
-    "resend them, or discard them."
-)
 
 
 class Attempt(NamedTuple):
@@ -52,7 +47,8 @@ class Attempt(NamedTuple):
 @prepared
 def waiting_receivers(now: datetime) -> QuerySet[Subscription]:
     own = WebhookDelivery.objects.filter(subscription=OuterRef("pk"))
-    return Subscription.objects.filter(Exists(own.due(FIRST_ATTEMPT, now)) | Exists(own.due(RETRY, now)), enabled=True)
+    ready = Subscription.objects.filter(Q(paused_until=None) | Q(paused_until__lte=now), enabled=True)
+    return ready.filter(Exists(own.due(FIRST_ATTEMPT, now)) | Exists(own.due(RETRY, now)))
 
 
 @prepared
@@ -90,52 +86,65 @@ def _pending(keys: Collection[int]) -> QuerySet[WebhookDelivery]:
     return WebhookDelivery.objects.filter(id__any_of=keys, status=DeliveryStatus.PENDING)
 
 
+@prepared
+def _enabled(keys: Collection[int]) -> QuerySet[Subscription]:
+    return Subscription.objects.filter(id__any_of=keys, enabled=True)
+
+
 @writing()
-def settle(results: Sequence[tuple[Attempt, str]]) -> None:
-    """Each result has its error, or "" when the receiver accepted."""
-    pending, given_up = bulk.Rows(_pending([attempt.delivery.pk for attempt, _error in results])), set()
-    for attempt, error in results:
+def settle(results: Sequence[tuple[Attempt, Reply]]) -> None:
+    journal, given_up, replies = Journal(), set(), defaultdict(list)
+    pending = bulk.Rows(_pending([attempt.delivery.pk for attempt, _reply in results]))
+    for attempt, reply in results:
         if (delivery := pending.get(attempt.delivery.pk)) is None:
             continue
-        delivery.attempts, delivery.error = delivery.attempts + 1, error
-        delivery.next_at = rules.retry_at(delivery.attempts, attempt.began) if error else None
-        if not error:
-            delivery.status, delivery.finished_at = DeliveryStatus.DELIVERED, clock.now()
-        elif not delivery.next_at:
-            delivery.status = DeliveryStatus.FAILED
+        replies[delivery.subscription_id, attempt.subscription.url].append(reply)
+        _note_attempt(delivery, attempt.began, reply, journal.now)
+        if delivery.status == DeliveryStatus.FAILED:
             given_up.add(delivery.subscription_id)
     pending.save()
-    review_alarms(given_up)
+    subscriptions = bulk.Rows(_enabled([key for key, _url in replies]))
+    for one in subscriptions:
+        # What an address answered says nothing about the one that has replaced it.
+        receivers.note_replies(journal, one, replies[one.pk, one.url])
+        if one.pk in given_up and one.enabled and not one.deliveries.pending().exists():
+            receivers.stop_failing(journal, one)  # Nothing is tried any more, and the alarm for that takes over.
+    subscriptions.save()
+    for key in given_up:
+        alarms.review_failed(journal, key)
+    journal.save()
 
 
-def review_alarms(subscription_keys: Collection[int]) -> None:
-    """One alarm for each receiver, however many of its deliveries failed."""
+def _note_attempt(delivery: WebhookDelivery, began: datetime, reply: Reply, now: datetime) -> None:
+    delivery.attempts, delivery.error = delivery.attempts + 1, reply.error
+    delivery.next_at = rules.retry_at(delivery.attempts, began, reply, now) if reply.error else None
+    if not reply.error:
+        delivery.status, delivery.finished_at = DeliveryStatus.DELIVERED, now
+    elif not delivery.next_at:
+        delivery.status = DeliveryStatus.FAILED
+
+
+def _review_failed(subscription: Subscription) -> None:
     journal = Journal()
-    for key in subscription_keys:
-        failed, subject = WebhookDelivery.objects.failed().filter(subscription=key), f"webhook:{key}"
-        if last := failed.last():
-            words = stored_message(FAILED_TEXT, url=str(last.subscription), count=failed.count(), error=last.error)
-            journal.raise_alarm(Alarm(kind="webhook_failed", subject=subject, phrase=words))
-        else:
-            journal.close_alarm(subject)
+    alarms.review_failed(journal, subscription.pk)
     journal.save()
 
 
 @writing()
-def resend(chosen: DeliveryQuerySet) -> int:
-    """Each starts its schedule again, under the same `webhook-id`. Returns how many."""
-    receivers = set(chosen.values_list("subscription", flat=True).distinct())
+def resend(subscription: Subscription, chosen: DeliveryQuerySet) -> int:
+    """Each starts its schedule again, under the same `webhook-id`, and any pause is lifted. Returns how many."""
+    if not Subscription.objects.filter(pk=subscription.pk, enabled=True).update(paused_until=None):
+        raise Conflict("webhook_disabled", _("The webhook is disabled, so nothing can be sent. Enable it first."))
     count = chosen.update(status=DeliveryStatus.PENDING, attempts=0, next_at=clock.now(), finished_at=None)
-    review_alarms(receivers)
+    _review_failed(subscription)
     return count
 
 
 @writing()
-def discard(chosen: DeliveryQuerySet) -> None:
-    receivers = set(chosen.values_list("subscription", flat=True).distinct())
+def discard(subscription: Subscription, chosen: DeliveryQuerySet) -> None:
     if not chosen.failed().update(status=DeliveryStatus.DISCARDED, finished_at=clock.now()):
         raise Conflict("not_failed", _("Only a failed delivery can be discarded."))
-    review_alarms(receivers)
+    _review_failed(subscription)
 
 
 def expired(now: datetime) -> list[int]:

@@ -97,6 +97,7 @@ def _open(label: object, model: str) -> Actions:
 
 
 _WITHDRAW = _on_subject("withdraw-line")
+_RECEIVER = _open(_("Open the receiver"), "events.subscription")
 ACTIONS: dict[str, Actions] = {
     AlarmKind.UNACKNOWLEDGED: _task,
     AlarmKind.OVERRUN: _task,
@@ -132,9 +133,11 @@ ACTIONS: dict[str, Actions] = {
         _on_subject("lift-block"), _always(AdminLink(_("Open the containers"), "warehouse.container"))
     ),
     "no_exit": _always(AdminLink(_("Open the exit rules"), "dispatch.exitrule")),
-    "webhook_failed": _both(
-        _on_subject("resend-webhooks", "discard-webhooks"), _open(_("Open the receiver"), "events.subscription")
-    ),
+    "webhook_down": _both(_on_subject("resend-webhooks"), _RECEIVER),
+    "webhook_failed": _both(_on_subject("resend-webhooks", "discard-webhooks"), _RECEIVER),
+    "webhook_gone": _RECEIVER,
+    "webhook_missed_events": _RECEIVER,
+    "webhook_unknown_types": _RECEIVER,
     "order_source_behind": _both(_on_subject("trigger-source"), _visit(_("Open its slices"), "ordersync.slice")),
     "order_sync_failed": _both(
         _on_subject("rerun-slice", "give-up-slice"), _open(_("Open the slice"), "ordersync.slice")
