@@ -107,7 +107,7 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(
-            request, {"held_count": holds.held_by_restore().count(), **(extra_context or {})}
+            request, {"held_count": orders.held_by_restore().count(), **(extra_context or {})}
         )
 
     def release_all_view(self, request: HttpRequest) -> HttpResponse:
@@ -118,7 +118,7 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
             count = holds.release_all(actor(request), form.cleaned_data["newest"])
             messages.success(request, _("Orders released: %(count)d.") % {"count": count})
             return redirect(back)
-        held = holds.held_by_restore().aggregate(count=Count("*"), newest=Max("id", default=0))
+        held = orders.held_by_restore().aggregate(count=Count("*"), newest=Max("id", default=0))
         page = {"title": _("Release all held orders"), "opts": self.opts, "back": back}
         context = self.admin_site.each_context(request) | page | held
         return TemplateResponse(request, "admin/outbound/release_all.html", context)

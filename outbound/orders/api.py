@@ -50,7 +50,7 @@ class Orders(RecordViewSet):
     @extend_schema(request=None)
     @action(["post"], detail=True, url_path="already-shipped")
     def already_shipped(self, request: Request, order_id: str) -> Response:
-        """For an order that is held after a restore: completes it, and takes its stock off the records."""
+        """For an order that is held: completes it, and takes its stock off the records."""
         holds.mark_shipped(self.get_object().order_id, actor(request))
         return self.show()
 

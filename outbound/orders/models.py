@@ -23,6 +23,10 @@ class OrderStatus(models.TextChoices):
 
 class HoldReason(models.TextChoices):
     RESTORE = "restore", _("It may have shipped since the backup that was restored")
+    NEWER_VERSION = "newer_version", _("A newer version from its source is set aside")
+    SOURCE = "source_hold", _("Its source does not want it shipped for now")
+    SHIPPED = "shipped_at_source", _("Its source says that it has been shipped")
+    REDUCED = "reduced_too_late", _("Its source took something off it after picking began")
 
 
 class Order(models.Model):

@@ -29,7 +29,10 @@ class OrderLineSerializer(serializers.ModelSerializer):
 class OrderSerializer(serializers.ModelSerializer):
     end_point = TextOrNull(source="end_point_id")
     location = TextOrNull(source="destination_id", help_text="The station or exit that it goes to, once chosen.")
-    hold_reason = TextOrNull(help_text="`restore`: it may have shipped since the backup that was restored.")
+    hold_reason = TextOrNull(
+        help_text="`restore`: it may have shipped since the backup that was restored. The order sync holds with "
+        "`newer_version`, `source_hold`, `shipped_at_source` and `reduced_too_late`."
+    )
     lines = OrderLineSerializer(many=True)
 
     class Meta:

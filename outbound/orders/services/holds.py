@@ -1,8 +1,9 @@
-"""Holding orders after a restore, until someone says whether each has shipped since the backup."""
+"""Holding orders, after a restore or for their source, and releasing them or marking them as shipped."""
 
 from collections.abc import Sequence
 
 from django.db.models import F, QuerySet
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from dispatch.tasks import state_machine
@@ -18,21 +19,29 @@ from wes_core.db.locks import writing
 from wes_core.errors import Conflict
 from wes_core.events.services import Journal
 
+released_after_restore = Signal()  # With `order_ids`.
+
 
 @writing()
 def hold_after_restore() -> None:
     """Holds every unfinished order, and those that arrive until the site is resumed. Pause the site first."""
     IntakeHold.objects.get_or_create(reason=HoldReason.RESTORE)
-    unfinished, journal = Rows(Order.objects.filter(finished_at=None, held=False).order_by("id")), Journal()
-    orders.put_on_hold(list(unfinished), HoldReason.RESTORE, journal)
-    unfinished.save()
+    _hold(Order.objects.all(), HoldReason.RESTORE)
+
+
+@writing()
+def hold(order_id: str, reason: str) -> None:
+    """It takes the place of another hold, but never of the one after a restore."""
+    _hold(Order.objects.filter(order_id=order_id).exclude(hold_reason=HoldReason.RESTORE), reason)
+
+
+def _hold(chosen: QuerySet[Order], reason: str) -> None:
+    rows, journal = Rows(chosen.filter(finished_at=None).exclude(hold_reason=reason).order_by("id")), Journal()
+    orders.put_on_hold(list(rows), reason, journal)
+    rows.save()
     journal.save()
     # The engine calls off the trips that this leaves without a purpose, before it sends anything.
-    reservations.drop_picks(list(Allocation.objects.open().filter(order__held=True)))
-
-
-def held_by_restore() -> QuerySet[Order]:
-    return Order.objects.filter(held=True, hold_reason=HoldReason.RESTORE)
+    reservations.drop_picks(list(Allocation.objects.open().filter(order__in=chosen.filter(held=True))))
 
 
 @writing()
@@ -43,11 +52,13 @@ def release(order_id: str, by: str) -> None:
 @writing()
 def release_all(by: str, newest: int | None = None) -> int:
     """Returns how many there were. `newest` is the key of the last order that the person was shown."""
-    return _release(held_by_restore() if newest is None else held_by_restore().filter(id__lte=newest), by)
+    held = orders.held_by_restore()
+    return _release(held if newest is None else held.filter(id__lte=newest), by)
 
 
 def _release(held: QuerySet[Order], by: str) -> int:
     rows, journal = Rows(released := list(held.order_by("id"))), Journal()
+    restored = [order.order_id for order in released if order.hold_reason == HoldReason.RESTORE]
     for order in released:
         order.allocation_due = True
         journal.record("order.released", order_id=order.order_id, by=by)
@@ -58,6 +69,8 @@ def _release(held: QuerySet[Order], by: str) -> int:
     kept = Allocation.objects.open().filter(order__any_of=[order.id for order in released])
     if codes := sorted(set(kept.values_list("container", flat=True))):
         supply.review(codes, current_site())
+    if restored:
+        released_after_restore.send(Order, order_ids=restored)
     return len(released)
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from outbound.orders import alarms
-from outbound.orders.models import Allocation, IntakeHold, Order, OrderLine, OrderStatus
+from outbound.orders.models import Allocation, HoldReason, IntakeHold, Order, OrderLine, OrderStatus
 from outbound.orders.services.reservations import revoke
 from warehouse.layout import Layout
 from warehouse.models import Kind
@@ -99,12 +99,16 @@ def _order(body: dict[str, Any], fingerprint: str, floor: Layout, journal: Journ
     )
 
 
+def held_by_restore() -> QuerySet[Order]:
+    return Order.objects.filter(held=True, hold_reason=HoldReason.RESTORE)
+
+
 def put_on_hold(orders: Sequence[Order], reason: str, journal: Journal) -> None:
     """The caller stores the orders."""
     for order in orders:
         order.held, order.hold_reason = True, reason
         journal.record("order.held", order_id=order.order_id, reason=reason)
-    if orders:
+    if orders and reason == HoldReason.RESTORE:
         journal.raise_alarm(alarms.orders_held())
 
 
@@ -112,7 +116,7 @@ def end_holds(orders: Sequence[Order], journal: Journal) -> None:
     """The caller stores the orders."""
     for order in orders:
         order.held, order.hold_reason = False, ""
-    if orders and not Order.objects.filter(held=True).exclude(id__any_of=[order.id for order in orders]).exists():
+    if orders and not held_by_restore().exclude(id__any_of=[order.id for order in orders]).exists():
         journal.close_alarm(alarms.HELD_SUBJECT)
 
 

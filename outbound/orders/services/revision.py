@@ -1,5 +1,7 @@
-"""Changing an order that the floor has not begun."""
+"""Changing an order that is not being picked yet."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db.models import Q
@@ -24,6 +26,24 @@ def has_started(order: Order) -> bool:
     return under_way.exists() or picks.exists()
 
 
+def quantities(lines: Iterable[Mapping[str, Any]]) -> Counter[tuple[str, str]]:
+    totals: Counter[tuple[str, str]] = Counter()
+    for line in lines:
+        totals[line["sku"], line["batch"]] += line["qty"]
+    return totals
+
+
+def takes_away(order: Order, body: dict[str, Any]) -> bool:
+    return bool(quantities(order.lines.values()) - quantities(body["lines"]))
+
+
+def _is_in_hand(order: Order) -> bool:
+    """A picker has been given a line of it, or a whole container is bound for its exit."""
+    return order.allocations.filter(
+        Q(picked_qty__isnull=False) | Q(step__isnull=False) | Q(task__isnull=False)
+    ).exists()
+
+
 @writing()
 def revise(body: dict[str, Any], by: str) -> None:
     """Gives the order the contents of `body`, an `OrderInput`. It keeps its age, and is allocated anew."""
@@ -33,7 +53,8 @@ def revise(body: dict[str, Any], by: str) -> None:
     orders.check_end_point(floor, body["end_point"])
     if order.finished_at:
         raise Conflict("order_finished", _("%(id)s is already completed or cancelled.") % {"id": order.order_id})
-    if has_started(order):
+    # A trip under way is given up only to avoid picking what is no longer wanted.
+    if has_started(order) and (_is_in_hand(order) or not takes_away(order, body)):
         raise Conflict("order_started", _("Work on %(id)s has already started.") % {"id": order.order_id})
     # The engine calls off the trips that this leaves without a purpose, before it assigns any.
     reservations.discard(list(order.allocations.all()))

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import DeviceType
 from outbound.orders.alarms import HELD_TEXT
-from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
+from outbound.orders.models import Allocation, HoldReason, Order, OrderLine, OrderStatus
 from outbound.orders.services.supply import ON_THE_WAY_OUT
 from wes_site.dashboard.waiting.chains import blocks
 from wes_site.dashboard.waiting.chains.facts import Facts, grouped
@@ -28,6 +28,7 @@ COLUMNS = (
     "order__order_id",
     "order__destination",
     "order__held",
+    "order__hold_reason",
 )
 HELD_ORDERS = [
     AdminLink(_("Open the held orders"), "outbound.order", query={"held__exact": 1}),
@@ -48,7 +49,7 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
     for line in ranked.values_list(*COLUMNS, named=True):
         node = ChainNode("order", line.order__order_id)
         if line.order__held:
-            yield line.line_no, _held(node, line.order)
+            yield line.line_no, _held(node, line.order, line.order__hold_reason)
             continue
         for code in dict.fromkeys(one.container for one in set_aside[line.id]):
             yield line.line_no, _for_container(facts, node, code, line.order__destination)
@@ -66,8 +67,12 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
             )
 
 
-def _held(node: ChainNode, key: int) -> ChainLink:
+def _held(node: ChainNode, key: int, reason: str) -> ChainLink:
     fixes = [Fix("mark-order-shipped", key), Fix("release-order", key)]
+    if reason != HoldReason.RESTORE:
+        aside = [AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")]
+        template, values = _("%(code)s is on hold: %(reason)s"), {"reason": str(HoldReason(reason).label)}
+        return ChainLink(node, "held", template, values, fixes=aside if reason == HoldReason.NEWER_VERSION else fixes)
     return ChainLink(node, "held", _("Order %(code)s is on hold."), then=ChainNode("restore"), fixes=fixes)
 
 
