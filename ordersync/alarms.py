@@ -19,6 +19,10 @@ SET_ASIDE_TEXT = gettext_noop(
     "Orders from %(source)s are set aside: %(count)d. The latest is %(order)s (%(reason)s). Have them corrected at the "
     "source, or replay or dismiss them under Orders set aside."
 )
+SKIPPED_TEXT = gettext_noop(
+    "Reading %(source)s was given up for %(times)s, so orders from that time may be missing. Read the span again, or "
+    "enter them another way and acknowledge this."
+)
 TOO_LATE_TEXT = gettext_noop(
     "%(source)s changed or cancelled %(order)s too late, and the order stays as it was. %(reason)s Settle the "
     "difference with the source, then acknowledge this."
@@ -33,6 +37,10 @@ def failed_subject(slice_key: int) -> str:
     return f"slice:{slice_key}"
 
 
+def skipped_subject(slice_key: int) -> str:
+    return f"skipped-slice:{slice_key}"
+
+
 def set_aside_subject(source: str) -> str:
     return f"set-aside:{source}"
 
@@ -44,6 +52,11 @@ def behind(source: str) -> Alarm:
 def failed(source: str, slice_key: int, error: str) -> Alarm:
     words = stored_message(FAILED_TEXT, source=source, error=error)
     return Alarm(kind="order_sync_failed", subject=failed_subject(slice_key), phrase=words)
+
+
+def skipped(source: str, slice_key: int, times: str) -> Alarm:
+    words = stored_message(SKIPPED_TEXT, source=source, times=times)
+    return Alarm(kind="order_span_skipped", subject=skipped_subject(slice_key), phrase=words, is_notice=True)
 
 
 def set_aside(source: str, count: int, order: str, reason: str) -> Alarm:

@@ -37,7 +37,8 @@ def _take_a_turn(part: Part, connection: Connection) -> None:
     """Reading stays one page ahead of consuming, so that neither memory nor stored pages grow with the slice."""
     until = time.monotonic() + TURN_S
     while not (part.send_finished and part.received_count == part.send_count):
-        source = OrderSource.objects.get(pk=part.slice.source_id)
+        if not (source := OrderSource.objects.filter(pk=part.slice.source_id).first()):
+            raise parts.Superseded
         if not source.enabled:
             return parts.end_attempt(part, PartStatus.FAILED, _("The source was disabled."))
         if part.received_count < part.send_count:

@@ -13,6 +13,7 @@ labels.register(
         "order_changed_too_late": _("Order changed too late"),
         "order_set_aside": _("Order set aside"),
         "order_source_behind": _("Order source behind"),
+        "order_span_skipped": _("Span of orders skipped"),
         "order_sync_failed": _("Order sync failed"),
     },
 )

@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from rest_framework import serializers
@@ -13,6 +14,12 @@ class OrderSourceInput(ModelInput):
     url = Unquoted(OrderSource, "url")
     auth_value = Unquoted(OrderSource, "auth_value", required=False)
     start_at = Instant()
+
+    def to_internal_value(self, data: Any) -> Any:
+        """A template may be written as the object that it is."""
+        if isinstance(data, dict) and isinstance(template := data.get("request_template"), dict):
+            data = data | {"request_template": json.dumps(template, ensure_ascii=False)}
+        return super().to_internal_value(data)
 
     class Meta:
         model = OrderSource
@@ -55,10 +62,11 @@ class PartSerializer(FromTo, serializers.ModelSerializer):
 
 class SliceSerializer(FromTo, serializers.ModelSerializer):
     parts = PartSerializer(many=True)
+    given_up = serializers.BooleanField(help_text="A person ended it before all its parts were read.")
 
     class Meta:
         model = Slice
-        fields = ["status", "started_by", "created_at", "finished_at", "parts"]
+        fields = ["status", "given_up", "started_by", "created_at", "finished_at", "parts"]
 
 
 class TriggerSerializer(serializers.Serializer):

@@ -1,42 +1,54 @@
-"""Understanding a reply by the source's JMESPath expressions."""
+"""Understanding an order by the source's JMESPath expressions."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import jmespath
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from ordersync.adapters.http import SourceError
-from ordersync.models import OrderSource, Paging
+from ordersync.models import OrderSource
 from ordersync.rules import times
 from ordersync.rules.versions import Version
-from outbound.orders.serializers import OrderInput
+from outbound.orders.models import HoldReason
+from outbound.orders.serializers import LineInput, OrderInput
 from outbound.orders.services import orders
-from wes_core import idempotency
-from wes_core.api.serializers import Code, shorten, validated
+from wes_core import idempotency, limits
+from wes_core.api.serializers import BoundedList, Code, Quantity, shorten, validated
 from wes_core.errors import BadInput, Refusal
 
-CURSOR_LENGTH = 4000
-ID, FLAG, ORDER = Code(), serializers.BooleanField(), OrderInput()
+
+class SourceLine(LineInput):
+    shipped_qty = Quantity(min_value=0, default=0)
+
+    def to_internal_value(self, data: Any) -> Any:
+        """A shop keeps a removed line with the quantity 0. It may have lost its SKU."""
+        try:
+            is_removed = data["qty"] is not False and float(data["qty"]) == 0
+        except (TypeError, ValueError, OverflowError):
+            is_removed = False
+        return {"qty": 0} if is_removed else super().to_internal_value(data)
 
 
-class Reply(NamedTuple):
-    rows: list[Any]
-    cursor: str
-    is_last: bool
+class SourceOrder(OrderInput):
+    lines = BoundedList(SourceLine(), limits.LINES_PER_ORDER, allow_empty=False)
+
+
+ID, FLAG, ORDER = Code(), serializers.BooleanField(), SourceOrder()
 
 
 @dataclass
 class Reading:
-    """One row as it was understood. Either `version` and `body` are set, or `refusal` is."""
+    """One row as it was understood. Either `version` and `body` are set, or `refusal` is, or it is left out."""
 
     row: Any
     upstream_id: str = ""
     updated_at: datetime | None = None
+    repeated_until: datetime | None = None  # The end of the hour that comes twice, if `updated_at` may be either.
     version: Version | None = None
     body: dict[str, Any] = field(default_factory=dict)
+    ordered: list[dict[str, Any]] = field(default_factory=list)  # The lines, with what has been shipped of them.
     refusal: Refusal | None = None
     is_news: bool = False  # It was taken, and was not known before.
 
@@ -45,29 +57,11 @@ class Reading:
         return idempotency.fingerprint(self.row)
 
 
-def _find(path: str, data: Any) -> Any:
+def find(path: str, data: Any) -> Any:
     try:
         return jmespath.search(path, data) if path else None
     except (ValueError, TypeError, ArithmeticError):
         raise BadInput("invalid", _("The expression %(path)s does not fit the data.") % {"path": path}) from None
-
-
-def open_reply(source: OrderSource, document: Any) -> Reply:
-    try:
-        rows, more = _find(source.orders_path, document), _find(source.more_path, document)
-        cursor = _find(source.next_path, document) if source.paging == Paging.CURSOR else None
-        has_more = None if more is None else validated(FLAG, more, source.more_path)
-    except Refusal as refusal:
-        raise SourceError(refusal.detail) from None
-    if not isinstance(rows, list):
-        raise SourceError(_("The reply has no list of orders at %(path)s.") % {"path": source.orders_path})
-    if has_more is False or source.paging != Paging.CURSOR:
-        return Reply(rows, "", has_more is False or not rows)
-    if (cursor is None or cursor is False or cursor == "") and not has_more:
-        return Reply(rows, "", True)
-    if type(cursor) not in (str, int) or not 0 < len(str(cursor)) <= CURSOR_LENGTH or not str(cursor).isprintable():
-        raise SourceError(_("The reply has no usable cursor at %(path)s.") % {"path": source.next_path})
-    return Reply(rows, str(cursor), False)
 
 
 def checksum(source: OrderSource, rows: list[Any]) -> int:
@@ -75,46 +69,70 @@ def checksum(source: OrderSource, rows: list[Any]) -> int:
 
     def identity(row: Any) -> Any:
         try:
-            upstream_id = _find(source.order_id_path, row)
-            return row if upstream_id is None else [upstream_id, _find(source.updated_at_path, row)]
+            upstream_id = find(source.order_id_path, row)
+            return row if upstream_id is None else [upstream_id, find(source.updated_at_path, row)]
         except Refusal:
             return row
 
     return sum(int(idempotency.fingerprint(identity(row))[:15], 16) for row in rows)
 
 
-def understand(source: OrderSource, row: Any) -> Reading:
+def understand(source: OrderSource, row: Any, read_until: datetime) -> Reading:
+    """`read_until` is the end of the span that the row was found in."""
     reading = Reading(row)
     try:
-        reading.upstream_id = validated(ID, _find(source.order_id_path, row), "order_id")
-        reading.updated_at = _updated_at(source, row)
-        canceled = validated(FLAG, _find(source.canceled_path, row) or False, "canceled")
-        order_id = validated(ID, source.id_prefix + reading.upstream_id, "order_id")
-        try:
-            reading.body = validated(ORDER, _contents(source, row) | {"order_id": order_id})
-        except Refusal:
-            if not canceled:
-                raise
-            reading.body = {"order_id": order_id}  # A cancellation often comes without its lines.
-        fingerprint = orders.fingerprint(reading.body) if "lines" in reading.body else ""
-        reading.version = Version(reading.updated_at, fingerprint, canceled)
+        reading.upstream_id = validated(ID, find(source.order_id_path, row), "order_id")
+        earlier, later = _possible_times(source, row)
+        reading.updated_at = later if later <= read_until else earlier
+        reading.repeated_until = times.end_of_repeat(later, source.zone) if later != earlier else None
+        reading.body = {"order_id": validated(ID, source.id_prefix + reading.upstream_id, "order_id")}
+        reading.version = _version(source, reading, reading.updated_at)
     except Refusal as refusal:
         reading.refusal = refusal
     return reading
 
 
-def _updated_at(source: OrderSource, row: Any) -> datetime:
-    value, form = _find(source.updated_at_path, row), source.updated_at_format or source.time_format
-    if time := times.read(value, form, source.zone):
-        return time
+def _version(source: OrderSource, reading: Reading, updated_at: datetime) -> Version:
+    """Completes the reading's `body` and `ordered` too."""
+
+    def says(name: str, path: str) -> bool:
+        return bool((value := find(path, reading.row)) and validated(FLAG, value, name))
+
+    canceled, is_shipped = says("canceled", source.canceled_path), says("shipped", source.shipped_path)
+    hold = HoldReason.SHIPPED if is_shipped else HoldReason.SOURCE if says("hold", source.hold_path) else ""
+    try:
+        order = validated(ORDER, _contents(source, reading.row) | reading.body)
+    except Refusal:
+        if not (canceled or hold):
+            raise
+        # An order that is not to be picked often comes without its lines.
+        return Version(updated_at, "", canceled, "" if canceled else hold)
+    reading.ordered = [line for line in order["lines"] if line["qty"]]
+    lines = [
+        {"sku": line["sku"], "qty": left, "batch": line["batch"]}
+        for line in reading.ordered
+        if (left := line["qty"] - line["shipped_qty"]) > 0
+    ]
+    reading.body = order | {"lines": lines}
+    if reading.ordered and not lines:
+        hold = HoldReason.SHIPPED
+    canceled = canceled or not (lines or hold)
+    return Version(updated_at, orders.fingerprint(reading.body), canceled, "" if canceled else hold)
+
+
+def _possible_times(source: OrderSource, row: Any) -> tuple[datetime, datetime]:
+    value, form = find(source.updated_at_path, row), source.updated_at_format or source.time_format
+    if earlier := times.read(value, form, source.zone):
+        return earlier, max(earlier, times.read(value, form, source.zone, fold=1) or earlier)
     message = _("updated_at = %(value)s: This is not a time in the format %(format)s.")
     raise BadInput("invalid", message % {"value": shorten(repr(value)), "format": form})
 
 
 def _contents(source: OrderSource, row: Any) -> dict[str, Any]:
-    lines = _find(source.lines_path, row)
+    lines = find(source.lines_path, row)
     if isinstance(lines, list):
         paths = {"sku": source.sku_path, "qty": source.qty_path, "batch": source.batch_path}
-        lines = [{name: _find(path, line) for name, path in paths.items()} for line in lines]
-    priority, end_point = _find(source.priority_path, row), _find(source.end_point_path, row)
+        paths["shipped_qty"] = source.shipped_qty_path
+        lines = [{name: find(path, line) for name, path in paths.items()} for line in lines]
+    priority, end_point = find(source.priority_path, row), find(source.end_point_path, row)
     return {"lines": lines, "priority": priority, "end_point": end_point}

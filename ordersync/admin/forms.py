@@ -2,11 +2,13 @@ import json
 from typing import Any
 
 from django import forms
+from django.utils import timezone
+from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldBooleanWidget
 
 from ordersync.models import OrderSource, SetAsideOrder
-from ordersync.services import preview
+from ordersync.services import preview, sources
 from wes_core.adminkit import OperationForm
 from wes_core.api.serializers import Instant, validated
 from wes_core.errors import Refusal
@@ -27,6 +29,14 @@ class SourceForm(forms.ModelForm):
     )
     no_auth = forms.BooleanField(label=_("Forget the auth value"), required=False, widget=UnfoldBooleanWidget)
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.data.get("new_auth_value"):
+            self.fields["new_auth_value"].help_text = _("What you typed is kept. Leave this empty to save it.")
+        if (until := self.instance.finished_until) and "start_at" in self.fields:
+            told = _("Reading goes on from %(time)s, whatever this says. For earlier orders, use Read a span again.")
+            self.fields["start_at"].help_text = told % {"time": localize(timezone.localtime(until))}
+
     def clean_start_at(self) -> Any:
         _in_range(self.cleaned_data["start_at"])
         return self.cleaned_data["start_at"]
@@ -38,6 +48,8 @@ class SourceForm(forms.ModelForm):
         # Or whoever may edit a source could read its secret by having it sent to them.
         if kept and not is_same_host(typed.get("url", source.url), source.url):
             self.add_error("new_auth_value", _("The address has another host now. Enter the auth value again."))
+        elif kept and sources.moves_secret(source, typed.get("request_template", "")):
+            self.add_error("new_auth_value", _("The template that holds it has changed. Enter the auth value again."))
         source.auth_value = typed.get("new_auth_value") or kept
 
 

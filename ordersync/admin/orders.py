@@ -41,7 +41,7 @@ class SetAsideOrderAdmin(RecordsAdmin):
             _("Dismiss"),
             lambda order, by: set_aside.dismiss(order.pk),
             applies=_is_open,
-            hint=_("This version is not taken. A newer one from the source still would be."),
+            hint=_("This version is not taken, and an earlier one that was held for it is picked as it is."),
         ),
     ]
 
@@ -58,7 +58,7 @@ class SetAsideOrderAdmin(RecordsAdmin):
 
 @admin.register(SyncedOrder)
 class SyncedOrderAdmin(HistoryAdmin):
-    list_display = fields = ["order_id", "source", "upstream_id", "updated_at", "canceled"]
-    list_filter = ["source", "canceled"]
+    list_display = fields = ["order_id", "source", "upstream_id", "updated_at", "canceled", "hold"]
+    list_filter = ["source", "canceled", "hold"]
     indexed_search = ["order_id"]
     search_fields = ["order_id", "upstream_id"]

@@ -40,8 +40,15 @@ class SliceAdmin(HistoryAdmin):
             "give-up",
             _("Give up"),
             lambda chosen, by: sync.give_up(chosen),
-            applies=lambda chosen: chosen.is_reread and not chosen.finished_at,
-            hint=_("The rest of this span is not read again. The orders taken so far stay."),
+            applies=sync.may_give_up,
+            hint=_("The rest of this span is not read, so orders in it may be missed. The orders taken so far stay."),
+        ),
+        Operation(
+            "reread",
+            _("Read its span again"),
+            lambda chosen, by: sync.reread(chosen.source_id, by, chosen.start, chosen.end),
+            applies=lambda chosen: chosen.given_up,
+            hint=_("Orders already taken stay as they are. Any other in the span is released to the floor."),
         ),
     ]
 
@@ -51,7 +58,8 @@ class SliceAdmin(HistoryAdmin):
     @admin.display(description=_("status"), ordering="status")
     def state(self, chosen: Slice) -> str:
         again = _(" (read again)") if chosen.is_reread else ""
-        return format_html('<span data-live="status">{}{}</span>', chosen.get_status_display(), again)
+        status = _("Given up") if chosen.given_up else chosen.get_status_display()
+        return format_html('<span data-live="status">{}{}</span>', status, again)
 
     @admin.display(description=_("parts: orders received / read"))
     def progress(self, chosen: Slice) -> str:

@@ -1,8 +1,9 @@
+from datetime import datetime
 from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.utils import quote, unquote
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -13,13 +14,17 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
+from ordersync.admin import secrets
 from ordersync.admin.forms import SourceForm, SpanForm
-from ordersync.models import OrderSource, SetAsideOrder
+from ordersync.models import OrderSource, Part, SetAsideOrder
+from ordersync.presets import PRESETS
 from ordersync.rules import slicing
 from ordersync.rules.slicing import Outcome, Span
 from ordersync.services import preview, sources, sync
+from warehouse.site import current_site
 from wes_core import clock
 from wes_core.adminkit import ConnectionAdmin, Operation, actor
+from wes_core.adminkit.preconditions import Precondition, Preconditions, depends_on, of_status
 
 OUTCOMES = {
     Outcome.FIRST_RUN: _("The first slice has started."),
@@ -29,13 +34,33 @@ OUTCOMES = {
     Outcome.UP_TO_DATE: _("It is up to date: the next slice is not due yet."),
 }
 SCHEDULE = ["start_at", ("slice_s", "parts", "every_s"), ("lag_s", "overlap_s", "alarm_after_s")]
-REQUEST = [("from_param", "to_param"), ("time_format", "timezone"), ("paging", "page_param", "first_page")]
-REPLY = [
-    ("orders_path", "next_path", "more_path"),
-    ("order_id_path", "updated_at_path", "updated_at_format"),
-    ("canceled_path", "priority_path", "end_point_path"),
-    ("lines_path", "sku_path", "qty_path", "batch_path"),
+REQUEST = [
+    "method",
+    "request_template",
+    ("from_param", "to_param"),
+    ("time_format", "timezone"),
+    ("paging", "page_param", "first_page"),
 ]
+REPLY = [
+    ("orders_path", "error_path"),
+    ("next_path", "more_path", "total_path"),
+    ("order_id_path", "updated_at_path", "updated_at_format"),
+    ("canceled_path", "hold_path", "shipped_path"),
+    ("priority_path", "end_point_path"),
+    ("lines_path", "row_per_line"),
+    ("sku_path", "batch_path"),
+    ("qty_path", "shipped_qty_path"),
+]
+
+
+def _local(time: datetime) -> str:
+    return str(localize(timezone.localtime(time)))
+
+
+@depends_on(OrderSource, "enable")
+def _what_enabling_releases(source: OrderSource) -> Preconditions:
+    start = preview.resumes_at(source)
+    return of_status(source) | {"start": Precondition(_("start"), _local(start), start)}
 
 
 @admin.register(OrderSource)
@@ -45,7 +70,8 @@ class OrderSourceAdmin(ConnectionAdmin):
     list_display = ["code", "is_enabled", "synced", "lag", "related"]
     list_filter = ["enabled", "paging"]
     search_fields = ["code", "url", "id_prefix"]
-    list_before_template = change_form_before_template = "admin/ordersync/live.html"
+    list_before_template = "admin/ordersync/live.html"
+    change_form_before_template = "admin/ordersync/source.html"
     readonly_fields = ["standing", "lag", "related"]
     operations = [
         Operation("test", _("Test"), lambda source, by, **span: None, form=SpanForm),
@@ -61,6 +87,13 @@ class OrderSourceAdmin(ConnectionAdmin):
             lambda source, by: sync.trigger(source.code, by),
             applies=lambda source: source.enabled,
             hint=_("Starts the next slice, or the parts that failed."),
+        ),
+        Operation(
+            "end-pause",
+            _("End the pause"),
+            lambda source, by: sources.end_pause(source.code),
+            applies=lambda source: source.is_quiet(clock.now()),
+            hint=_("The source is called again at once, although it asked for a pause."),
         ),
         Operation(
             "reread",
@@ -83,7 +116,21 @@ class OrderSourceAdmin(ConnectionAdmin):
         waiting = (
             SetAsideOrder.objects.open().filter(source=OuterRef("pk")).values("source").annotate(number=Count("*"))
         )
-        return super().get_queryset(request).annotate(set_aside_now=Subquery(waiting.values("number")))
+        failing = Part.objects.failing().filter(slice__source=OuterRef("pk")).order_by("-error").values("error")[:1]
+        facts = {"set_aside_now": Subquery(waiting.values("number")), "error": Subquery(failing)}
+        return super().get_queryset(request).annotate(**facts)
+
+    def changeform_view(
+        self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        context = {"presets": PRESETS, "preset": PRESETS.get(request.GET.get("preset", ""))}
+        ticket = secrets.carry_over(request) if request.method == "POST" else ""
+        response = super().changeform_view(
+            request, object_id, form_url, (extra_context or {}) | context | {"secret_ticket": ticket}
+        )
+        if ticket and not isinstance(response, TemplateResponse):
+            secrets.forget(request)
+        return response
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         secret = ["new_auth_value"] if not obj or self.has_change_permission(request) else []
@@ -107,11 +154,27 @@ class OrderSourceAdmin(ConnectionAdmin):
         ]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        return {"start_at": clock.now().replace(second=0, microsecond=0), "slice_s": 60, "parts": 1}
+        initial = {"start_at": clock.now().replace(second=0, microsecond=0), "slice_s": 60, "parts": 1}
+        if not (preset := PRESETS.get(request.GET.get("preset", ""))):
+            return initial
+        return initial | preset.settings | ({"timezone": current_site().timezone} if preset.is_in_local_time else {})
 
     def save_model(self, request: HttpRequest, obj: OrderSource, form: Any, change: bool) -> None:
         entry = {field.attname: getattr(obj, field.attname) for field in obj._meta.concrete_fields if field.editable}
         sources.load([entry | {"enabled": change and obj.enabled}])
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Its history goes with it, although nobody may delete that on its own."""
+        note = _("Its slices, versions and orders set aside. The orders taken from it stay, and so do their holds.")
+        listed = [item for source in objs for item in (str(source), [note])]
+        return listed, {self.opts.verbose_name_plural: len(objs)}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: OrderSource) -> None:
+        sources.remove(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[OrderSource]) -> None:
+        for source in queryset:
+            sources.remove(source)
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
         messages.success(request, _("The source is saved, and is disabled. Test it, then enable it."))
@@ -149,22 +212,40 @@ class OrderSourceAdmin(ConnectionAdmin):
 
     @admin.display(description=_("status"), ordering="enabled")
     def is_enabled(self, source: OrderSource) -> str:
-        return str(_("enabled") if source.enabled else _("disabled"))
+        return self._trouble(source) or str(_("enabled") if source.enabled else _("disabled"))
 
     @admin.display(description=_("synced until"))
     def synced(self, source: OrderSource) -> str:
-        return localize(timezone.localtime(source.synced_until))
+        return _local(source.synced_until)
 
     @admin.display(description=_("status"))
     def standing(self, source: OrderSource) -> str:
         if source.enabled:
-            return str(_("Enabled, on its schedule.") if source.every_s else _("Enabled. It runs when triggered."))
-        due = slicing.slices_due(source.plan, source.synced_until, clock.now())
+            sound = _("Enabled, on its schedule.") if source.every_s else _("Enabled. It runs when triggered.")
+            return format_html('<span data-live="standing">{}</span>', self._trouble(source) or sound)
+        start = preview.resumes_at(source)
         told = _(
             "Disabled. Enabling it releases every order changed since %(time)s to the floor, even one that has already "
             "been shipped some other way. Slices due now: %(due)d."
         )
-        return told % {"time": self.synced(source), "due": due}
+        values = {"time": _local(start), "due": slicing.slices_due(source.plan, start, clock.now())}
+        return format_html('<span data-live="standing">{}</span>', told % values)
+
+    def _trouble(self, source: Any) -> str:
+        now = clock.now()
+        if not source.enabled:
+            return ""
+        if source.is_quiet(now):
+            text = _("Paused: the source asked not to be called before %(time)s.") % {
+                "time": _local(source.quiet_until)
+            }
+        elif source.error is not None:
+            text = _("Failing. %(error)s") % {"error": source.error or _("It is being tried again.")}
+        elif slicing.is_far_behind(source.plan, source.lag(now), source.every_s, source.alarm_after_s):
+            text = str(_("Enabled, but far behind."))
+        else:
+            return ""
+        return format_html('<span class="font-semibold text-red-600" style="white-space: normal">{}</span>', text)
 
     @admin.display(description=_("lag"))
     def lag(self, source: OrderSource) -> str:

@@ -1,8 +1,10 @@
 from ordersync.models.orders import Resolution, SetAsideOrder, SyncedOrder
 from ordersync.models.slices import Page, Part, PartStatus, Run, Slice, SliceStatus
-from ordersync.models.sources import OrderSource, Paging
+from ordersync.models.sources import NUMBERED, Method, OrderSource, Paging
 
 __all__ = [
+    "NUMBERED",
+    "Method",
     "OrderSource",
     "Page",
     "Paging",

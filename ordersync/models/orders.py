@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ordersync.models.sources import OrderSource
 from ordersync.rules.versions import Version
+from outbound.orders.models import HoldReason
 from wes_core import limits
 
 
@@ -17,6 +18,7 @@ class SyncedOrder(models.Model):
     updated_at = models.DateTimeField(_("last changed at the source"))
     fingerprint = models.CharField(max_length=64, blank=True)
     canceled = models.BooleanField(_("cancelled at the source"))
+    hold = models.CharField(_("reason for the hold"), max_length=20, choices=HoldReason, blank=True, default="")
 
     class Meta:
         verbose_name = _("synced order")
@@ -28,7 +30,7 @@ class SyncedOrder(models.Model):
 
     @property
     def newest(self) -> Version:
-        return Version(self.updated_at, self.fingerprint, self.canceled)
+        return Version(self.updated_at, self.fingerprint, self.canceled, self.hold)
 
 
 class Resolution(models.TextChoices):

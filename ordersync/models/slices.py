@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import models
@@ -30,11 +30,13 @@ class SliceQuerySet(models.QuerySet["Slice"]):
 
     def latest_of(self, source: OrderSource) -> Latest | None:
         latest = self.tiling().filter(source=source).order_by("start").last()
-        return Latest(latest.end, latest.parts.states()) if latest else None
+        return Latest(latest.end, [] if latest.finished_at else latest.parts.states()) if latest else None
 
-    def create_with_parts(self, spans: Sequence[Span], read_from: datetime, **values: Any) -> "Slice":
+    def create_with_parts(
+        self, spans: Sequence[Span], read_from: datetime, margin: timedelta, **values: Any
+    ) -> "Slice":
         created = self.create(start=spans[0].start, end=spans[-1].end, **values)
-        starts = [read_from, *(span.start for span in spans[1:])]
+        starts = [read_from, *(span.start - margin for span in spans[1:])]
         Part.objects.bulk_create(
             Part(slice=created, start=span.start, end=span.end, read_from=start)
             for span, start in zip(spans, starts, strict=True)
@@ -49,6 +51,7 @@ class Slice(models.Model):
     status = models.CharField(_("status"), max_length=10, choices=SliceStatus, default=SliceStatus.NEW)
     # A past span that a supervisor asked for. It stands outside the tiling, and holds up no other slice.
     is_reread = models.BooleanField(_("read again"), default=False)
+    given_up = models.BooleanField(_("given up"), default=False)
     started_by = models.CharField(_("started by"), max_length=200)
     created_at = models.DateTimeField(_("created"))
     finished_at = models.DateTimeField(_("finished"), null=True, blank=True, db_index=True)
@@ -67,7 +70,15 @@ class Slice(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.source_id} {_told(self.start, self.end)}"
+        return f"{self.source_id} {self.times}"
+
+    @property
+    def times(self) -> str:
+        return _told(self.start, self.end)
+
+    def first_wanted(self, source: OrderSource) -> datetime:
+        """Orders last changed before this are left out."""
+        return self.start if self.is_reread else min(self.start, source.start_at)
 
 
 class PartStatus(models.TextChoices):
@@ -85,6 +96,12 @@ class PartQuerySet(models.QuerySet["Part"]):
             for key, status, lost_at in self.values_list("id", "status", "lost_at")
         ]
 
+    def unfinished(self) -> "PartQuerySet":
+        return self.filter(slice__finished_at=None).exclude(status=PartStatus.DONE)
+
+    def failing(self) -> "PartQuerySet":
+        return self.unfinished().filter(~Q(error="") | Q(attempt__gt=1))
+
     def with_a_worker(self) -> "PartQuerySet":
         return self.filter(status__in=[PartStatus.QUEUED, PartStatus.RUNNING])
 
@@ -93,7 +110,7 @@ class Part(models.Model):
     slice = models.ForeignKey(Slice, models.CASCADE, related_name="parts", verbose_name=_("slice"))
     start = models.DateTimeField(_("from"))
     end = models.DateTimeField(_("to"))
-    # Earlier than `start` in a slice's first part, by the overlap.
+    # Earlier than `start` by the margin, and in a slice's first part by the overlap.
     read_from = models.DateTimeField(_("read from"))
     status = models.CharField(_("status"), max_length=10, choices=PartStatus, default=PartStatus.QUEUED)
     send_count = models.PositiveIntegerField(_("orders read"), default=0)
@@ -111,6 +128,8 @@ class Part(models.Model):
     # Where reading stands. A sweep goes from the first page to the last.
     page_count = models.PositiveIntegerField(_("pages"), default=0)
     cursor = models.TextField(blank=True)
+    url = models.TextField(blank=True)  # Of the next page.
+    more_expected = models.BooleanField(null=True)
     sweeps = models.PositiveSmallIntegerField(default=0)
     sweep_ended = models.BooleanField(default=False)
     checksum = models.BigIntegerField(default=0)

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,7 +10,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from ordersync.rules import slicing, times
+from ordersync.rules import slicing, templates, times
 from wes_core import limits
 from wes_core.db.fields import between, code_key, validate_code, validate_timezone
 from wes_core.events.webhooks.credentials import validate_plain_url
@@ -35,6 +36,16 @@ def validate_time_format(form: str) -> None:
         raise ValidationError(message % {"example": "%Y-%m-%d %H:%M:%S"}, code="invalid")
 
 
+def validate_template(template: str) -> None:
+    try:
+        # Writing it again finds what cannot be sent, such as NaN or half of a surrogate pair.
+        is_object = json.dumps(json.loads(template), allow_nan=False, ensure_ascii=False).encode().startswith(b"{")
+    except (ValueError, RecursionError):
+        is_object = False
+    if not is_object or not templates.placeholders(template) >= {"from", "to"}:
+        raise ValidationError(_("Enter a JSON object that has {from} and {to} in its strings."), code="invalid")
+
+
 def _text(
     name: Any, default: str, *validators: Any, blank: bool = False, hint: Any = ""
 ) -> "models.CharField[str, str]":
@@ -53,6 +64,17 @@ class Paging(models.TextChoices):
     CURSOR = "cursor", _("By cursor")
     PAGE = "page", _("By page number")
     OFFSET = "offset", _("By offset")
+    LINK = "link", _("By Link header")
+    URL = "url", _("By an address in the reply")
+    NONE = "none", _("All in one reply")
+
+
+NUMBERED = (Paging.PAGE, Paging.OFFSET)
+
+
+class Method(models.TextChoices):
+    GET = "GET", _("GET with a query")
+    POST = "POST", _("POST with a JSON body")
 
 
 class OrderSource(models.Model):
@@ -93,6 +115,18 @@ class OrderSource(models.Model):
         default="",
         validators=[RegexValidator(r"\A[ -~]*\Z", _("A header's value is one line of ASCII."))],
     )
+    method = models.CharField(_("method"), max_length=4, choices=Method, default=Method.GET)
+    request_template = models.TextField(
+        _("request template"),
+        max_length=10_000,
+        blank=True,
+        default="",
+        validators=[validate_template],
+        help_text=_(
+            "The query or the body as a JSON object, with {from}, {to} and {page}. Left empty, the parameters below "
+            "are sent."
+        ),
+    )
     from_param = _text(_("parameter for the start"), "from")
     to_param = _text(_("parameter for the end"), "to")
     time_format = _text(
@@ -104,19 +138,29 @@ class OrderSource(models.Model):
     first_page = models.PositiveSmallIntegerField(_("number of the first page"), default=1, validators=between(0, 1))
 
     orders_path = _path(_("list of orders"), "orders")
-    next_path = _path(_("next cursor"), "next")
+    next_path = _path(_("next cursor or address"), "next")
     more_path = _path(_("there are more pages"), "", True, _("Left empty, numbered pages end with an empty one."))
+    total_path = _path(_("number of orders on all pages"), "", True)
+    error_path = _path(
+        _("error"), "error || errors", True, _("A reply with a value here has failed, even with status 200.")
+    )
+    row_per_line = models.BooleanField(
+        _("one row for each line"), default=False, help_text=_("The rows of an order are gathered in its field rows.")
+    )
     order_id_path = _path(_("order id"), "order_id")
     updated_at_path = _path(_("time of last change"), "updated_at")
     updated_at_format = _text(
         _("format of that time"), "", validate_time_format, blank=True, hint=_("Left empty: as in the request.")
     )
     canceled_path = _path(_("cancelled"), "canceled", True, _("For example: status == 'VOID'"))
+    hold_path = _path(_("not to be shipped yet"), "", True, _("For example: status == 'UNPAID'"))
+    shipped_path = _path(_("already shipped"), "", True)
     priority_path = _path(_("priority"), "priority", True)
     end_point_path = _path(_("end point"), "end_point", True)
     lines_path = _path(_("list of lines"), "lines")
     sku_path = _path(_("SKU of a line"), "sku")
     qty_path = _path(_("quantity of a line"), "qty")
+    shipped_qty_path = _path(_("shipped quantity of a line"), "", True)
     batch_path = _path(_("batch of a line"), "batch", True)
 
     # The end of the last finished slice.
@@ -134,7 +178,13 @@ class OrderSource(models.Model):
 
     @property
     def plan(self) -> slicing.Schedule:
-        return slicing.Schedule(self.start_at, self.slice_s, self.lag_s, self.overlap_s)
+        return slicing.Schedule(
+            self.start_at, self.slice_s, self.lag_s, self.overlap_s, times.resolution(self.time_format)
+        )
+
+    @property
+    def has_auth_in_body(self) -> bool:
+        return "auth" in templates.placeholders(self.request_template)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -143,6 +193,9 @@ class OrderSource(models.Model):
     @property
     def synced_until(self) -> datetime:
         return self.finished_until or self.start_at
+
+    def is_quiet(self, now: datetime) -> bool:
+        return bool(self.quiet_until and self.quiet_until > now)
 
     def lag(self, now: datetime) -> timedelta:
         return timedelta(seconds=max(0, int((now - self.synced_until).total_seconds())))

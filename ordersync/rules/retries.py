@@ -8,7 +8,8 @@ LONGEST_PAUSE = timedelta(hours=24)
 
 
 def is_passing(status: int) -> bool:
-    return status in (408, 429) or status >= 500
+    """A 202 says that the answer is not ready yet."""
+    return status in (202, 408, 425, 429) or status >= 500
 
 
 def retry_at(retries_made: int, now: datetime) -> datetime | None:

@@ -29,6 +29,7 @@ class Schedule(NamedTuple):
     slice_s: int
     lag_s: int
     overlap_s: int
+    resolution: timedelta = SECOND  # Of the times in a request.
 
 
 class PartState(NamedTuple):
@@ -84,9 +85,19 @@ def split(span: Span, count: int) -> list[Span]:
     return [Span(*pair) for pair in pairwise([*sorted(cuts), span.end])]
 
 
+def margin(plan: Schedule) -> timedelta:
+    """Every part reads this much before its start, since a source may leave out both of its bounds."""
+    return plan.resolution if plan.overlap_s else timedelta()
+
+
 def overlap_start(start: datetime, plan: Schedule) -> datetime:
-    """The overlap never reaches before `start_at`: those orders were left out on purpose."""
-    return min(start, max(plan.start_at, start - plan.overlap_s * SECOND))
+    """Only the margin reaches before `start_at`: those orders were left out on purpose."""
+    return min(start - margin(plan), max(plan.start_at - margin(plan), start - plan.overlap_s * SECOND))
+
+
+def is_only_in_margin(updated_at: datetime | None, first_wanted: datetime, plan: Schedule) -> bool:
+    """Twice the margin, because the request rounds its start down."""
+    return updated_at is not None and first_wanted - 2 * margin(plan) < updated_at < first_wanted
 
 
 def is_far_behind(plan: Schedule, lag: timedelta, every_s: float | None, alarm_after_s: int) -> bool:

@@ -1,11 +1,13 @@
 """Times as a source writes them: `iso`, `epoch_s`, `epoch_ms` or a strftime pattern."""
 
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
 from typing import Any
 
-from ordersync.rules.slicing import Span
+from ordersync.rules.slicing import SECOND, Span
 
 ISO = "iso"
+MINUTE = timedelta(minutes=1)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 UNITS = {"epoch_s": timedelta(seconds=1), "epoch_ms": timedelta(milliseconds=1)}
 
@@ -18,15 +20,16 @@ def write(time: datetime, form: str, zone: tzinfo) -> str:
 
 
 def write_span(span: Span, form: str, zone: tzinfo) -> tuple[str, str]:
-    """Where the clocks go back inside the span, its wall times are widened, or it could end before it starts."""
-    before, after = (time.astimezone(zone).utcoffset() or timedelta() for time in span)
-    if after < before and "%" in form and "%z" not in form:
-        return write(span.start, form, timezone(after)), write(span.end, form, timezone(before))
+    """Where the clocks go back in or at the span, its wall times are widened to cover either reading of them."""
+    start, end = (time.astimezone(zone) for time in span)
+    offsets = [time.replace(fold=fold).utcoffset() or timedelta() for time in (start, end) for fold in (0, 1)]
+    if "%" in form and "%z" not in form:
+        return write(start, form, timezone(min(offsets))), write(end, form, timezone(max(offsets)))
     return write(span.start, form, zone), write(span.end, form, zone)
 
 
-def read(value: Any, form: str, zone: tzinfo) -> datetime | None:
-    """A time without an offset is in `zone`. None if it is no such time."""
+def read(value: Any, form: str, zone: tzinfo, fold: int = 0) -> datetime | None:
+    """A time without an offset is in `zone`, and `fold` says which, if it comes twice. None if it is no time."""
     try:
         if form in UNITS:
             time = EPOCH + float(str(value)) * UNITS[form]
@@ -34,10 +37,25 @@ def read(value: Any, form: str, zone: tzinfo) -> datetime | None:
             time = datetime.fromisoformat(value.strip())
         else:
             time = datetime.strptime(str(value).strip(), form)  # noqa: DTZ007
-        time = time.replace(tzinfo=time.tzinfo or zone).astimezone(UTC)
+        time = time.replace(tzinfo=time.tzinfo or zone, fold=fold).astimezone(UTC)
     except (ValueError, OverflowError, AttributeError):
         return None
     return time if 1900 <= time.year <= 9000 else None
+
+
+def end_of_repeat(time: datetime, zone: tzinfo) -> datetime:
+    """For a time in the second round of the hour that comes twice: the first full minute after that round."""
+    time = time.replace(second=0, microsecond=0)
+    while time.astimezone(zone).fold:
+        time += MINUTE
+    return time
+
+
+@cache
+def resolution(form: str) -> timedelta:
+    """A second, or a minute for a format that has no seconds."""
+    sample = datetime(2031, 11, 23, 17, 42, 1, tzinfo=UTC)
+    return SECOND if read(write(sample, form, UTC), form, UTC) == sample else MINUTE
 
 
 def is_exact(form: str) -> bool:

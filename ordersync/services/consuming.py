@@ -8,6 +8,7 @@ from typing import Any
 from ordersync.adapters import mapping
 from ordersync.adapters.mapping import Reading
 from ordersync.models import OrderSource, Part
+from ordersync.rules import slicing
 from ordersync.services import intake, parts, set_aside
 from wes_core.db.locks import writing
 
@@ -22,7 +23,7 @@ def consume_page(source: OrderSource, part: Part, until: float) -> None:
     page = part.pages.filter(number=part.page_count).first()
     if page is None or not page.rows:
         raise parts.Superseded
-    for batch in _batches(source, json.loads(page.rows)[part.received_count - page.rows_before :]):
+    for batch in _batches(source, part, json.loads(page.rows)[part.received_count - page.rows_before :]):
         while batch:
             with writing():
                 done = intake.take(source, batch, within_s=CHANGING_S)
@@ -35,11 +36,12 @@ def consume_page(source: OrderSource, part: Part, until: float) -> None:
                 return
 
 
-def _batches(source: OrderSource, rows: list[Any]) -> Iterator[list[Reading]]:
+def _batches(source: OrderSource, part: Part, rows: list[Any]) -> Iterator[list[Reading]]:
     """Rows are validated here, outside the write lock."""
-    batch, lines = [], 0
+    batch, lines, plan, first_wanted = [], 0, source.plan, part.slice.first_wanted(source)
     for row in rows:
-        batch.append(reading := mapping.understand(source, row))
+        reading = mapping.understand(source, row, part.end)
+        batch.append(Reading(row) if slicing.is_only_in_margin(reading.updated_at, first_wanted, plan) else reading)
         lines += len(reading.body.get("lines", ()))
         if len(batch) >= ORDERS_PER_TRANSACTION or lines >= LINES_PER_TRANSACTION:
             yield batch

@@ -11,7 +11,10 @@ from django.utils.translation import gettext as _
 from ordersync import alarms
 from ordersync.adapters.mapping import Reading
 from ordersync.models import OrderSource, SyncedOrder
-from ordersync.rules.versions import Verdict, Version, judge
+from ordersync.rules.versions import Verdict, Version, judge, placed
+from ordersync.services import holds
+from outbound.orders.models import HoldReason, Order
+from outbound.orders.services import holds as order_holds
 from outbound.orders.services import orders, revision
 from warehouse.services.floor import layout
 from wes_core.db import bulk
@@ -45,6 +48,7 @@ class Intake:
         order_ids = {reading.body["order_id"] for reading in sound}
         self.owners, self.stored = dict(_owners(order_ids)), orders.stored_fingerprints(order_ids)
         self.new: dict[str, dict[str, Any]] = {}
+        self.to_review: set[str] = set()
 
     def verdict(self, reading: Reading, version: Version, wins_ties: bool = False) -> Verdict:
         """Raises a refusal for what has to be set aside."""
@@ -52,7 +56,8 @@ class Intake:
         if not known and order_id in self.owners:
             message = _("The id %(id)s belongs to an order from %(source)s. Give one of the sources a prefix.")
             raise Conflict("id_taken", message % {"id": order_id, "source": self.owners[order_id]})
-        verdict = judge(version, known.newest if known else None, self.stored.get(order_id), wins_ties)
+        last = known.newest if known else None
+        verdict = judge(placed(version, last, reading.repeated_until), last, self.stored.get(order_id), wins_ties)
         if verdict is Verdict.FOREIGN:
             message = _("Another order has the id %(id)s, and did not come from this source.")
             raise Conflict("id_taken", message % {"id": order_id})
@@ -68,31 +73,65 @@ class Intake:
         if verdict is Verdict.CREATE:
             self.new[order_id], self.stored[order_id] = reading.body, version.fingerprint
         elif verdict is not Verdict.NOTE:
-            self._change(reading.body, verdict)
+            self._change(reading, version, verdict)
         if not (known := self.known.get(reading.upstream_id)):
             known = SyncedOrder(order_id=order_id, source_id=self.source.code, upstream_id=reading.upstream_id)
             self.known[reading.upstream_id] = self.synced.add(known)
-        known.updated_at, known.fingerprint, known.canceled = version
+        else:
+            version = placed(version, known.newest, reading.repeated_until)
+        if version.hold:  # Its contents were not applied.
+            version = version._replace(
+                fingerprint=self.stored[order_id] if verdict is Verdict.HOLD else known.fingerprint
+            )
+        known.updated_at, known.fingerprint, known.canceled, known.hold = version
 
-    def _change(self, body: dict[str, Any], verdict: Verdict) -> None:
-        order_id = body["order_id"]
+    def _change(self, reading: Reading, version: Version, verdict: Verdict) -> None:
+        order_id = reading.body["order_id"]
         if order_id in self.new:
             orders.submit([self.new.pop(order_id)])
+        self.to_review.add(reading.upstream_id)
         try:
             if verdict is Verdict.CANCEL:
                 orders.cancel(order_id, self.by)
             elif verdict is Verdict.REVISE:
-                revision.revise(body, self.by)
-            else:
+                self._revise(Order.objects.get(order_id=order_id), reading)
+            elif verdict is Verdict.REVIVE:
                 raise Conflict("order_finished", _("The source had already cancelled it."))
+            elif version.hold == HoldReason.SHIPPED and Order.objects.filter(order_id=order_id, finished_at=None):
+                message = _("It is on hold, because the source says that it has been shipped.")
+                raise Conflict("shipped_at_source", message)
         except Conflict as conflict:
             self.journal.raise_alarm(alarms.too_late(self.source.code, order_id, conflict.detail))
+
+    def _revise(self, order: Order, reading: Reading) -> None:
+        try:
+            revision.revise(reading.body, self.by)
+        except Conflict as conflict:
+            if not _asks_the_same(order, reading):
+                if order.finished_at or not revision.takes_away(order, reading.body):
+                    raise
+                order_holds.hold(order.order_id, HoldReason.REDUCED)
+                message = _("It is on hold, because less is wanted now. Cancel it, or release it to pick all of it.")
+                raise Conflict(conflict.code, message) from None
+        if order.hold_reason == HoldReason.REDUCED:
+            order_holds.release(order.order_id, self.by)
 
     def save(self) -> None:
         if self.new:
             orders.submit(list(self.new.values()))
         self.synced.save()
         self.journal.save()
+        holds.review(self.source.code, self.to_review)
+
+
+def _asks_the_same(order: Order, reading: Reading) -> bool:
+    """The lines are in another sequence, or the source has booked the shipment of what was picked here."""
+    body, lines = reading.body, list(order.lines.values())
+    if (order.priority, order.end_point_id or "") != (body["priority"], body["end_point"]):
+        return False
+    here, wanted = revision.quantities(lines), revision.quantities(body["lines"])
+    picked = revision.quantities(line | {"qty": line["picked_qty"]} for line in lines)
+    return here == wanted or (here == revision.quantities(reading.ordered) and here - wanted <= picked)
 
 
 @writing()
@@ -111,7 +150,7 @@ def take(source: OrderSource, readings: Sequence[Reading], within_s: float = mat
         if verdict is not Verdict.IGNORE:
             intake.apply(reading, version, verdict)
             reading.is_news = True
-        if verdict in (Verdict.REVISE, Verdict.CANCEL) and time.monotonic() > until:
+        if verdict in (Verdict.REVISE, Verdict.CANCEL, Verdict.HOLD) and time.monotonic() > until:
             break
     intake.save()
     return done

@@ -27,13 +27,15 @@ NOTHING_READ = {
     "received_count": 0,
     "page_count": 0,
     "cursor": "",
+    "url": "",
+    "more_expected": None,
     "checksum": 0,
     "sweep_ended": False,
 }
 
 
 class Superseded(Exception):
-    """The part has passed to another worker."""
+    """The part has passed to another worker, or is gone."""
 
 
 def change(part: Part, **values: Any) -> None:

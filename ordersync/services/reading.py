@@ -4,8 +4,9 @@ import json
 
 from django.utils.translation import gettext as _
 
-from ordersync.adapters import mapping
-from ordersync.adapters.http import Connection, Position, SourceError
+from ordersync.adapters import mapping, paging
+from ordersync.adapters.http import Connection, SourceError
+from ordersync.adapters.requests import Position
 from ordersync.models import OrderSource, Page, Paging, Part
 from ordersync.rules.slicing import Span
 from ordersync.services import parts
@@ -22,20 +23,20 @@ def read_page(source: OrderSource, part: Part, connection: Connection) -> None:
         _sweep_again(part)
     if part.page_count >= MOST_PAGES:
         raise SourceError(_("The source has not come to an end in %(most)d pages.") % {"most": MOST_PAGES})
-    position = Position(part.page_count, part.send_count, part.cursor)
-    reply = mapping.open_reply(source, connection.fetch(source, Span(part.read_from, part.end), position))
-    by_cursor = source.paging == Paging.CURSOR
+    position = Position(part.page_count, part.send_count, part.cursor, part.url, part.more_expected)
+    reply = paging.read(source, Span(part.read_from, part.end), position, connection)
+    by_cursor = source.paging == Paging.CURSOR and not (reply.url or position.url)
     contents = 0 if by_cursor else mapping.checksum(source, reply.rows)
     checksum = (part.checksum + contents) % CHECKSUM_RANGE
     page = Page(
         part=part,
         number=part.page_count + 1,
-        marker=idempotency.fingerprint([reply.cursor, contents]),
+        marker=idempotency.fingerprint([reply.cursor or reply.url, contents]),
         rows_before=part.send_count,
         rows=json.dumps(reply.rows),
     )
     # An order that changes during a sweep leaves the span, and the next one slips back onto a page already read.
-    # Numbered pages therefore count as read only when two sweeps have found the same orders.
+    # Numbered pages, which a link may hide, therefore count as read only when two sweeps find the same orders.
     is_whole = by_cursor or page.number == 1 or checksum == part.last_checksum
     if part.pages.filter(marker=page.marker).exists():
         raise SourceError(_("The source repeats a cursor.") if by_cursor else _("The source repeats a page."))
@@ -47,6 +48,8 @@ def read_page(source: OrderSource, part: Part, connection: Connection) -> None:
             sweep_ended=reply.is_last,
             page_count=page.number,
             cursor=reply.cursor,
+            url=reply.url,
+            more_expected=reply.more_expected,
             checksum=checksum,
             retries=0,
             error="",

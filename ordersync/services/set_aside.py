@@ -10,7 +10,7 @@ from ordersync import alarms
 from ordersync.adapters import mapping
 from ordersync.adapters.mapping import Reading
 from ordersync.models import OrderSource, Resolution, SetAsideOrder
-from ordersync.services import intake
+from ordersync.services import holds, intake
 from wes_core import clock
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict
@@ -36,20 +36,31 @@ def keep_refused(source: OrderSource, readings: Sequence[Reading]) -> None:
             )
             for digest, (reading, refusal) in refused.items()
         )
-    superseded = _superseded(source, [reading for reading in readings if reading.is_news])
+    taken = [reading for reading in readings if reading.is_news]
+    related = _set_aside_for(source, taken)
+    superseded = _superseded(related, taken)
     if refused or superseded:
         _resolve(source, superseded, Resolution.SUPERSEDED)
+    unsettled = [reading for reading, _refusal in refused.values()]
+    holds.review(source.code, {one.upstream_id for one in unsettled} | {one.upstream_id for one in related})
 
 
-def _superseded(source: OrderSource, taken: Sequence[Reading]) -> list[int]:
+def _set_aside_for(source: OrderSource, taken: Sequence[Reading]) -> list[SetAsideOrder]:
     if not taken or not source.set_aside.open().exists():
         return []
+    is_related = Q(upstream_id__in={one.upstream_id for one in taken}) | Q(digest__in={one.digest for one in taken})
+    return list(source.set_aside.open().filter(is_related).defer("row"))
+
+
+def _superseded(related: Sequence[SetAsideOrder], taken: Sequence[Reading]) -> list[int]:
+    """A row whose time could not be read is no newer than the moment when it came."""
+    if not related:
+        return []
     newest, digests = {reading.upstream_id: reading.updated_at for reading in taken}, {one.digest for one in taken}
-    related = source.set_aside.open().filter(Q(upstream_id__in=newest) | Q(digest__in=digests))
     return [
-        key
-        for key, digest, upstream_id, time in related.values_list("id", "digest", "upstream_id", "updated_at")
-        if digest in digests or (time and (sound := newest[upstream_id]) and time < sound)
+        one.pk
+        for one in related
+        if one.digest in digests or ((sound := newest[one.upstream_id]) and (one.updated_at or one.created_at) < sound)
     ]
 
 
@@ -78,13 +89,17 @@ def replay(key: int, corrected: str | None = None) -> None:
         row = json.loads(order.row if corrected is None else corrected)
     except (ValueError, RecursionError) as error:
         raise BadInput("invalid", _("This is not JSON: %(cause)s") % {"cause": error}) from None
-    reading = mapping.understand(order.source, row)
+    reading = mapping.understand(order.source, row, order.updated_at or order.created_at)
     intake.take(order.source, [reading], wins_ties=True)
     if reading.refusal:
         raise reading.refusal
     _resolve(order.source, [key], Resolution.REPLAYED)
+    holds.review(order.source_id, {order.upstream_id, reading.upstream_id})
 
 
 @writing()
 def dismiss(key: int) -> None:
-    _resolve(_still_open(key).source, [key], Resolution.DISMISSED)
+    """The version that was taken before it may be picked again."""
+    order = _still_open(key)
+    _resolve(order.source, [key], Resolution.DISMISSED)
+    holds.review(order.source_id, [order.upstream_id])

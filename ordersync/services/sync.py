@@ -41,7 +41,7 @@ def reread(code: str, by: str, start: datetime, end: datetime) -> Slice:
     if same := source.slices.filter(is_reread=True, start=start, end=end, finished_at=None).first():
         parts.start_attempts(slicing.stopped_parts(same.parts.states(), clock.now()))
         return same
-    return _start(source, Span(start, end), start, by, is_reread=True)
+    return _start(source, Span(start, end), start - slicing.margin(source.plan), by, is_reread=True)
 
 
 @writing()
@@ -52,28 +52,25 @@ def rerun(chosen: Slice) -> None:
     parts.start_attempts(stopped)
 
 
+def may_give_up(chosen: Slice) -> bool:
+    return not chosen.finished_at and (chosen.is_reread or chosen.parts.failing().exists())
+
+
 @writing()
 def give_up(chosen: Slice) -> None:
-    """Only for a span that is read again. Giving up any other slice would miss orders."""
-    if not Slice.objects.filter(pk=chosen.pk, is_reread=True, finished_at=None).exists():
-        raise Conflict("cannot_give_up", _("Only an unfinished slice that reads a span again can be given up."))
+    """A slice of the tiling leaves a gap, which an alarm names."""
+    if not may_give_up(chosen := Slice.objects.get(pk=chosen.pk)):
+        raise Conflict("cannot_give_up", _("Only a slice that is failing, or reads a span again, can be given up."))
     for part in chosen.parts.exclude(status=PartStatus.DONE):
         parts.end_attempt(part, PartStatus.FAILED, _("It was given up."))
-    _close(chosen)
+    _close(chosen, given_up=True)
 
 
 @writing()
 def finish_part(part: Part) -> None:
     parts.end_attempt(part, PartStatus.DONE)
-    if part.slice.parts.exclude(status=PartStatus.DONE).exists():
-        return
-    _close(part.slice)
-    if not part.slice.is_reread:
-        source = OrderSource.objects.get(pk=part.slice.source_id)
-        source.finished_until = part.slice.end
-        source.save(update_fields=["finished_until"])
-        if source.enabled and source.every_s:
-            trigger(source.code, SCHEDULE)  # One that is behind does not wait for its interval.
+    if not part.slice.parts.exclude(status=PartStatus.DONE).exists():
+        _close(part.slice)
 
 
 def _enabled_source(code: str) -> OrderSource:
@@ -85,16 +82,29 @@ def _enabled_source(code: str) -> OrderSource:
 
 def _start(source: OrderSource, span: Span, read_from: datetime, by: str, is_reread: bool = False) -> Slice:
     spans, values = slicing.split(span, source.parts), {"started_by": by, "created_at": clock.now()}
-    created = Slice.objects.create_with_parts(spans, read_from, source=source, is_reread=is_reread, **values)
+    created = Slice.objects.create_with_parts(
+        spans, read_from, slicing.margin(source.plan), source=source, is_reread=is_reread, **values
+    )
     parts.start_attempts(list(created.parts.values_list("id", flat=True)))
     return created
 
 
-def _close(ended: Slice) -> None:
-    journal = Journal()
-    Slice.objects.filter(pk=ended.pk).update(status=SliceStatus.FINISHED, finished_at=journal.now)
+def _close(ended: Slice, given_up: bool = False) -> None:
+    journal, source = Journal(), OrderSource.objects.get(pk=ended.source_id)
+    Slice.objects.filter(pk=ended.pk).update(status=SliceStatus.FINISHED, finished_at=journal.now, given_up=given_up)
     journal.close_alarm(alarms.failed_subject(ended.pk))
+    if given_up and not ended.is_reread:
+        journal.raise_alarm(alarms.skipped(source.code, ended.pk, ended.times))
+    if ended.is_reread and not given_up:
+        gaps = source.slices.tiling().filter(given_up=True, start__gte=ended.start, end__lte=ended.end)
+        for key in gaps.values_list("id", flat=True):
+            journal.close_alarm(alarms.skipped_subject(key))
     journal.save()
+    if not ended.is_reread:
+        source.finished_until = ended.end
+        source.save(update_fields=["finished_until"])
+        if source.enabled and source.every_s:
+            trigger(source.code, SCHEDULE)  # One that is behind does not wait for its interval.
 
 
 @prepared

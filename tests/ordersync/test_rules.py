@@ -76,6 +76,8 @@ def test_a_span_in_wall_time_covers_the_hour_that_comes_twice():
     change = datetime(2026, 10, 25, 1, tzinfo=UTC)
     span = Span(change - timedelta(minutes=15), change + timedelta(minutes=15))
     assert times.write_span(span, "%H:%M", ZoneInfo("Europe/Berlin")) == ("01:45", "03:15")
+    within = Span(change + timedelta(minutes=10), change + timedelta(minutes=20))
+    assert times.write_span(within, "%H:%M", ZoneInfo("Europe/Berlin")) == ("02:10", "03:20")
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_a_scheduled_source_catches_up_at_once_and_then_keeps_its_interval(open_
 def test_only_the_failed_part_runs_again_and_its_counts_start_anew(open_source, upstream):
     upstream.orders = one_a_minute(60)
     upstream.instead = lambda query: query["from"] == minute(30).isoformat() and "cursor" in query and reply({}, 500)
-    plant = open_source(parts=2)
+    plant = open_source(parts=2, overlap_s=0)
     trigger(plant)
     plant.run(10)
     assert parts(plant, "status", *COUNTS) == [("DONE", 30, True, 30), ("FAILED", 7, False, 7)]
@@ -154,6 +154,21 @@ def test_the_default_overlap_finds_a_late_row_but_none_before_the_start(open_sou
     assert datetime.fromisoformat(parts(plant, "from")[0]) == minute(60)
 
 
+@pytest.mark.parametrize("time_format", ["iso", "%Y-%m-%dT%H:%M%z"])
+def test_a_source_that_leaves_out_both_bounds_loses_no_order(open_source, upstream, time_format):
+    upstream.orders = [order("BEFORE", -1 / 120), *(order(f"AT-{at}", at) for at in (0, 30, 60))]
+
+    def exclusive(query):
+        start = datetime.fromisoformat(query["from"])
+        return reply({"orders": [one for one in upstream.within(query) if one["updated_at"] != start.isoformat()]})
+
+    upstream.instead = exclusive
+    plant = open_source(parts=2, time_format=time_format, updated_at_format="iso")
+    sync(plant), sync(plant)
+
+    assert order_ids(plant) == ["AT-0", "AT-30", "AT-60"]
+
+
 def test_any_past_span_can_be_read_again_beside_the_tiling(open_source, upstream):
     upstream.orders = [order("KNOWN", 1)]
     plant = open_source(parts=2)
@@ -169,7 +184,7 @@ def test_any_past_span_can_be_read_again_beside_the_tiling(open_source, upstream
 
 def test_a_failed_reread_holds_up_no_slice_and_the_schedule_retries_it(open_source, upstream):
     upstream.instead = lambda query: query["from"] == minute(-10).isoformat() and reply({})
-    plant = open_source(every_s=5)
+    plant = open_source(every_s=5, overlap_s=0)
     reread(plant, -10, 0)
     plant.run(2)
     assert (len(slices(plant)), plant.alarms()) == (2, ["order_sync_failed"])
@@ -226,7 +241,7 @@ def test_a_source_far_behind_has_an_alarm_until_it_catches_up(open_source):
 
 
 def test_pruning_keeps_the_tiling_the_versions_and_what_is_still_set_aside(open_source, upstream):
-    upstream.orders = [order("SO-1", 1, qty=2), order("MENDED", 2, qty=0), order("MENDED", 61), order("BAD", qty=0)]
+    upstream.orders = [order("SO-1", 1, qty=2), order("MENDED", 2, qty=-1), order("MENDED", 61), order("BAD", qty=-1)]
     plant = open_source()
     sync(plant), sync(plant), reread(plant)
     plant.run(29 * DAY_S, step_s=29 * DAY_S)

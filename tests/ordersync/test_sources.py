@@ -45,7 +45,7 @@ def test_a_source_with_its_own_names_times_and_fields(open_source, upstream):
     )
     sync(plant)
 
-    assert upstream.queries == [{"shop": "1", "since": "2026-01-05 13:00:00", "before": "2026-01-05 14:00:00"}]
+    assert upstream.queries == [{"shop": "1", "since": "2026-01-05 12:59:59", "before": "2026-01-05 14:00:00"}]
     assert upstream.headers["X-Key"] == "hunter2"
     (taken,) = plant.all("/orders")
     assert (taken["order_id"], taken["priority"]) == ("A-7", 5)
@@ -95,14 +95,14 @@ def test_no_order_is_missed_when_numbered_pages_shift(open_source, upstream, pag
         ((200, {}, b""), "not JSON"),
         ((200, {}, b'{"orders": [{"order_id": '), "not JSON"),
         ((200, {}, b"[" * 100_000), "not JSON"),
-        (reply({"error": "hunter2 is wrong"}), "no list of orders"),
+        (reply({"error": "hunter2 is wrong"}), "reported an error"),
         (reply({"orders": None}), "no list of orders"),
         (reply({"orders": {}}), "no list of orders"),
         (reply({"orders": [], "next": "same"}), "repeats a cursor"),
         (reply({"orders": [], "next": {"page": 2}}), "no usable cursor"),
         (reply({"orders": [], "next": "a\0"}), "no usable cursor"),
         (reply({"orders": []}, 401), "HTTP 401"),
-        (reply({"orders": []}, 302, Location="/elsewhere?redirected=yes"), "Redirects are not followed"),
+        (reply({"orders": []}, 302, Location="/elsewhere?redirected=yes"), "without the query"),
     ],
 )
 def test_a_bad_reply_is_not_an_empty_page(open_source, upstream, caplog, answer, cause):
@@ -193,6 +193,10 @@ def test_retry_after_quiets_every_part_and_the_rerun(open_source, upstream):
         {"timezone": "Mars/Olympus"},
         {"orders_path": "data..list"},
         {"paging": "scroll"},
+        {"method": "DELETE"},
+        {"request_template": "from={from}&to={to}"},
+        {"request_template": '["{from}", "{to}"]'},
+        {"request_template": {"since": "{from}"}},
         {"finished_until": "2026-01-01T00:00:00Z"},
     ],
 )
@@ -202,7 +206,24 @@ def test_a_bad_entry_is_refused_without_quoting_a_secret(db, upstream, change):
     assert "hunter2" not in refusal.value.detail
 
 
-def test_parameters_need_different_names(db, upstream):
-    with pytest.raises(BadInput, match="different names"):
-        load_site({"order_sources": [upstream.source(to_param="from")]})
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"to_param": "from"}, "different names"),
+        ({"request_template": {"span": "{from}/{to}", "key": "{auth}"}}, "needs the method POST"),
+        ({"row_per_line": True}, "in one reply"),
+    ],
+)
+def test_settings_must_fit_together(db, upstream, change, cause):
+    with pytest.raises(BadInput, match=cause):
+        load_site({"order_sources": [upstream.source(**change)]})
     assert not OrderSource.objects.exists()
+
+
+def test_a_stored_secret_cannot_be_moved_within_a_body(db, upstream):
+    template = {"span": "{from}/{to}", "key": "{auth}"}
+    entry = upstream.source(method="POST", request_template=template)
+    load_site({"order_sources": [entry | {"auth_value": "hunter2"}]})
+    load_site({"order_sources": [entry]})
+    with pytest.raises(BadInput, match="auth_value again"):
+        load_site({"order_sources": [entry | {"request_template": template | {"echo": "{auth}"}}]})

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from ordersync.models import SetAsideOrder
 from ordersync.services import consuming, set_aside
+from outbound.orders.services import holds
 from tests.ordersync.conftest import minute, one_a_minute, order, order_ids, parts, reread, sync
 from tests.support.sites import hall, lot, place
 from wes_core.errors import Refusal
@@ -10,7 +13,8 @@ from wes_site.setup.site.loading import load_site
 
 @pytest.fixture
 def plant(open_source):
-    return open_source(hall([lot("TEA", 9)]), slice_s=60)
+    paths = {"hold_path": "unpaid", "shipped_path": "shipped", "shipped_qty_path": "sent"}
+    return open_source(hall([lot("TEA", 9)], [lot("RICE", 9)]), slice_s=60, **paths)
 
 
 @pytest.fixture
@@ -134,7 +138,7 @@ def test_an_order_that_was_pushed_is_adopted_only_if_it_is_the_same(plant, feed)
 
 
 MALFORMED = [
-    (order("A", qty=0), "qty"),
+    (order("A", qty=-1), "qty"),
     (order("B", qty=float("nan")), "qty"),
     (order("C", sku="a\0b"), "sku"),
     (order("D", sku="\ud800"), "sku"),
@@ -177,7 +181,7 @@ def test_a_replay_works_once_the_cause_is_gone(plant, feed):
 
 
 def test_only_a_newer_sound_version_resolves_one_set_aside(plant, feed):
-    feed(order("SO-1", 2, qty=0))
+    feed(order("SO-1", 2, qty=-1))
     feed(order("SO-1", 1))
     assert plant.alarms() == ["order_set_aside"]
 
@@ -191,3 +195,140 @@ def test_reading_again_after_mending_the_mapping_resolves_what_was_set_aside(pla
     reread(plant)
 
     assert (order_ids(plant), plant.alarms()) == (["SO-1"], [])
+
+
+def of_goods(at=0, **quantities):
+    return order("SO-1", at, lines=[{"sku": sku, "qty": qty} for sku, qty in quantities.items()])
+
+
+def hold_of(plant):
+    return plant.get("/orders/SO-1")["hold_reason"]
+
+
+def picked(plant):
+    plant.run_until(lambda: plant.outcome("SO-1")[0] == "COMPLETED")
+    return {line["sku"]: line["picked_qty"] for line in plant.get("/orders/SO-1")["lines"]}
+
+
+@pytest.mark.parametrize("is_under_way", [False, True])
+@pytest.mark.parametrize("zero", [0, "0", 0.0])
+def test_a_line_edited_to_zero_is_not_picked(plant, feed, zero, is_under_way):
+    feed(of_goods(TEA=1, RICE=1))
+    if is_under_way:
+        plant.run_until(lambda: plant.commands("MOVE"))
+    feed(of_goods(1, TEA=zero, RICE=1))
+
+    assert (picked(plant), plant.alarms()) == ({"RICE": 1}, [])
+
+
+def test_an_order_with_every_line_at_zero_is_cancelled_or_never_created(plant, feed):
+    feed(order("SO-1"), order("SO-1", 1, qty=0), order("SO-2", qty=0, sku=None))
+
+    assert (order_ids(plant), plant.outcome("SO-1")[0], plant.alarms()) == (["SO-1"], "CANCELED", [])
+
+
+@pytest.mark.parametrize("is_taken_back", [False, True])
+def test_a_line_removed_during_picking_holds_the_order(plant, feed, is_taken_back):
+    feed(of_goods(TEA=1, RICE=1))
+    plant.run_until(lambda: plant.commands("PICK"))
+    feed(of_goods(1, TEA=1))
+    assert (hold_of(plant), plant.alarms()) == ("reduced_too_late", ["order_changed_too_late"])
+
+    if is_taken_back:
+        feed(of_goods(2, RICE=1, TEA=1))
+    else:
+        plant.post("/orders/SO-1/release")
+    assert picked(plant) == {"TEA": 1, "RICE": 1}
+
+
+def test_reordered_lines_and_a_booked_shipment_raise_no_alarm(plant, feed):
+    feed(of_goods(TEA=2, RICE=1))
+    picked(plant)
+    feed(of_goods(1, RICE=1, TEA=2))
+    feed(order("SO-1", 2, lines=[{"sku": "TEA", "qty": 2, "sent": 1}, {"sku": "RICE", "qty": 1}]))
+    feed(of_goods(3, TEA=2, RICE=1) | {"shipped": True})
+
+    assert (plant.alarms(), hold_of(plant)) == ([], None)
+
+
+def test_what_was_shipped_another_way_is_not_picked(plant, feed):
+    feed(order("GONE", shipped=True), order("SENT", lines=[{"sku": "TEA", "qty": 2, "sent": 2}]))
+    feed(order("SO-1", lines=[{"sku": "NOTHING", "qty": 5, "sent": 2}]))
+    assert (order_ids(plant), qty(plant)) == (["SO-1"], 3)
+
+    feed(order("SO-1", 1, shipped=True))
+    assert (hold_of(plant), plant.alarms()) == ("shipped_at_source", ["order_changed_too_late"])
+
+
+def test_an_order_waits_while_its_source_holds_it(plant, feed):
+    feed(order("SO-1", 1, unpaid=True), order("SO-1", 0))
+    assert order_ids(plant) == []
+
+    feed(of_goods(2, TEA=1), of_goods(3, TEA=1) | {"unpaid": True})
+    plant.run(30)
+    assert (hold_of(plant), plant.commands("MOVE"), plant.alarms()) == ("source_hold", [], [])
+
+    feed(of_goods(4, TEA=2))
+    assert picked(plant) == {"TEA": 2}
+
+
+def test_an_order_never_created_does_not_take_over_one_that_was_pushed(plant, feed):
+    feed(order("SO-1", unpaid=True))
+    plant.order("SO-1", NOTHING=7)
+    feed(order("SO-1", 1, unpaid=True), order("SO-1", 2))
+
+    assert (qty(plant), hold_of(plant), SetAsideOrder.objects.get().code) == (7, None, "id_taken")
+
+
+@pytest.mark.parametrize("newer_first", [False, True])
+@pytest.mark.parametrize(("ending", "units"), [("dismissed", 1), ("corrected", 2), ("superseded", 3)])
+def test_the_older_version_waits_while_a_newer_is_set_aside(plant, feed, newer_first, ending, units):
+    versions = [of_goods(TEA=1), of_goods(1, TEA=1.5)]
+    for version in reversed(versions) if newer_first else versions:
+        feed(version)
+    plant.run(30)
+    assert (hold_of(plant), plant.commands("PICK"), plant.alarms()) == ("newer_version", [], ["order_set_aside"])
+    assert "newer version" in json.dumps(plant.get("/waiting/orders/SO-1"))
+
+    key = SetAsideOrder.objects.get().pk
+    if ending == "dismissed":
+        set_aside.dismiss(key)
+    elif ending == "corrected":
+        set_aside.replay(key, json.dumps(of_goods(1, TEA=2)))
+    else:
+        feed(of_goods(2, TEA=3))
+    assert picked(plant) == {"TEA": units}
+
+
+def test_an_older_version_that_is_set_aside_holds_nothing(plant, feed):
+    feed(order("SO-1", 5), order("SO-1", 1, qty=-1))
+    assert hold_of(plant) is None
+
+
+def test_a_restore_and_a_source_do_not_lift_each_others_holds(plant, feed):
+    feed(order("SO-1"), order("SO-1", 1, unpaid=True), order("SO-2"), order("SO-2", 1, unpaid=True))
+    holds.hold_after_restore()
+    feed(order("SO-2", 2))
+    assert [one["hold_reason"] for one in plant.all("/orders")] == ["restore"] * 2
+
+    plant.post("/held-orders/release")
+    assert ([one["hold_reason"] for one in plant.all("/orders")], plant.alarms()) == (["source_hold", None], [])
+
+
+@pytest.mark.parametrize("slice_s", [3600, 7200])
+@pytest.mark.parametrize("change", [{"canceled": True}, {"lines": [{"sku": "NOTHING", "qty": 2}]}])
+def test_a_change_in_the_repeated_hour_is_not_taken_as_older(open_source, upstream, change, slice_s):
+    """In Berlin, the second 02:10 of that night is later than the first 02:50."""
+    times = {"start_at": "2025-10-26T00:00:00Z", "timezone": "Europe/Berlin"}
+    plant = open_source(slice_s=slice_s, **times)
+    for version in (
+        order("SO-1", updated_at="2025-10-26 02:50"),
+        order("SO-1", updated_at="2025-10-26 02:10") | change,
+    ):
+        upstream.always(version)
+        sync(plant)
+
+    if "canceled" in change:
+        assert plant.outcome("SO-1")[0] == "CANCELED"
+    else:  # One slice that holds both rounds of the hour cannot tell them apart.
+        assert (qty(plant), hold_of(plant)) == ((2, None) if slice_s == 3600 else (1, "newer_version"))

@@ -144,6 +144,7 @@ ACTIONS: dict[str, Actions] = {
     ),
     SHIPPED_BACK: _shipped_back,
     "orders_held": _always(*HELD_ORDERS),
+    "order_span_skipped": _both(_on_subject("reread-slice"), _open(_("Open the slice"), "ordersync.slice")),
     "order_set_aside": _always(AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")),
     "order_changed_too_late": _visit(_("Open the order"), "outbound.order"),
     "engine_fault": _always(AdminLink(_("Open the event log"), "events.event")),

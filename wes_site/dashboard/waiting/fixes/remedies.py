@@ -148,5 +148,6 @@ REMEDIES = {
     "discard-webhooks": Remedy("events.subscription", "discard"),
     "trigger-source": Remedy("ordersync.ordersource", "trigger", _("Read the source now")),
     "rerun-slice": Remedy("ordersync.slice", "rerun"),
+    "reread-slice": Remedy("ordersync.slice", "reread"),
     "give-up-slice": Remedy("ordersync.slice", "give-up"),
 }
