@@ -9,6 +9,7 @@ from rest_framework.views import APIView
 
 from polling import serializers
 from polling.models import CardHistory, IotCard
+from polling.models.cards import canonical_iccid
 from polling.rules.stops import ONLINE, STOPPED
 from polling.services import activity, cards
 from wes_core.api.access import SUPERVISORS, UPSTREAM, actor
@@ -33,6 +34,11 @@ class Cards(RecordViewSet):
     filterset_class = CardFilter
     lookup_field = "iccid"
 
+    def find(self, field: str, keys: list[Any]) -> dict[Any, Any]:
+        """In either case. The exact spelling comes first, since an earlier release may have stored both."""
+        found = super().find(field, [*keys, *map(canonical_iccid, keys)])
+        return {key: card for key in keys if (card := found.get(key) or found.get(canonical_iccid(key)))}
+
     @creates("Cards", serializers.CardInput, serializers.CardSerializer)
     def create(self, request: Request) -> Response:
         """One card, or an array that is created all or nothing."""
@@ -48,7 +54,7 @@ class Cards(RecordViewSet):
     def destroy(self, request: Request, iccid: str) -> Response:
         """Removes the card from Berthline, and answers with it as it was. The carrier is not told."""
         last_seen = self.show()
-        cards.delete([iccid], actor(request))
+        cards.delete([self.get_object().iccid], actor(request))
         return last_seen
 
     @accepted

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from polling.rules.checks import Check
-from polling.services import checking, enrolment, switching
+from polling.services import checking, enrolment, streaks, switching
 from wes_core import clock
 from wes_core.outages import OUTAGES
 
@@ -47,3 +47,9 @@ def switch() -> None:
 @_outlasting_outages()
 def check(name: str) -> None:
     checking.check_batch(Check(name))
+
+
+@_outlasting_outages()
+def end_streak(name: str) -> None:
+    """No card gets this check any more, so no success will come to close its alarm."""
+    streaks.end([name])

@@ -44,6 +44,10 @@ ALARMS = {
         "A person has stopped SIM card %(iccid)s, so no rule will resume it. Resume the card, or acknowledge this to "
         "leave it stopped."
     ),
+    CardAlarm.STOPPED_BY_RULE: gettext_noop(
+        "SIM card %(iccid)s has been stopped: %(why)s. Clear the cause and it is resumed, or acknowledge this to leave "
+        "it stopped until then."
+    ),
     CardAlarm.WOULD_STRAND: gettext_noop(
         "SIM card %(iccid)s should be stopped (%(why)s), but that would strand %(device)s. Clear the cause, or stop "
         "the card from its page."
@@ -81,6 +85,8 @@ labels.register(
         "card_stop_would_strand": _("SIM stop would strand a device"),
         "card_stopped_by_carrier": _("SIM card stopped by the carrier"),
         "card_stopped_by_person": _("SIM card stopped by a person"),
+        "card_stopped_by_rule": _("SIM card stopped by a rule"),
+        "card_queues_lost": _("SIM check queues lost"),
         "card_switch_failed": _("SIM stop or resume failed"),
     },
     fields={

@@ -29,11 +29,13 @@ def _look_for_jobs(moment: Moment) -> list[Job]:
     if not settings.gateway_url:
         return []
     due: list[Job] = []
+    earliest = queues().earliest()
     if may_call(settings, moment.now):
         due += [(jobs.switch,)] if awaiting_switch(moment.now) else []
-        most_late_first = sorted((time, check.value) for check, time in queues().earliest().items())
+        most_late_first = sorted((time, check.value) for check, time in earliest.items())
         due += [(jobs.check, name) for time, name in most_late_first if time <= moment.now.timestamp()]
     due += [(jobs.load,)] if settings.is_loading or not queues().is_intact() else []
+    due += [(jobs.end_streak, name) for name in settings.streaks if name not in earliest]
     due += [(jobs.review,)] if awaiting_review(moment.now) else []
     return due if due and not get_broker(Queue.POLLING.value).queue_size() else []
 

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from polling.models import CardHistory, IotCard, PollingConfig, PollingSettings
-from polling.models.cards import validate_iccid
+from polling.models.cards import canonical_iccid, validate_iccid
 from polling.rules.checks import Check
 from polling.rules.stops import ONLINE, STOPPED
 from wes_core import limits
@@ -50,7 +50,7 @@ class Iccid(serializers.CharField):
     def to_internal_value(self, data: Any) -> str:
         if isinstance(data, int | float):
             raise serializers.ValidationError(_("Write an ICCID in quotes: as a number it may lose digits."))
-        return super().to_internal_value(data)
+        return canonical_iccid(super().to_internal_value(data))
 
 
 class CardChangeInput(ModelInput):
@@ -72,6 +72,26 @@ class CardInput(CardChangeInput):
     class Meta:
         model = IotCard
         fields = ["iccid", *CardChangeInput.Meta.fields, "network_status"]
+
+
+class SiteCards(BoundedList):
+    """An export may hold one card in two spellings. The one in capitals counts, and the other fills its blanks."""
+
+    def __init__(self) -> None:
+        super().__init__(CardInput())
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        entries = super().to_internal_value(data)
+        spellings = [str(given["iccid"]).strip() for given in data]
+        if len(set(spellings)) < len(spellings):
+            return entries  # A plain duplicate is refused when it is stored.
+        cards: dict[str, dict[str, Any]] = {}
+        for spelling, entry in zip(spellings, entries, strict=True):
+            if known := cards.get(entry["iccid"]):
+                leading, other = (entry, known) if spelling == entry["iccid"] else (known, entry)
+                entry = other | {name: value for name, value in leading.items() if value not in (None, "")}
+            cards[entry["iccid"]] = entry
+        return list(cards.values())
 
 
 class CardSerializer(serializers.ModelSerializer):

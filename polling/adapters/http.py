@@ -3,19 +3,17 @@
 import asyncio
 import json
 import ssl
-import time
 from functools import cache
 from typing import Any
 
 import httpx
-from django.utils.http import parse_http_date_safe
 
 from polling.adapters.base import Fault, GatewayError
 from polling.rules.stops import ONLINE, STOPPED
-from wes_core import limits
+from wes_core import clock, limits, retry_after
 
 STATUSES = {"正常": ONLINE, "准备": ONLINE, "停机": STOPPED}
-FAULTS = {429: Fault.BUSY, 403: Fault.UNCLEAR} | dict.fromkeys([401, 502, 503, 504], Fault.DOWN)
+FAULTS = {429: Fault.BUSY, 403: Fault.UNCLEAR} | dict.fromkeys([*range(300, 400), 401, 502, 503, 504], Fault.DOWN)
 ANSWER_BYTES = 64 * 2**10
 
 _tls = cache(ssl.create_default_context)
@@ -95,7 +93,6 @@ async def _body_of(answer: httpx.Response) -> bytes:
 
 
 def _refusal(answer: httpx.Response) -> GatewayError:
-    code, asked = answer.status_code, answer.headers.get("Retry-After", "")
-    wait_s = float(asked) if asked.isdecimal() else (parse_http_date_safe(asked) or 0) - time.time()
+    code, wait_s = answer.status_code, retry_after.seconds_asked(answer.headers.get("Retry-After", ""), clock.now())
     fault = FAULTS.get(code, Fault.UNCLEAR if code >= 500 else Fault.ABOUT_CARD)
-    return GatewayError(f"HTTP {code}", fault, in_doubt=code >= 500, wait_s=max(wait_s, 0))
+    return GatewayError(f"HTTP {code}", fault, in_doubt=code >= 500, wait_s=wait_s)

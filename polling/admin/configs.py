@@ -1,16 +1,21 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanSwitchWidget
 
-from polling.models import PollingConfig, PollingSettings
+from polling import labels
+from polling.models import IotCard, PollingConfig, PollingSettings
+from polling.models.cards import validate_iccid
 from polling.rules.checks import Check
 from polling.services import setup
-from wes_core.adminkit import ConnectionAdmin, OneRowAdmin, ServiceAdmin
+from polling.services.calls import Answer
+from polling.services.probe import probe
+from wes_core.adminkit import ConnectionAdmin, OneRowAdmin, Operation, OperationForm, ServiceAdmin
 
 INTERVALS = [check.interval_field for check in Check]
 
@@ -49,12 +54,55 @@ class SettingsForm(forms.ModelForm):
     )
 
 
+def _some_card() -> str | None:
+    return IotCard.objects.filter(polling_enabled=True).values_list("iccid", flat=True).first()
+
+
+class ProbeForm(OperationForm):
+    iccid = forms.CharField(
+        label="ICCID", initial=_some_card, validators=[validate_iccid], help_text=_("A card that the carrier knows.")
+    )
+
+
+def _outcome(check: Check, answer: Answer) -> str:
+    if answer.error:
+        return _("%(check)s failed: %(result)s.") % {"check": labels.CHECKS[check], "result": answer.error}
+    readings = {
+        Check.CARD_STATUS: labels.STATUSES.get(answer.value),
+        Check.REALNAME: _("Yes") if answer.value else _("No"),
+        Check.CARDDATA: f"{answer.value:.10g} MB",
+    }
+    return _("%(check)s gave %(result)s.") % {"check": labels.CHECKS[check], "result": readings[check]}
+
+
 @admin.register(PollingSettings)
 class PollingSettingsAdmin(OneRowAdmin, ConnectionAdmin):
     address_name = "gateway_url"
     form = SettingsForm
     readonly_fields = ["has_credentials"]
     tuning = ["timeout_s", "max_concurrency", "detail_logging"]
+    operations = [
+        Operation(
+            "test",
+            _("Test"),
+            lambda settings, by, iccid: probe(settings, iccid),
+            applies=lambda settings: settings.gateway_url,
+            hint=_(
+                "Asks the saved gateway about one card, and changes nothing. HTTP 404 means a wrong path or an unknown "
+                "card, 301 to 308 an address that redirects, and 401 or 403 a wrong token."
+            ),
+            form=ProbeForm,
+        )
+    ]
+
+    def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
+        """A test waits for the gateway, which must happen outside the write lock that operations run under."""
+        form = ProbeForm(request.POST, settings := setup.current_settings())
+        if not (name == "test" and self.may_operate(request) and settings.gateway_url and form.is_valid()):
+            return super().operation_view(request, object_id, name)
+        for check, answer in probe(settings, form.cleaned_data["iccid"]).items():
+            messages.add_message(request, messages.ERROR if answer.error else messages.SUCCESS, _outcome(check, answer))
+        return redirect(request.path)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         secrets = ["new_token", "forget_credentials"] if self.has_change_permission(request) else []

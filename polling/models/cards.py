@@ -20,6 +20,11 @@ validate_iccid = RegexValidator(r"\A[0-9A-Za-z]{10,22}\Z", _("An ICCID is 10 to 
 CONCERNS_ITS_DEVICE = Q(device__isnull=False) & (Q(network_status=STOPPED) | Q(wanted_status=STOPPED))
 
 
+def canonical_iccid(iccid: str) -> str:
+    """Carriers print the filler digit as F or as f."""
+    return iccid.upper() if iccid.isascii() else iccid
+
+
 def _moment(name: Any = None) -> "models.DateTimeField[datetime | None, datetime | None]":
     return models.DateTimeField(name, null=True, editable=False)
 
@@ -58,6 +63,7 @@ class IotCard(models.Model):
     last_carddata_check_at = _moment(_("usage checked"))
     last_package_check_at = _moment(_("plan checked"))
     last_protect_check_at = _moment(_("protection checked"))
+    failed_checks = models.JSONField(default=dict, editable=False)  # The error, by type, until that check works.
 
     # The stop or resume that is still to be done.
     wanted_status = models.PositiveSmallIntegerField(null=True, editable=False)
@@ -76,7 +82,7 @@ class IotCard(models.Model):
     protected_until = _moment(_("protected until"))
     corrected = models.BooleanField(default=False, editable=False)
 
-    # When to bring the queues in line with this row. Redis cannot commit together with it.
+    # When to bring the queues in line with this row, which Redis cannot commit with, or to apply a rule about time.
     review_at = _moment()
 
     class Meta:

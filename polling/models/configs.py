@@ -34,6 +34,7 @@ class PollingSettings(models.Model):
 
     setbacks = models.PositiveIntegerField(default=0, editable=False)  # Back-offs in a row.
     paused_until = models.DateTimeField(_("backing off until"), null=True, editable=False)
+    streaks = models.JSONField(default=dict, editable=False)  # Of failures, by type of check.
 
     load_round = models.PositiveBigIntegerField(default=0, editable=False)
     load_asked_at = models.DateTimeField(null=True, editable=False)

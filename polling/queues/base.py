@@ -7,6 +7,8 @@ from polling.rules.checks import Check
 
 # Longer than a batch can take, and short enough to make up for a dead worker within 30 s.
 LEASE_S = 25
+# A lease with more than this left was taken before the clock was set back.
+IMPOSSIBLE_LEASE_S = 2 * LEASE_S
 
 
 class LeasedCards(NamedTuple):
@@ -40,6 +42,9 @@ class Queues(Protocol):
 
     def is_intact(self) -> bool:
         """False if entries may have been lost since `mark_intact`."""
+
+    def is_partly_lost(self) -> bool:
+        """True if some queues are gone and others are not, which no restart explains."""
 
     def mark_intact(self) -> None: ...
 

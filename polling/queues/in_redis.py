@@ -1,5 +1,6 @@
 """A sorted set for each type and shard, scored by due time. Each script is one atomic step."""
 
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -7,7 +8,7 @@ from typing import Any
 
 import redis
 
-from polling.queues.base import LEASE_S, Depth, LeasedCards
+from polling.queues.base import IMPOSSIBLE_LEASE_S, LEASE_S, Depth, LeasedCards
 from polling.rules.checks import Check
 from wes_core.live import redis_key
 
@@ -15,6 +16,8 @@ SHARDS = 16
 INTACT = redis_key("polling:intact")
 # Redis may also come back with an old snapshot, which nothing shows. A daily load makes up for that.
 INTACT_FOR_S = 86_400
+# Each set holds this member, which is never due. A set without it has been evicted, even if it has new entries.
+SENTINEL = "intact"
 SLOTS = redis_key("polling:slots")
 
 # Merges the shards, so that the earliest cards go first whichever shard they are in.
@@ -47,11 +50,18 @@ end
 
 EARLIEST = """
 local scores = {}
-for at, key in ipairs(KEYS) do scores[at] = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2] or false end
+for at, key in ipairs(KEYS) do scores[at] = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2] or 'inf' end
 return scores
 """
 
+COUNT_SENTINELS = """
+local count = 0
+for _, key in ipairs(KEYS) do if redis.call('ZSCORE', key, ARGV[1]) then count = count + 1 end end
+return count
+"""
+
 TAKE = """
+redis.call('ZREMRANGEBYSCORE', KEYS[1], ARGV[6], '+inf')
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', ARGV[4])
 local taken = math.max(0, math.min(tonumber(ARGV[2]), tonumber(ARGV[3]) - redis.call('ZCARD', KEYS[1])))
 for number = 1, taken do redis.call('ZADD', KEYS[1], ARGV[5], ARGV[1] .. ':' .. number) end
@@ -64,6 +74,7 @@ while redis.call('ZREM', KEYS[1], ARGV[1] .. ':' .. number) == 1 do number = num
 """
 
 KEYS = {check: [redis_key(f"{check}:{shard}") for shard in range(SHARDS)] for check in Check}
+OWNERS = {key: check for check in Check for key in KEYS[check]}
 
 
 def _shard_of(iccid: str) -> int:
@@ -103,23 +114,31 @@ class RedisQueues:
         self.client.eval(REQUEUE, SHARDS, *KEYS[claim.check], claim.until, *entries)
 
     def earliest(self) -> dict[Check, float]:
-        owners = {key: check for check in Check for key in KEYS[check]}
-        heads = zip(owners.values(), self.client.eval(EARLIEST, len(owners), *owners), strict=True)
-        latest_first = sorted(((float(due), check) for check, due in heads if due), reverse=True)
-        return {check: due for due, check in latest_first}
+        heads = zip(OWNERS.values(), self.client.eval(EARLIEST, len(OWNERS), *OWNERS), strict=True)
+        latest_first = sorted(((float(due), check) for check, due in heads), reverse=True)
+        return {check: due for due, check in latest_first if due < math.inf}
 
     def depth(self, check: Check, now: float) -> Depth:
         pipeline = self.client.pipeline(transaction=False)
         for key in KEYS[check]:
-            pipeline.zcard(key).zcount(key, "-inf", now)
+            pipeline.zcount(key, "-inf", "(+inf").zcount(key, "-inf", now)
         counts = pipeline.execute()
         return Depth(sum(counts[::2]), sum(counts[1::2]))
 
     def is_intact(self) -> bool:
-        return bool(self.client.exists(INTACT))
+        return bool(self.client.exists(INTACT)) and self._sentinels() == len(OWNERS)
+
+    def is_partly_lost(self) -> bool:
+        return 0 < self._sentinels() < len(OWNERS)
+
+    def _sentinels(self) -> int:
+        return int(self.client.eval(COUNT_SENTINELS, len(OWNERS), *OWNERS, SENTINEL))
 
     def mark_intact(self) -> None:
-        self.client.set(INTACT, 1, ex=INTACT_FOR_S)
+        pipeline = self.client.pipeline()
+        for key in OWNERS:
+            pipeline.zadd(key, {SENTINEL: math.inf})
+        pipeline.set(INTACT, 1, ex=INTACT_FOR_S).execute()
 
 
 class RedisSlots:
@@ -127,7 +146,9 @@ class RedisSlots:
         self.client: Any = client
 
     def take(self, holder: str, wanted: int, limit: int, now: float) -> int:
-        return int(self.client.eval(TAKE, 1, SLOTS, holder, wanted, limit, now, now + LEASE_S))
+        return int(
+            self.client.eval(TAKE, 1, SLOTS, holder, wanted, limit, now, now + LEASE_S, now + IMPOSSIBLE_LEASE_S)
+        )
 
     def give_back(self, holder: str) -> None:
         self.client.eval(GIVE_BACK, 1, SLOTS, holder)

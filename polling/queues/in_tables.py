@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from polling.models import QueueEntry, SlotLease
-from polling.queues.base import LEASE_S, Depth, LeasedCards
+from polling.queues.base import IMPOSSIBLE_LEASE_S, LEASE_S, Depth, LeasedCards
 from polling.rules.checks import Check
 from wes_core.db.bulk import Rows
 from wes_core.db.locks import writing
@@ -68,6 +68,9 @@ class TableQueues:
     def is_intact(self) -> bool:
         return True
 
+    def is_partly_lost(self) -> bool:
+        return False
+
     def mark_intact(self) -> None:
         """A table loses nothing."""
 
@@ -75,7 +78,7 @@ class TableQueues:
 class TableSlots:
     @writing()
     def take(self, holder: str, wanted: int, limit: int, now: float) -> int:
-        SlotLease.objects.filter(expires__lte=now).delete()
+        SlotLease.objects.filter(Q(expires__lte=now) | Q(expires__gt=now + IMPOSSIBLE_LEASE_S)).delete()
         taken = max(0, min(wanted, limit - sum(SlotLease.objects.values_list("slots", flat=True))))
         if taken:
             SlotLease.objects.create(holder=holder, slots=taken, expires=now + LEASE_S)

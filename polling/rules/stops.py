@@ -27,8 +27,16 @@ class Party(StrEnum):
 class CardAlarm(StrEnum):
     STOPPED_BY_CARRIER = "card_stopped_by_carrier"
     STOPPED_BY_PERSON = "card_stopped_by_person"
+    STOPPED_BY_RULE = "card_stopped_by_rule"
     WOULD_STRAND = "card_stop_would_strand"
     SWITCH_FAILED = "card_switch_failed"
+
+
+STOP_NOTICES: dict[str, CardAlarm] = {
+    Party.CARRIER: CardAlarm.STOPPED_BY_CARRIER,
+    Party.PERSON: CardAlarm.STOPPED_BY_PERSON,
+    Party.RULE: CardAlarm.STOPPED_BY_RULE,
+}
 
 
 class CardFacts(NamedTuple):
@@ -107,9 +115,12 @@ def trouble_with(card: CardFacts, config: Config, now: datetime) -> CardAlarm | 
         return CardAlarm.SWITCH_FAILED if card.failed_attempts >= FAILURES_BEFORE_ALARM else None
     if card.network_status == ONLINE:
         return CardAlarm.WOULD_STRAND if deserves_stop(card, config, now) and would_strand(card, config) else None
-    if card.stopped_by == Party.CARRIER:
-        return CardAlarm.STOPPED_BY_CARRIER
-    return CardAlarm.STOPPED_BY_PERSON if card.stopped_by == Party.PERSON else None
+    return STOP_NOTICES.get(card.stopped_by)
+
+
+def next_deadline(card: CardFacts, now: datetime) -> datetime | None:
+    """When the passing of time alone may next change what the rules want."""
+    return min((time for time in (card.protected_until, card.package_expires_at) if time and time > now), default=None)
 
 
 class Hold(StrEnum):

@@ -1,7 +1,9 @@
 """Following a counter that the carrier sets back to zero each month."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
+
+LONGEST_MONTH = timedelta(days=31)
 
 
 class Usage(NamedTuple):
@@ -18,8 +20,8 @@ def after_reading(usage: Usage, reading: float, read_before: datetime | None, no
 
 
 def _was_reset(before: float, reading: float, read_before: datetime | None, now: datetime) -> bool:
-    if read_before and (read_before.year, read_before.month) != (now.year, now.month):
-        # On the first, the carrier may not have got round to it yet.
-        return reading < before or now.day > 1
-    # A slight fall is the carrier correcting its count. A deep one is a billing month that starts on another day.
-    return reading < before / 2
+    """The calendar proves nothing, since a carrier's month may start on any day. A slight fall is a correction."""
+    if read_before and now - read_before > LONGEST_MONTH:
+        return reading != before
+    is_new_month = read_before and (read_before.year, read_before.month) != (now.year, now.month)
+    return reading < before * (0.95 if is_new_month else 0.5)

@@ -12,7 +12,7 @@ from polling.models import IotCard, PollingSettings
 from polling.queues import queues
 from polling.queues.base import LeasedCards
 from polling.rules.checks import Check, Profile, next_due
-from polling.services import activity, calls, enrolment
+from polling.services import activity, calls, enrolment, streaks
 from polling.services.calls import Answer
 from polling.services.handlers import HANDLERS
 from polling.services.ledger import Kind, Ledger, open_ledger, stored_cards
@@ -40,10 +40,11 @@ def check_batch(check: Check) -> None:
             return
         cards = _read(check, claim.cards)
         answers = calls.ask(settings, HANDLERS[check].question, cards, slot_count)
-    stored = _store(check, answers, cards, settings)
+    stored, new_failures = _store(check, answers, cards, settings)
     failed = sum(bool(answer.error) for answer in answers.values())
     activity.count(check, len(answers) - failed, failed)
     _requeue(claim, cards, answers, stored)
+    streaks.follow(check, answers, new_failures, settings)
 
 
 def _read(check: Check, iccids: Collection[str]) -> dict[str, Profile]:
@@ -58,9 +59,9 @@ def _read(check: Check, iccids: Collection[str]) -> dict[str, Profile]:
 
 def _store(
     check: Check, answers: Mapping[str, Answer], cards: Mapping[str, Profile], settings: PollingSettings
-) -> dict[str, Profile]:
-    """Returns the cards that still exist, as they now are."""
-    iccids, stored = list(answers), {}
+) -> tuple[dict[str, Profile], int]:
+    """Returns the cards that still exist, as they now are, and how many have failed in a new way."""
+    iccids, stored, new_failures = list(answers), {}, 0
     for iccid, answer in answers.items():
         if answer.error:
             logger.warning("%s of card %s failed: %s", check, iccid, answer.error)
@@ -74,21 +75,25 @@ def _store(
                     _note_detail(ledger, check, card, answer)
                 if not answer.error:
                     _apply(ledger, check, card, answer, cards[card.iccid])
+                elif answer.error.fault is not Fault.BUSY and card.failed_checks.get(check) != str(answer.error):
+                    card.failed_checks = card.failed_checks | {check.value: str(answer.error)}
+                    new_failures += 1
                 stored[card.iccid] = card.profile()
     cache.write({iccid: card for iccid, card in stored.items() if card != cards[iccid]})
     cache.forget([iccid for iccid in answers if iccid not in stored])
-    return stored
+    return stored, new_failures
 
 
 def _apply(ledger: Ledger, check: Check, card: IotCard, answer: Answer, when_asked: Profile) -> None:
     handler = HANDLERS[check]
-    is_overtaken = answer.asked_at < (handler.last_read_at(card) or answer.asked_at)
+    is_overtaken = answer.asked_at < (handler.last_read_at(card, ledger.now) or answer.asked_at)
     predates_switch = handler.is_about_status and card.switches != when_asked.switches
     if not (is_overtaken or predates_switch) and handler.update(ledger, card, answer):
         ledger.evaluate(card)
-    setattr(
-        card, check.last_check_field, max(answer.asked_at, getattr(card, check.last_check_field) or answer.asked_at)
-    )
+    if not answer.asked_at < (getattr(card, check.last_check_field) or answer.asked_at) <= ledger.now:
+        setattr(card, check.last_check_field, answer.asked_at)
+    if check in card.failed_checks:
+        card.failed_checks = {other: error for other, error in card.failed_checks.items() if other != check}
 
 
 def _note_detail(ledger: Ledger, check: Check, card: IotCard, answer: Answer) -> None:

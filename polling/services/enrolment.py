@@ -5,20 +5,29 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_noop
 
 from polling.models import IotCard, PollingSettings
 from polling.queues import queues
 from polling.rules.checks import Check, Configs, Profile, first_due
+from polling.rules.stops import next_deadline
 from polling.services.ledger import open_ledger, stored_cards
 from polling.services.setup import ask_for_load, current_configs, current_settings
 from wes_core import clock
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
+from wes_core.events.models import Alarm
+from wes_core.events.services import Journal
+from wes_core.messages import stored_message
 
 LOAD_BATCH, REVIEW_BATCH = 5000, 500
 JOB_S = 3
 # Cards about which the rules have found something, which another config might judge differently.
 UNDER_RULES = ~Q(reason_codes="") | Q(realname_verified=False) | Q(wanted_status__isnull=False) | Q(stopped_by="rule")
+QUEUES_LOST = gettext_noop(
+    "Redis has dropped some of the queues of SIM card checks. They are being rebuilt. Give Redis more memory and set "
+    "its maxmemory-policy to noeviction, then acknowledge this."
+)
 
 
 @prepared
@@ -39,18 +48,27 @@ def enrol(cards: Mapping[str, Profile], configs: Configs, checks: Iterable[Check
 
 def load_unless_done_since(start: datetime) -> None:
     settings = current_settings()
-    if settings.gateway_url and not (settings.load_asked_at and settings.load_asked_at >= start):
+    if settings.gateway_url and not (settings.load_asked_at and start <= settings.load_asked_at <= clock.now()):
         ask_for_load()
 
 
 def load() -> None:
     """The initializer. It works for a few seconds, and the next job goes on from there."""
     if not queues().is_intact():
+        if queues().is_partly_lost():
+            _report_loss()
         ask_for_load()
         queues().mark_intact()
     deadline = time.monotonic() + JOB_S
     while _load_batch() and time.monotonic() < deadline:
         pass
+
+
+@writing()
+def _report_loss() -> None:
+    journal, words = Journal(), stored_message(QUEUES_LOST)
+    journal.raise_alarm(Alarm(kind="card_queues_lost", subject="card_queues", phrase=words, is_notice=True))
+    journal.save()
 
 
 def _load_batch() -> bool:
@@ -79,8 +97,6 @@ def review() -> None:
         with open_ledger(profiles) as ledger:
             for card in ledger.cards:
                 if card.profile() == profiles[card.iccid] and ledger.configs == configs:
-                    # The end of its protection may let a rule have its way.
-                    is_protected = card.protected_until and card.protected_until > ledger.now
-                    card.review_at = card.protected_until if is_protected else None
-                if card.iccid in under_rules:
+                    card.review_at = next_deadline(card.facts(), ledger.now)
+                if card.iccid in under_rules or ledger.reasons_now(card):
                     ledger.evaluate(card)

@@ -20,8 +20,10 @@ class Handler(NamedTuple):
     sources: tuple[Check, ...]  # The checks that ask the same question.
     is_about_status: bool = False
 
-    def last_read_at(self, card: IotCard) -> datetime | None:
-        return max(filter(None, (getattr(card, check.last_check_field) for check in self.sources)), default=None)
+    def last_read_at(self, card: IotCard, now: datetime) -> datetime | None:
+        """A time in the future dates from before the clock was set back, and would outrank every new answer."""
+        times = (getattr(card, check.last_check_field) for check in self.sources)
+        return max((time for time in times if time and time <= now), default=None)
 
 
 def _update_status(ledger: Ledger, card: IotCard, answer: Answer) -> bool:
@@ -39,7 +41,7 @@ def _update_realname(ledger: Ledger, card: IotCard, answer: Answer) -> bool:
 
 def _update_usage(ledger: Ledger, card: IotCard, answer: Answer) -> bool:
     before = usage.Usage(card.used_mb, card.last_month_used_mb, card.total_used_mb)
-    read_before = USAGE.last_read_at(card)
+    read_before = USAGE.last_read_at(card, ledger.now)
     after = usage.after_reading(
         before, answer.value, read_before and localtime(read_before), localtime(answer.asked_at)
     )

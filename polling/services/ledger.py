@@ -25,7 +25,7 @@ from wes_core.messages import stored_message
 Kind = CardHistory.Kind
 
 HISTORY_KEPT, DETAIL_KEPT = timedelta(days=400), timedelta(days=1)
-NOTICES = (CardAlarm.STOPPED_BY_CARRIER, CardAlarm.STOPPED_BY_PERSON)
+NOTICES = tuple(stops.STOP_NOTICES.values())
 
 
 @prepared
@@ -153,7 +153,7 @@ class Ledger:
 
 
 def _alarm(card: IotCard, trouble: CardAlarm) -> Alarm:
-    why = labels.all_of(card.stop_reasons) if card.stop_reasons else ""
+    why = labels.why_stopped(Party.RULE, card.stop_reasons)
     return Alarm(
         kind=trouble.value,
         subject=alarm_subject(card.iccid),

@@ -21,7 +21,7 @@ from wes_core.errors import BadInput
 from wes_core.events.services import Journal
 from wes_core.redaction import is_same_host
 
-GATEWAY_ALARM = "card_gateway"
+GATEWAY_ALARM, CHECKS_ALARM = "card_gateway", "card_checks"
 TOKEN_LENGTH = 4000
 
 
@@ -59,9 +59,10 @@ def change_settings(gateway_url: str | None = None, gateway_token: str | None = 
     if gateway_token is not None:
         settings.credentials = _bearer(gateway_token)
     if (settings.gateway_url, settings.credentials) != before:
-        settings.setbacks, settings.paused_until = 0, None
+        settings.setbacks, settings.paused_until, settings.streaks = 0, None, {}
         journal = Journal()
         journal.close_alarm(GATEWAY_ALARM)
+        journal.close_alarm(CHECKS_ALARM)
         journal.save()
     for name, value in values.items():
         setattr(settings, name, value)

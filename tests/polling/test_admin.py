@@ -37,6 +37,36 @@ def test_the_list_says_each_cards_state_in_words(open_cards, admin_client):
     assert re.search(rf"{A}\s+Stopped\s+its plan has expired.*{B}\s+Online", rows, re.S)
 
 
+@pytest.mark.parametrize(
+    ("card", "options", "why"),
+    [
+        ({"polling_enabled": False}, every(1, "card_status", "carddata"), "its polling is off"),
+        ({}, {"settings": {"gateway_url": ""}}, "no gateway is set"),
+        ({}, {"configs": [{"name": "other", "carrier": "CUCC"}]}, "no config matches its carrier"),
+        ({}, {}, "the config all has no interval for it"),
+        ({}, every(10**7, "card_status", "package"), "its first check is still to come"),
+        ({}, every(1, "card_status", "package"), "the last check failed (HTTP 404)"),
+    ],
+)
+def test_a_card_that_is_not_checked_says_so_and_why(open_cards, carrier, admin_client, card, options, why):
+    carrier.replies["*"] = (404, {}, {})
+    open_cards([card | {"data_limit_mb": 100}], **options).run(3)
+    for page in (CARDS, f"{CARDS}{A}/change/"):
+        shown = admin_client.get(page).text
+        assert "Not checked" in shown and f"status not checked: {why}" in shown
+        assert f"? / 100 · usage not checked: {why}" in shown
+
+
+def test_a_card_whose_checks_work_again_says_nothing_of_them(open_cards, carrier, admin_client):
+    carrier.replies["*"] = (404, {}, {})
+    site = open_cards([{"data_limit_mb": 100}], **every(1, "card_status", "carddata"))
+    site.run(3)
+    carrier.replies.clear()
+    site.run(2)
+    shown = admin_client.get(CARDS).text
+    assert "0.0 / 100" in shown and "not checked" not in shown.lower()
+
+
 def test_cards_are_added_changed_and_deleted(open_cards, admin_client, django_capture_on_commit_callbacks):
     site = open_cards([], **every(900, "card_status"))
     admin_client.post(f"{CARDS}add/", {"iccid": A, "network_status": 0, "polling_enabled": "on"})

@@ -7,7 +7,8 @@ from polling.models import CardHistory, IotCard, Tally
 from polling.queues import slots
 from polling.rules.checks import Check
 from polling.services import checking, switching
-from tests.polling.support import ONLINE, PAST, READY, STOPPED, A, B, C, depths, every, while_in_flight
+from tests.engine.test_clock_steps import set_clock
+from tests.polling.support import ONLINE, READY, STOPPED, A, B, C, depths, every, while_in_flight
 from wes_core import clock
 
 STATUS = every(10, "card_status")
@@ -31,12 +32,6 @@ def test_every_successful_check_sets_its_own_time_at_its_own_interval(open_cards
     assert clock.now() - card.last_card_status_check_at <= timedelta(seconds=10)
     assert card.last_realname_check_at and card.realname_verified
     assert card.last_carddata_check_at is card.last_package_check_at is card.last_protect_check_at is None
-
-
-def test_only_a_change_of_status_is_evaluated(open_cards, carrier):
-    site = open_cards([{"package_expires_at": PAST}, {"package_expires_at": PAST, "network_status": 0}], **STATUS)
-    site.run(25)
-    assert (site.state(A), site.state(B)) == ((1, None), (0, "rule"))
 
 
 @pytest.mark.parametrize(
@@ -168,3 +163,14 @@ def test_detail_logging_can_be_switched_on_and_is_pruned_before_the_rest(open_ca
     assert (site.story(), Tally.objects.exists()) == (["Stopped: the carrier stopped it."], True)
     site.run(400 * 86_400, step_s=400 * 86_400)
     assert not CardHistory.objects.exists() and not Tally.objects.exists()
+
+
+def test_checks_go_on_and_count_after_the_clock_is_set_back(open_cards, carrier):
+    site = open_cards(settings={"max_concurrency": 1}, **STATUS, **every(10, "carddata"))
+    site.run(11)
+    slots().take("a worker that has died", 1, 1, clock.now().timestamp())
+    set_clock(site.plant, -3600)
+    carrier.status[A], carrier.used_mb[A] = STOPPED, 7
+    site.run(13)
+    assert (site.state(), site.card()["used_mb"]) == ((0, "carrier"), 7)
+    assert IotCard.objects.get().last_card_status_check_at <= clock.now()

@@ -6,6 +6,7 @@ from django_q.signals import post_spawn
 from polling import jobs
 from polling.models import IotCard, PollingSettings
 from polling.queues import queues
+from polling.queues.in_redis import KEYS
 from polling.rules.checks import Check
 from polling.services import enrolment
 from tests.polling.support import A, B, C, depths, every, iccid
@@ -67,6 +68,18 @@ def test_the_queues_are_rebuilt_when_redis_comes_back_empty(open_cards, carrier)
     carrier.calls.clear()
     site.run(6)
     assert set(carrier.calls) == {(A, "status"), (B, "status")}
+
+
+def test_a_queue_that_redis_evicts_is_rebuilt_with_an_alarm(open_cards, carrier):
+    client = needs_redis()
+    site = open_cards([{}, {}], **every(3, "card_status"))
+    site.run(5)
+    assert site.alarms() == []
+    client.delete(*KEYS[Check.CARD_STATUS])
+    queues().add(Check.CARD_STATUS, {B: clock.now().timestamp()})
+    carrier.calls.clear()
+    site.run(6)
+    assert (set(carrier.calls), site.alarms()) == ({(A, "status"), (B, "status")}, ["card_queues_lost"])
 
 
 def test_deleting_a_card_empties_its_queues_at_once(open_cards):

@@ -5,7 +5,7 @@ import pytest
 
 from polling.models import PollingSettings
 from polling.services.setup import change_settings
-from tests.polling.support import STOPPED, A, every
+from tests.polling.support import STOPPED, A, B, every
 from wes_core.errors import BadInput
 
 STATUS = every(1, "card_status")
@@ -56,6 +56,59 @@ def test_a_500_for_a_lone_card_is_not_taken_for_a_dead_gateway(open_cards, carri
     site = open_cards(**STATUS)
     site.run(11)
     assert (site.queue()["failed"], site.alarms()) == (10, [])
+
+
+@pytest.mark.parametrize("cards", [1, 8])
+@pytest.mark.parametrize(
+    ("call", "reply"),
+    [
+        ("*", (404, {}, {})),
+        ("*", (301, {}, {"Location": "/v2"})),
+        ("*", (200, "Please log in", {})),
+        ("*", (403, {}, {})),
+        ("usage", (404, {}, {})),
+    ],
+)
+def test_a_gateway_that_answers_no_card_properly_raises_one_alarm(open_cards, carrier, cards, call, reply):
+    carrier.replies[call] = reply
+    site = open_cards([{}] * cards, **every(20, "card_status", "carddata"))
+    site.run(80, step_s=5)
+    assert site.alarms() == ["card_gateway_down"]
+    carrier.replies.clear()
+    site.run(60, step_s=5)
+    assert site.alarms() == []
+
+
+def test_cards_that_the_carrier_does_not_know_are_not_blamed_on_the_gateway(open_cards, carrier):
+    carrier.replies |= {(card, "status"): (404, {}, {}) for card in (A, B)}
+    site = open_cards([{}] * 3, **every(86_400, "card_status"))
+    for card in (A, B):
+        site.post(f"/cards/{card}/check")
+    site.run(600, step_s=60)
+    assert (site.queue()["failed"] > 10, site.events("alarm.raised")) == (True, [])
+
+
+@pytest.mark.parametrize("change", [{"gateway_url": ""}, {"configs": [{"name": "all"}]}])
+def test_the_alarm_closes_when_the_failing_check_is_given_up(open_cards, carrier, change):
+    carrier.replies["*"] = (404, {}, {})
+    site = open_cards(**every(10, "card_status"))
+    site.run_until(site.alarms, 60)
+    site.load({"polling": change})
+    site.run(3)
+    assert site.alarms() == []
+
+
+def test_the_test_button_tells_each_answer_and_changes_nothing(open_cards, carrier, admin_client):
+    carrier.status[A], carrier.used_mb[A], carrier.replies["realname"] = STOPPED, 12.5, (404, {}, {})
+    site, page = open_cards(), "/admin/polling/pollingsettings/1/do/test/"
+    assert page in admin_client.get("/admin/polling/pollingsettings/", follow=True).text
+    assert A in admin_client.get(page).text
+    assert "10 to 22 digits" in admin_client.post(page, {"iccid": "../x"}).text and not carrier.calls
+
+    told = admin_client.post(page, {"iccid": A}, follow=True).text
+
+    assert "Card status gave Stopped." in told and "Real name failed: HTTP 404." in told and "gave 12.5 MB." in told
+    assert (site.state(), site.card()["used_mb"]) == ((1, None), 0)
 
 
 def test_one_bad_card_does_not_slow_the_others(open_cards, carrier):

@@ -40,7 +40,9 @@ def test_first_checks_are_spread_evenly_over_the_interval():
         ((1, 20), 3, (1, 21), (3, 100, 503)),  # A billing month that starts on the 21st.
         ((1, 31), 90, (2, 1), (90, 100, 590)),
         ((1, 31), 101, (2, 1), (101, 7, 501)),  # The carrier has not reset yet.
-        ((1, 31), 150, (2, 9), (150, 100, 650)),  # The reset went unseen.
+        ((1, 31), 150, (2, 9), (150, 7, 550)),  # The carrier's month starts on a later day.
+        ((1, 31), 99, (2, 2), (99, 7, 499)),  # A correction, as the calendar's month ends.
+        ((1, 3), 150, (2, 9), (150, 100, 650)),  # The reset went unseen.
     ],
 )
 def test_usage_across_the_monthly_reset(before, reading, now, expected):

@@ -28,12 +28,26 @@ def test_a_used_up_card_is_stopped_once_and_resumed_after_the_monthly_reset(open
     ]
 
 
-def test_a_plan_expires_while_nothing_else_changes(open_cards):
-    site = open_cards([{"package_expires_at": "2026-01-05T08:00:10Z"}], **every(2, "package"))
+@pytest.mark.parametrize("check", ["package", "card_status", "carddata", "realname"])
+def test_a_plan_expires_while_nothing_else_changes(open_cards, check):
+    site = open_cards([{"package_expires_at": "2026-01-05T08:00:10Z"}], **every(9000, check))
     site.run(9)
     assert site.state() == (1, None)
     site.run(5)
     assert (site.state(), site.card()["stop_reasons"]) == ((0, "rule"), ["expired"])
+
+
+def test_a_card_that_comes_expired_is_stopped_with_an_alarm_that_closes_when_it_is_resumed(open_cards):
+    site = open_cards([EXPIRED], **every(9000, "card_status"))
+    site.run(3)
+    (alarm,) = site.all("/alarms?open=true")
+    assert (site.state(), alarm["kind"]) == ((0, "rule"), "card_stopped_by_rule")
+    assert f"{A} has been stopped: its plan has expired." in alarm["message"]
+    site.change(package_expires_at="2026-01-05T08:00:10Z")
+    site.run(3)
+    assert (site.state(), site.alarms()) == ((1, None), [])
+    site.run(7)
+    assert site.state() == (0, "rule")
 
 
 def test_a_card_is_resumed_only_when_every_reason_is_gone(open_cards, carrier):
@@ -111,7 +125,7 @@ def test_a_failed_stop_is_tried_again_and_raises_an_alarm_meanwhile(open_cards, 
     assert 3 <= carrier.calls[A, "stop"] <= 4 and "Attempt 1 to stop it failed: HTTP 503." in site.story()
     carrier.replies.clear()
     site.run(20)
-    assert (site.state(), carrier.status[A], site.alarms()) == ((0, "rule"), STOPPED, [])
+    assert (site.state(), carrier.status[A], site.alarms()) == ((0, "rule"), STOPPED, ["card_stopped_by_rule"])
 
 
 def test_a_failed_stop_is_dropped_when_its_reason_is_gone(open_cards, carrier):

@@ -12,6 +12,7 @@ from dispatch.fleet import deadlines
 from ordersync.models import OrderSource, Part
 from outbound.deliveries.models import Handcart
 from polling.models import IotCard, PollingSettings
+from polling.services.setup import ask_for_load, current_settings
 from wes_core.events.webhooks.models import SenderLease, Subscription, WebhookDelivery
 
 logger = logging.getLogger(__name__)
@@ -43,6 +44,8 @@ def follow_the_clock() -> Phase[float]:
             logger.warning("The clock was set by %+.0f s. Deadlines are moved with it.", steps_s[0])
             deadlines.shift(step)
             _shift_waits(step, moment)
+        if step < timedelta() and current_settings().gateway_url:
+            ask_for_load()  # It brings each card's next check within its interval again.
         deadlines.pull_in(moment)
         is_first_pass = False
 

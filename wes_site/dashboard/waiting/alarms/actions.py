@@ -126,9 +126,11 @@ ACTIONS: dict[str, Actions] = {
     DeliveryTrouble.CART_MISSING: _WITHDRAW,
     CardAlarm.STOPPED_BY_CARRIER: _card,
     CardAlarm.STOPPED_BY_PERSON: _card,
+    CardAlarm.STOPPED_BY_RULE: _card,
     CardAlarm.WOULD_STRAND: _card,
     CardAlarm.SWITCH_FAILED: _both(_open(_("Open the card"), "polling.iotcard"), _always(devices.GATEWAY)),
     "card_gateway_down": _always(devices.GATEWAY),
+    "card_queues_lost": _always(AdminLink(_("Open the polling activity"), "polling.tally")),
     "location_check": _both(
         _on_subject("lift-block"), _always(AdminLink(_("Open the containers"), "warehouse.container"))
     ),
