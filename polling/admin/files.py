@@ -49,6 +49,12 @@ class ImportForm(forms.Form):
         choices=[("", _("Tell from the file")), *DATE_ORDERS.items()],
         widget=UnfoldAdminSelectWidget,
     )
+    decimal_mark = forms.ChoiceField(
+        label=_("Decimal mark"),
+        required=False,
+        choices=[("", _("Tell from the file")), (".", _("Point: 12.5")), (",", _("Comma: 12,5"))],
+        widget=UnfoldAdminSelectWidget,
+    )
     sheet = forms.CharField(
         label=_("Sheet"),
         required=False,

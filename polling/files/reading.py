@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from datetime import tzinfo
 from typing import Any
 
@@ -38,18 +38,9 @@ def _status(cell: Any) -> int:
     return named[word] if (word := _plain(cell).casefold()) in named else cells.whole_number(cell)
 
 
-def _megabytes(cell: Any) -> float:
-    if isinstance(cell := cells.unformatted(cell), float):
-        return cell
-    # Three digits after the mark may be thousands, which `whole_number` tells the user about.
-    if re.fullmatch(r"\d+[.,](\d{1,2}|\d{4,})|0[.,]\d+|\d([.,]\d+)?[Ee][+-]?\d+", str(cell)):
-        return float(cell.replace(",", "."))
-    return cells.whole_number(cell)
-
-
 class _RowReader:
-    def __init__(self, titles: Mapping[str, str], dates: Dates, devices: Collection[str]) -> None:
-        self.titles, self.shapes, self.devices = titles, CardInput().fields, devices
+    def __init__(self, table: Table, zone: tzinfo, devices: Collection[str], options: FileOptions) -> None:
+        self.titles, self.shapes, self.devices = table.titles, CardInput().fields, devices
         self.first_rows: dict[str, int] = {}
         self.readers: dict[str, Callable[[Any], Any]] = {
             "iccid": _iccid,
@@ -57,8 +48,8 @@ class _RowReader:
             "device_code": cells.unguarded,
             "polling_enabled": cells.yes_or_no,
             "network_status": _status,
-            "data_limit_mb": _megabytes,
-            "package_expires_at": dates.read,
+            "data_limit_mb": cells.Decimals(table.rows, ["data_limit_mb"], options.decimal_mark).read,
+            "package_expires_at": Dates(table.rows, "package_expires_at", zone, options.date_order).read,
         }
 
     def read(self, row: Row) -> dict[str, Any]:
@@ -82,7 +73,7 @@ def read_cards(
 ) -> tuple[list[dict[str, Any]], Table]:
     """Returns the entries, and the table that they came from. One bad row refuses the file."""
     table = read_table(content, COLUMNS, options)
-    reader = _RowReader(table.titles, Dates(table.rows, "package_expires_at", zone, options.date_order), devices)
+    reader = _RowReader(table, zone, devices, options)
     entries, faults = [], []
     for row in table.rows:
         try:

@@ -32,12 +32,15 @@ def saved(book):
     return content.getvalue()
 
 
-def with_xml(rows):
+def with_xml(rows, shared=""):
     """A workbook whose rows under the header are written by hand."""
     source, content = zipfile.ZipFile(io.BytesIO(saved(book_of()))), io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in source.namelist():
-            archive.writestr(name, source.read(name).replace(b"</sheetData>", f"{rows}</sheetData>".encode()))
+        parts = {name: source.read(name).decode() for name in source.namelist()}
+        link = '<Relationship Id="texts" Type="relationships/sharedStrings" Target="texts.xml"/></Relationships>'
+        parts["xl/_rels/workbook.xml.rels"] = parts["xl/_rels/workbook.xml.rels"].replace("</Relationships>", link)
+        for name, xml in (parts | {"xl/texts.xml": f"<sst>{shared}</sst>"}).items():
+            archive.writestr(name, xml.replace("</sheetData>", f"{rows}</sheetData>"))
     return content.getvalue()
 
 
@@ -107,6 +110,13 @@ def test_saved_results_and_runs_of_text_are_read():
     runs = '<c t="inlineStr"><is><r><t>A</t></r><r><t>B</t></r><rPh><t>x</t></rPh></is></c>'
     formulas = '<c t="str"><f>""</f><v></v></c><c><f>1+1</f><v>2</v></c>'
     assert codes_in(with_xml(f"<row>{runs}{formulas}</row>")) == [["AB", "", "2"]]
+
+
+def test_shared_texts_are_read_and_a_huge_one_is_refused_where_it_is_used():
+    shared = f"<si><t/></si><si><r><t>00</t></r><r><t>7 </t></r></si><si><t>{'x' * 40_000}</t></si>"
+    assert codes_in(with_xml('<row><c t="s"><v>1</v></c><c t="s"><v>0</v></c></row>', shared)) == [["007", "", ""]]
+    with pytest.raises(Refusal, match="Row 2 has a cell of more than 32767 characters"):
+        table_in(with_xml('<row><c t="s"><v>2</v></c></row>', shared))
 
 
 def test_dates_count_from_the_workbooks_own_epoch():

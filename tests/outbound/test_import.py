@@ -253,6 +253,11 @@ def test_an_ignored_status_and_a_misspelt_filter_are_pointed_out(plant, tmp_path
     assert "No row has dnoe under Line status. It has: done, pending." in out.getvalue()
 
 
+def test_a_single_canceled_line_refuses_its_order(plant, run_import):
+    (fault,) = run_import("order_id,sku,qty,canceled\nA,TEA,1,\nA,CUP,2,1\nB,POT,4,\n")[1]
+    assert (fault, list(orders(plant))) == ("Row 3, order A: Its canceled differs from an earlier row's.", ["B"])
+
+
 def test_a_later_export_cancels_the_same_order_and_no_other_of_its_number(plant, run_import):
     run_import("order_id,sku,qty\nA,TEA,1\nB,TEA,1\n")
     later = "order_id,sku,qty,canceled\nA,TEA,1,yes\nB,POT,4,1\nC,TEA,1,perhaps\n"

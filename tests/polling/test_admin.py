@@ -171,7 +171,7 @@ def test_one_bad_row_is_named_and_nothing_is_imported(open_cards, admin_client, 
     assert not IotCard.objects.exists()
 
 
-@pytest.mark.parametrize("written", ["1500", "1500.0", "1 500", "1.50E+03"])
+@pytest.mark.parametrize("written", ["1500", "1500.0", "1 500", "1 500.0", "1.50E+03"])
 def test_a_limit_is_read_as_spreadsheets_write_it(open_cards, admin_client, written):
     open_cards([])
     upload(admin_client, f"iccid,data_limit_mb\n{A},{written}\n")

@@ -66,7 +66,9 @@ def test_a_small_site_is_set_up_from_spreadsheets(server, page):
     expect(page.get_by_text("Nothing in the set-up would stop work.")).to_be_visible()
 
     begin(page, server, "Orders")
-    choose(page, b"order_id,sku,qty\nSO-1,TEA,2\n")
+    choose(page, b"order_id,sku,qty,Status\nSO-1,TEA,2,open\nSO-2,TEA,1,sent\n")
+    page.locator("[name=filter_column]").select_option("Status")
+    page.get_by_role("checkbox", name="open").check()
     confirm(page, 1)
     assert server.get("/orders/SO-1")["lines"][0]["qty"] == 2
 

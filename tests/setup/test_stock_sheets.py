@@ -97,3 +97,5 @@ def test_without_stamps_a_new_batch_needs_a_word_on_the_old_one_and_brings_its_d
 def test_an_export_from_before_stamps_still_loads(desk, sheet):
     bare = "\n".join(line.rpartition(",")[0] for line in sheet.splitlines())
     assert desk.counts("stock", bare, replacing="on") == {"unchanged": 3}
+    take_tea(200)
+    assert "taken as a count made just now" in desk.preview("stock", bare, replacing="on").text

@@ -8,7 +8,6 @@ import io
 import posixpath
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from openpyxl.utils.cell import column_index_from_string, coordinate_to_tuple
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
 
 from wes_core import limits
-from wes_core.errors import BadInput, TooLarge
+from wes_core.errors import BadInput, Refusal, TooLarge
 from wes_core.spreadsheets import grid
 from wes_core.spreadsheets.grid import MergedRange, RawRow, Sheet, Unreadable
 from wes_core.spreadsheets.number_formats import Formatted, shown_text
@@ -34,7 +33,6 @@ CHUNK_BYTES, DEEPEST, FORMAT_LENGTH = 2**16, 50, 255
 EAST_ASIAN_DATES = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd")
 ESCAPED = re.compile("_x(00[01][0-9A-F]|005F)_")
 TRUE = ("1", "true")
-DAMAGE = (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, ValueError, RuntimeError)
 
 
 def is_workbook(content: bytes) -> bool:
@@ -60,7 +58,9 @@ def sheets_of(content: bytes) -> list[Sheet]:
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except DAMAGE:
+    except Refusal:
+        raise
+    except Exception:  # Whatever zip, any of its codecs, XML or a malformed number raised.
         raise BadInput("unreadable_file", _("The file is damaged, or is not an xlsx workbook.")) from None
 
 

@@ -108,7 +108,7 @@ def orders_in(table: Table, filters: Sequence[RowFilter], zone: tzinfo, date_ord
             taken += rows
             in_part += [order_id] * (len(rows) < len(all_rows))
     file.filter_values = [value for column in columns for value in column.values]
-    file.notes += _on_what_is_left_out(len(file.canceled), left_out, in_part, columns) + _on_statuses(table, taken)
+    file.notes += _on_what_is_left_out(list(file.canceled), left_out, in_part, columns) + _on_statuses(table, taken)
     return file
 
 
@@ -124,10 +124,13 @@ def _require_a_line_to_a_row(table: Table) -> None:
         raise BadInput("bad_header", message % {"titles": listed(siblings("sku"))})
 
 
-def _on_what_is_left_out(canceled: int, filtered: int, in_part: list[str], columns: list[FilteredColumn]) -> list[str]:
+def _on_what_is_left_out(
+    canceled: list[str], filtered: int, in_part: list[str], columns: list[FilteredColumn]
+) -> list[str]:
     notes = []
     if canceled:
-        notes.append(_("Canceled in the file, and so not imported: %(count)d.") % {"count": canceled})
+        message = _("Canceled in the file, and so not imported (%(count)d): %(orders)s.")
+        notes.append(message % {"count": len(canceled), "orders": listed(canceled)})
     if filtered:
         notes.append(_("Orders that the filter leaves out: %(count)d.") % {"count": filtered})
     if in_part:
@@ -191,6 +194,8 @@ class _OrderReader:
                     cells.read(self.titles[name], row.cells[name], str)
                 if (cell := row.cells.get("canceled", "")) != "":
                     said.setdefault(cells.read(self.titles["canceled"], cell, _is_canceled), row.number)
+                elif row is rows[0]:  # A later row may leave it to the first, but not the other way round.
+                    said[False] = row.number
             except ValueError as error:
                 doubts.append((row.number, str(error)))
         if len(said) > 1:

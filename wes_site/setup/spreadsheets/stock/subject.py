@@ -97,6 +97,10 @@ class Stocks(Subject):
         if len(corrections) > limits.BATCH:
             message = _("One import may correct %(most)d quantities. Split the file.")
             raise TooLarge("too_many_items", message % {"most": limits.BATCH})
+        if any(one.delta > 0 for one in corrections) and not any(map(stamp_of, content.rows)):
+            plan.notes.append(
+                _("The file has no export stamps, so it is taken as a count made just now, after all picks.")
+            )
         plan.sections, plan.store = {"containers": arrivals}, lambda: _correct(corrections, held, by)
         return plan
 
