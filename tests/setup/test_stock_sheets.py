@@ -94,6 +94,10 @@ def test_without_stamps_a_new_batch_needs_a_word_on_the_old_one_and_brings_its_d
     assert (tea_dates("L2"), tea_dates("L1")) == (["2020-02-02", "2030-03-03"], ["2023-05-05", "2027-01-01"])
 
 
+def test_a_row_without_a_sku_empties_no_container_and_says_so(desk, sheet):
+    assert "C1 is not empty" in desk.preview("stock", "container,sku,qty\nC1,,\n", replacing="on").text
+
+
 def test_an_export_from_before_stamps_still_loads(desk, sheet):
     bare = "\n".join(line.rpartition(",")[0] for line in sheet.splitlines())
     assert desk.counts("stock", bare, replacing="on") == {"unchanged": 3}

@@ -43,13 +43,8 @@ class Comparison:
         self, plan: ImportPreview, container: Container, held: Sequence[Stock], correcting: bool, kept: Collection[str]
     ) -> None:
         """`kept` are the lots, as stamps name them, whose rows the file still has."""
-        self.plan, self.container, self.code, self.correcting, self.kept = (
-            plan,
-            container,
-            container.code,
-            correcting,
-            kept,
-        )
+        self.plan, self.container, self.code = plan, container, container.code
+        self.correcting, self.kept = correcting, kept
         self.lots = {(lot.sku, lot.batch): lot for lot in held}
         self.by_stamp = {checksum(self.code, *key): lot for key, lot in self.lots.items()}
         self.corrections: list[Correction] = []
@@ -64,7 +59,8 @@ class Comparison:
         if elsewhere := {record.values.get("location") for record in records} - {None, self.container.location_id}:
             message = _("%(code)s is not at %(place)s. An import does not move it.")
             plan.note(first, message % {"code": self.code, "place": min(map(str, elsewhere))})
-        plan.unchanged += sum(not record.values.get("sku") for record in records)
+        for record in filter(lambda record: not record.values.get("sku"), records):
+            self._compare_empty(record)
         grouped = self._by_lot([record for record in records if record.values.get("sku")])
         origins = {(lot.sku, lot.batch) for same in grouped.values() for lot in self._origins(same)}
         renamed, unnamed = origins - grouped.keys(), defaultdict(list)
@@ -78,6 +74,14 @@ class Comparison:
                 (plan.fault if self.correcting else plan.note)(same[0].row, str(doubt) % words)
                 plan.kept += len(same)
         return self.corrections
+
+    def _compare_empty(self, record: ParsedRow) -> None:
+        if self.lots and "sku" in record.values:
+            message = _("%(code)s is not empty. To remove stock, name its SKU and give the quantity 0.")
+            self.plan.note(record.row, message % {"code": self.code})
+            self.plan.kept += 1
+        else:
+            self.plan.unchanged += 1
 
     def _qty(self, key: Key) -> int:
         return self.lots[key].qty if key in self.lots else 0
