@@ -135,7 +135,7 @@ def test_an_order_is_entered_in_the_admin(plant, admin_client):
 def test_a_container_and_its_task_are_entered_in_the_admin(plant, admin_client):
     add = reverse("admin:warehouse_container_add")
     stock = rows("stock", {"sku": "OIL", "qty": 4})
-    assert "is not an entry" in admin_client.post(add, {"code": "N1", "location": "OUT"} | stock).text
+    assert "Select a valid choice" in admin_client.post(add, {"code": "N1", "location": "OUT"} | stock).text
     admin_client.post(add, {"code": "N1", "location": "IN"} | stock)
     plant.floor.put("N1", "IN", [lot("OIL", 4)])
     admin_client.post(page_of(Task, "add"), {"type": 10, "container": "N1", "priority": 0})

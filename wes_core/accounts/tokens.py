@@ -5,6 +5,7 @@ import secrets
 
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
+from django.utils.http import urlsafe_base64_encode
 
 from wes_core.accounts.models import Token
 from wes_core.audit import tracking
@@ -29,7 +30,7 @@ def issue_token(token: Token, secret: str = "") -> str:
 
 def secret_from(seed: str) -> str:
     """The same for the same seed, which must hold 256 random bits that are stored nowhere."""
-    return f"wes_{salted_hmac('token', seed, algorithm='sha256').hexdigest()}"
+    return f"wes_{urlsafe_base64_encode(salted_hmac('token', seed, algorithm='sha256').digest())}"
 
 
 @prepared
