@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from ordersync.adapters.requests import Request
 from ordersync.rules import retries
 from wes_core import clock
+from wes_core.retry_after import seconds_asked
 
 REPLY_BYTES = 16 * 2**20
 TIMEOUT_S = 30.0
@@ -105,7 +106,8 @@ def _redirected(url: httpx.URL, location: str) -> httpx.URL:
 
 def _refusal(response: httpx.Response) -> SourceError:
     status, text = response.status_code, _("The source answered HTTP %(status)d.")
-    quiet_until = retries.quiet_until(response.headers.get("Retry-After", ""), clock.now())
+    now = clock.now()
+    quiet_until = retries.quiet_until(seconds_asked(response.headers.get("Retry-After", ""), now), now)
     return SourceError(text % {"status": status}, retries.is_passing(status), quiet_until, status)
 
 

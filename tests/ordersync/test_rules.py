@@ -10,6 +10,7 @@ from ordersync.rules import retries, slicing, times
 from ordersync.rules.slicing import Latest, PartState, Schedule, Span
 from ordersync.rules.versions import Verdict, Version, judge
 from tests.ordersync.conftest import START, minute
+from wes_core.retry_after import seconds_asked
 
 PLAN = Schedule(START, slice_s=3600, lag_s=60, overlap_s=300)
 DONE, FAILED = PartState(1, True, False, None), PartState(2, False, True, None)
@@ -91,4 +92,4 @@ def test_a_span_in_wall_time_covers_the_hour_that_comes_twice():
     ],
 )
 def test_retry_after_is_seconds_or_a_date(header, until):
-    assert retries.quiet_until(header, START) == until
+    assert retries.quiet_until(seconds_asked(header, START), START) == until
