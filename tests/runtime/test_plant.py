@@ -21,13 +21,19 @@ def is_at_the_write_lock(cluster, process, granted):
     return any(f" {process.pid}@" in name for name in cluster.postgres.ask(LOCKERS, ADVISORY_KEY, granted))
 
 
+def freeze(process):
+    """Its other threads run on for a moment after the signal is sent."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+
+
 @contextlib.contextmanager
 def frozen_with_the_write_lock(cluster, process):
     """The process is stopped while it waits for the lock, which PostgreSQL then gives to it."""
     with cluster.postgres.connect() as connection:
         connection.cursor().execute("SELECT pg_advisory_lock(%s)", [ADVISORY_KEY])
         eventually(lambda: is_at_the_write_lock(cluster, process, granted=False))
-        process.send_signal(signal.SIGSTOP)
+        freeze(process)
     try:
         eventually(lambda: is_at_the_write_lock(cluster, process, granted=True))
         yield
@@ -78,7 +84,7 @@ def test_a_frozen_leader_without_a_standby_does_not_block_requests(cluster):
 def test_a_frozen_leader_is_replaced_and_changes_nothing_when_it_wakes(cluster):
     standby, leader = cluster.standby(), cluster.leader()
     cluster.move_some(6)
-    cluster.process.send_signal(signal.SIGSTOP)  # So that it is the standby which cuts the leader off.
+    freeze(cluster.process)  # So that it is the standby which cuts the leader off.
     try:
         with cluster.postgres.connect() as connection:
             # A stopped web server may have the lock too, and is not what this test is about.
