@@ -23,10 +23,11 @@ def test_an_old_sqlite_is_refused(db, monkeypatch):
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="This is about PostgreSQL.")
 def test_an_old_postgresql_is_refused(transactional_db, monkeypatch):
     connection.close()
-    monkeypatch.setattr(base, "RAN_DB_VERSION_CHECK", set())
-    monkeypatch.setattr(connections[DEFAULT_DB_ALIAS], "get_database_version", lambda: (13, 9))
-    with pytest.raises(CommandError, match="PostgreSQL 14 or later"):
-        start()
+    with monkeypatch.context() as patch:  # Undone before the tables are emptied.
+        patch.setattr(base, "RAN_DB_VERSION_CHECK", set())
+        patch.setattr(connections[DEFAULT_DB_ALIAS], "get_database_version", lambda: (13, 9))
+        with pytest.raises(CommandError, match="PostgreSQL 14 or later"):
+            start()
     connection.close()
 
 
