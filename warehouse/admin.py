@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from warehouse.location_uses import uses_of
 from warehouse.models import Adjustment, Arrival, Block, Claim, Container, Kind, Location, Path, Stock
+from warehouse.products import admin as products  # noqa: F401  # Registers its pages.
 from warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput
 from warehouse.services import blocks, containers, floor
 from warehouse.site import Site, change_site
@@ -76,7 +77,7 @@ class PathAdmin(LayoutAdmin):
     ordering = ["start", "end"]
 
 
-STOCK_FIELDS = ["sku", "batch", "qty", "reserved", "received_at", "outbound_at"]
+STOCK_FIELDS = ["sku", "batch", "compartment", "qty", "reserved", "received_at", "outbound_at"]
 
 
 class StockInline(RecordsInline):
@@ -86,7 +87,7 @@ class StockInline(RecordsInline):
 
 class ArrivingStockInline(EntryInline):
     model = Stock
-    fields = ["sku", "batch", "qty", "outbound_at"]
+    fields = ["sku", "batch", "compartment", "qty", "outbound_at"]
 
 
 class AdjustForm(OperationForm):

@@ -4,6 +4,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from warehouse import site  # noqa: F401  # Registers its model.
+from warehouse.products import models as products  # noqa: F401
 from wes_core import limits
 from wes_core.db.fields import between, code_key, optional_text
 
@@ -156,6 +157,7 @@ class Stock(models.Model):
     )
     sku = models.CharField(_("SKU"), max_length=limits.CODE_LENGTH, db_index=True)
     batch = optional_text(_("batch"))
+    compartment = optional_text(_("compartment"))
     qty = models.PositiveIntegerField(_("quantity"))
     reserved = models.PositiveIntegerField(_("reserved"), default=0)
     received_at = models.DateTimeField(_("received"))

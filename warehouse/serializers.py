@@ -39,6 +39,7 @@ class StockInput(Input):
     sku = Code()
     qty = Quantity(min_value=0)
     batch = optional_code()
+    compartment = Code(required=False, allow_blank=True, help_text="Where in the container the picker finds it.")
     received_at = Instant(required=False)
     outbound_at = Instant(required=False)
 
@@ -103,10 +104,11 @@ class LocationSerializer(serializers.ModelSerializer):
 
 class StockSerializer(serializers.ModelSerializer):
     batch = TextOrNull()
+    compartment = TextOrNull(help_text="Where in the container the picker finds it.")
 
     class Meta:
         model = Stock
-        fields = ["sku", "batch", "qty", "reserved", "received_at", "outbound_at"]
+        fields = ["sku", "batch", "compartment", "qty", "reserved", "received_at", "outbound_at"]
 
 
 class ContainerSerializer(serializers.ModelSerializer):

@@ -73,6 +73,7 @@ SIDEBAR = [
         _list_of("core.site", _("Site settings"), "settings"),
         _list_of("warehouse.location", _("Locations"), "location_on"),
         _list_of("warehouse.path", _("Paths"), "route"),
+        _list_of("warehouse.sku", _("Products"), "category"),
         _list_of("dispatch.controller", _("Controllers"), "dns"),
         _list_of("dispatch.exitrule", _("Exit rules"), "alt_route"),
         _list_of("outbound.automaticoutbound", _("Automatic outbound"), "schedule_send"),

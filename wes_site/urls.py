@@ -13,6 +13,7 @@ from outbound.deliveries import urls as deliveries
 from outbound.orders import api as orders
 from polling import urls as polling
 from warehouse import api as warehouse
+from warehouse.products import api as products
 from wes_core.api import problems
 from wes_core.api.routers import Router
 from wes_core.api.sockets import NoSuchSocket
@@ -27,6 +28,7 @@ api.register("orders", orders.Orders)
 api.register("held-orders", orders.HeldOrders, basename="held-orders")
 api.register("tasks", dispatch.Tasks)
 api.register("containers", dispatch.Containers)
+api.register("skus", products.Skus)
 api.register("locations", warehouse.Locations)
 api.register("blocks", warehouse.Blocks)
 api.register("archived-tasks", dispatch.ArchivedTasks)

@@ -3,6 +3,7 @@
 from typing import Any
 
 BODIES: dict[str, Any] = {
+    "/skus": {"sku": "TEA", "name": "Green tea, 100 g", "barcodes": ["4006381333931"], "unit": "tin"},
     "/containers": {"ref": "ASN-1", "code": "BOX-1", "location": "IN", "stock": [{"sku": "TEA", "qty": 40}]},
     "/containers/{code}/adjust": {"ref": "ADJ-1", "sku": "TEA", "delta": -1, "reason": "broken"},
     "/containers/{code}/locate": {"location": "IN"},
