@@ -11,9 +11,10 @@ from django.utils.translation import gettext_lazy as _
 from warehouse.location_uses import uses_of
 from warehouse.models import Adjustment, Arrival, Block, Claim, Container, Kind, Location, Path, Stock
 from warehouse.products import admin as products  # noqa: F401  # Registers its pages.
-from warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput
+from warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput, LocationInput
 from warehouse.services import blocks, containers, floor
 from warehouse.site import Site, change_site
+from warehouse.vehicle_rules import EdgeRules, NodeRules
 from wes_core import limits
 from wes_core.adminkit import (
     CreatingAdmin,
@@ -32,7 +33,7 @@ from wes_core.adminkit import (
     state_filter,
 )
 from wes_core.api.serializers import validated
-from wes_core.errors import Conflict
+from wes_core.errors import Conflict, Refusal
 
 
 class LayoutAdmin(ServiceAdmin):
@@ -47,13 +48,45 @@ class LayoutAdmin(ServiceAdmin):
         floor.delete(queryset)
 
 
+def _as_in_a_site_file(shape: Any, value: Any) -> Any:
+    try:
+        return validated(shape, value)
+    except Refusal as refusal:
+        raise forms.ValidationError(refusal.detail) from None
+
+
+class LocationForm(forms.ModelForm):
+    def clean_theta(self) -> Any:
+        return _as_in_a_site_file(LocationInput().fields["theta"], self.cleaned_data["theta"])
+
+    def clean_nodes(self) -> Any:
+        return _as_in_a_site_file(LocationInput().fields["nodes"], self.cleaned_data["nodes"] or [])
+
+    def clean_vehicle_rules(self) -> Any:
+        return _as_in_a_site_file(NodeRules(), self.cleaned_data["vehicle_rules"] or [])
+
+
+class PathForm(forms.ModelForm):
+    def clean_vehicle_rules(self) -> Any:
+        return _as_in_a_site_file(EdgeRules(), self.cleaned_data["vehicle_rules"] or [])
+
+
 @admin.register(Location)
 class LocationAdmin(LayoutAdmin):
     list_display = ["code", "kind", "level", "x", "y", "capacity", "zone", "roadway", "enabled"]
     list_filter = ["kind", "enabled", "level", "zone"]
     search_fields = ["code", "zone", "roadway"]
     search_help_text = _("Code, zone or roadway")
-    fields = [("code", "kind", "enabled"), ("x", "y", "level"), ("zone", "roadway", "behind"), ("capacity", "sort_no")]
+    fields = [
+        ("code", "kind", "enabled"),
+        ("x", "y", "level"),
+        ("zone", "roadway", "behind"),
+        ("capacity", "sort_no"),
+        ("map_id", "theta", "height"),
+        "nodes",
+        "vehicle_rules",
+    ]
+    form = LocationForm
     compressed_fields = False
     autocomplete_fields = ["behind"]
     ordering = ["code"]
@@ -72,6 +105,7 @@ class LocationAdmin(LayoutAdmin):
 class PathAdmin(LayoutAdmin):
     list_display = ["start", "end", "one_way", "length"]
     list_filter = ["one_way"]
+    form = PathForm
     search_fields = ["start__code", "end__code"]
     autocomplete_fields = ["start", "end"]
     ordering = ["start", "end"]

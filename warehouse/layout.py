@@ -1,20 +1,19 @@
 """The floor as plain data: where the places are, and how far a vehicle drives between them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from warehouse.driving import ANY_TYPE, DROP, PICK, EdgeRule, NodeRule, Rules, read_rules, rules_for
+from warehouse.path_graph import Array, PathGraph
 
 STORAGE = "storage"
 STATION = "station"
 EXIT = "exit"
 
-CACHED_DISTANCES = 16_000_000  # 128 MB of floats.
 CACHED_SLOT_RANKINGS = 64
 LEVELS_APART = (1, 1, 1e7)  # Scales x, y and level so that the nearest place is on the same level.
 AT_A_PLACE_M = 1  # A vehicle that reports a position this near to its recorded place is there.
@@ -32,6 +31,11 @@ class Place(NamedTuple):
     enabled: bool = True
     roadway: str = ""
     blocked: bool = False  # Nothing is fetched from it either.
+    map_id: str = ""  # A layout fills in the level where this is blank.
+    theta: float | None = None
+    height: float | None = None
+    nodes: tuple[str, ...] = ()  # Where a vehicle stands to serve it. With none, at the place itself.
+    rules: Rules[NodeRule] = ()
 
 
 class Link(NamedTuple):
@@ -39,6 +43,23 @@ class Link(NamedTuple):
     end: str
     one_way: bool = False
     length: float | None = None
+    rules: Rules[EdgeRule] = ()
+
+    def reversed(self) -> "Link":
+        rules = tuple((name, rule.reversed()) for name, rule in self.rules)
+        return Link(self.end, self.start, self.one_way, self.length, rules)
+
+
+class Way(NamedTuple):
+    """One direction of a path, for one type of vehicle."""
+
+    start: str
+    end: str
+    length: float
+    rule: EdgeRule
+
+
+FREE_NODE, FREE_EDGE = NodeRule(), EdgeRule()
 
 
 class Blocks(NamedTuple):
@@ -49,7 +70,7 @@ class Blocks(NamedTuple):
 
 class Layout:
     def __init__(self, places: Iterable[Place], links: Iterable[Link] = (), blocks: Blocks | None = None) -> None:
-        self.places = {place.code: place for place in places}
+        self.places = {one.code: one if one.map_id else one._replace(map_id=str(one.level)) for one in places}
         self.unblocked = self
         self.slots, self.stations, self.chargers, self.parking = (
             [place for place in self.places.values() if place.kind == kind and place.enabled]
@@ -77,9 +98,102 @@ class Layout:
     def __contains__(self, code: str) -> bool:
         return code in self.places
 
+    def nodes_of(self, code: str) -> tuple[str, ...]:
+        """Where a vehicle stands to serve this location."""
+        return self.places[code].nodes or (code,)
+
+    def nodes_for(self, code: str, vehicle_type: str, action: str = "") -> tuple[str, ...]:
+        """Those of a location's nodes at which this type may stand, and may do this, if it is a pick or a drop."""
+        return tuple(
+            node
+            for node in self.nodes_of(code)
+            if (rule := self.node_rule(node, vehicle_type))
+            and rule.offers(action)
+            and (action not in (PICK, DROP) or (rule.loaded and rule.unloaded))
+            and self.node_rule(code, vehicle_type)
+        )
+
     @cached_property
-    def _paths(self) -> "_Paths | None":
-        return _Paths(self.places, self.links, self._blocks) if self.links else None
+    def _named_types(self) -> frozenset[str]:
+        ruled: Iterable[Place | Link] = (*self.places.values(), *self.links)
+        return frozenset(name for one in ruled for name, _rule in one.rules)
+
+    @cached_property
+    def vehicle_types(self) -> frozenset[str]:
+        return self._named_types - {ANY_TYPE}
+
+    def type_of(self, vehicle_type: str) -> str:
+        """A vehicle without a type counts as the layout's only one."""
+        return vehicle_type or (min(self.vehicle_types) if len(self.vehicle_types) == 1 else ANY_TYPE)
+
+    def node_rule(self, code: str, vehicle_type: str) -> NodeRule | None:
+        """None where this type may not stand. A rule without a `theta` gets that of the location."""
+        place = self.places[code]
+        if not (rules := rules_for(place.rules, self.type_of(vehicle_type)) if place.rules else [FREE_NODE]):
+            return None
+        return rules[0]._replace(theta=place.theta) if rules[0].theta is None and place.theta is not None else rules[0]
+
+    def ways(self, vehicle_type: str) -> Iterator[Way]:
+        """Every way that this type may drive. Its rule's `loaded` and `unloaded` also say what both its nodes allow.
+
+        Two ways join the same nodes in one direction only where one is for loaded vehicles and one for empty ones.
+        """
+        vehicle_type = self.type_of(vehicle_type)
+        for link in self._directed_links():
+            start, end = self.node_rule(link.start, vehicle_type), self.node_rule(link.end, vehicle_type)
+            if not (start and end):
+                continue
+            loaded, unloaded = start.loaded and end.loaded, start.unloaded and end.unloaded
+            for rule in rules_for(link.rules, vehicle_type) if link.rules else [FREE_EDGE]:
+                allowed = rule.loaded and loaded, rule.unloaded and unloaded
+                if any(allowed) and self.fits(link, rule):
+                    loaded, unloaded = loaded and not rule.loaded, unloaded and not rule.unloaded
+                    if allowed != (rule.loaded, rule.unloaded):
+                        rule = rule._replace(loaded=allowed[0], unloaded=allowed[1])
+                    yield Way(link.start, link.end, self._length(link, rule), rule)
+
+    def fits(self, link: Link, rule: EdgeRule) -> bool:
+        """Nobody knows where a vehicle would drive on a curve that misses its nodes, so such a way is closed."""
+        a, b = self.places[link.start], self.places[link.end]
+        return not rule.curve or rule.curve.joins((a.x, a.y), (b.x, b.y))
+
+    def _length(self, link: Link, rule: EdgeRule = FREE_EDGE) -> float:
+        if link.length is not None:
+            return link.length
+        a, b = self.places[link.start], self.places[link.end]
+        return rule.curve.length if rule.curve else math.hypot(a.x - b.x, a.y - b.y)
+
+    def _is_open(self, start: str, end: str) -> bool:
+        return end not in self._blocks.barred and not (self._blocks.cut and frozenset((start, end)) in self._blocks.cut)
+
+    def _directed_links(self) -> list[Link]:
+        """One for each open direction. Of two paths, one with rules counts first, and then the one drawn this way."""
+        ranked: dict[tuple[str, str], tuple[Any, Link]] = {}
+        for link in self.links:
+            for is_back, one in enumerate([link] if link.one_way else [link, link.reversed()]):
+                rank = (0, is_back) if one.rules else (1, self._length(one))
+                if self._is_open(*one[:2]) and (one[:2] not in ranked or rank < ranked[one[:2]][0]):
+                    ranked[one[:2]] = rank, one
+        return [link for _rank, link in ranked.values()]
+
+    def _lengths(self) -> Iterator[tuple[str, str, float]]:
+        """Each direction that some vehicle may drive."""
+        if self._named_types:
+            yield from (way[:3] for name in sorted(self.vehicle_types | {ANY_TYPE}) for way in self.ways(name))
+            return
+        for link in self.links:
+            length = self._length(link)
+            if self._is_open(link.start, link.end):
+                yield link.start, link.end, length
+            if not link.one_way and self._is_open(link.end, link.start):
+                yield link.end, link.start, length
+
+    @cached_property
+    def _paths(self) -> "PathGraph | None":
+        if not self.links:
+            return None
+        served = {code: place.nodes for code, place in self.places.items() if place.nodes}
+        return PathGraph(list(self.places), self._lengths(), served)
 
     def distance(self, start: str, end: str) -> float:
         """Metres by vehicle, or infinity where there is no way."""
@@ -166,9 +280,7 @@ class Layout:
         return self.places[code].level, self._paths.island[code] if self._paths else 0
 
     def reaches(self, start: str, end: str) -> bool:
-        if self._paths and self._paths.island[start] == self._paths.island[end]:
-            return True
-        return self.distance(start, end) < math.inf
+        return self._paths.reaches(start, end) if self._paths else self.distance(start, end) < math.inf
 
     def reach_of(self, end: str) -> Callable[[str], bool]:
         """Tells of any place whether a way leads from it to `end`."""
@@ -188,40 +300,17 @@ def _across(x: Array, y: Array, level: Array, ends: Sequence[Place]) -> Array:
     return np.where(level[:, None] == to_level, abs(x[:, None] - to_x) + abs(y[:, None] - to_y), np.inf)
 
 
-class _Paths:
-    def __init__(self, places: dict[str, Place], links: list[Link], blocks: Blocks) -> None:
-        # SciPy takes a third of a second to import, and only a site with paths needs it.
-        from scipy.sparse import csgraph, csr_array
+def layout_of(sections: Mapping[str, Any]) -> Layout:
+    """The floor of a site file that has been read, without the database."""
+    return Layout(map(_place_of, sections.get("locations", ())), map(link_of, sections.get("paths", ())))
 
-        self.codes = list(places)
-        self.index = {code: position for position, code in enumerate(self.codes)}
-        lengths: dict[tuple[int, int], float] = {}
-        for link in links:
-            a, b = places[link.start], places[link.end]
-            length = math.hypot(a.x - b.x, a.y - b.y) if link.length is None else link.length
-            edge = self.index[link.start], self.index[link.end]
-            for way in [edge] if link.one_way else [edge, (edge[1], edge[0])]:
-                if self.codes[way[1]] not in blocks.barred and frozenset(link[:2]) not in blocks.cut:
-                    lengths[way] = min(length, lengths.get(way, math.inf))
-        starts, ends = [way[0] for way in lengths], [way[1] for way in lengths]
-        self.graph: Any = csr_array((list(lengths.values()), (starts, ends)), (len(places), len(places)), dtype=float)
-        self.dijkstra: Any = csgraph.dijkstra
-        islands = csgraph.connected_components(self.graph, connection="strong")[1]
-        self.island = dict(zip(self.codes, islands.tolist(), strict=True))
-        self.distances_from = self.distances_to = self._cached_distances(self.graph)
-        if any(lengths.get((end, start)) != length for (start, end), length in lengths.items()):
-            self.distances_to = self._cached_distances(self.graph.T.tocsr())
 
-    def _cached_distances(self, graph: Any) -> Callable[[str], Array]:
-        remember = lru_cache(CACHED_DISTANCES // len(self.codes) + 1)
-        return remember(lambda code: self.dijkstra(graph, indices=self.index[code]))
+def _place_of(entry: Mapping[str, Any]) -> Place:
+    values = {name: entry[name] for name in Place._fields if name in entry}
+    rules = read_rules(NodeRule, entry.get("vehicle_rules", ()))
+    return Place(**values)._replace(behind=entry.get("behind_id"), nodes=tuple(entry.get("nodes", ())), rules=rules)
 
-    def distance(self, start: str, end: str) -> float:
-        return float(self.distances_from(start)[self.index[end]])
 
-    def route(self, start: str, end: str) -> list[str]:
-        before = self.dijkstra(self.graph, indices=self.index[start], return_predecessors=True)[1]
-        way = [self.index[end]]
-        while way[-1] != self.index[start]:
-            way.append(before[way[-1]])
-        return [self.codes[position] for position in reversed(way)]
+def link_of(entry: Mapping[str, Any]) -> Link:
+    rules = read_rules(EdgeRule, entry.get("vehicle_rules", ()))
+    return Link(entry["start_id"], entry["end_id"], entry.get("one_way", False), entry.get("length"), rules)

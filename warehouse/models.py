@@ -22,6 +22,15 @@ class Kind(models.TextChoices):
     WAYPOINT = "waypoint", _("Waypoint")
 
 
+def _vehicle_rules() -> models.JSONField:
+    return models.JSONField(
+        _("vehicle rules"),
+        default=list,
+        blank=True,
+        help_text=_("Which types of vehicle may come here, and what they must observe. Left empty: all, and nothing."),
+    )
+
+
 class Location(models.Model):
     code = code_key()
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
@@ -42,6 +51,30 @@ class Location(models.Model):
     )
     sort_no = models.IntegerField(_("sort number"), default=0, validators=between(-1_000_000, 1_000_000))
     enabled = models.BooleanField(_("enabled"), default=True, help_text=_("Nothing is sent to a disabled location."))
+    map_id = models.CharField(
+        _("map"),
+        max_length=limits.CODE_LENGTH,
+        blank=True,
+        default="",
+        help_text=_("The id of the vehicles' map. Left empty: the level."),
+    )
+    theta = models.FloatField(
+        _("orientation (rad)"), null=True, blank=True, help_text=_("How a vehicle stands here. Left empty: any way.")
+    )
+    height = models.FloatField(
+        _("height (m)"),
+        null=True,
+        blank=True,
+        validators=between(0, limits.METRES),
+        help_text=_("At which a load is picked up and set down."),
+    )
+    nodes = models.JSONField(
+        _("served from"),
+        default=list,
+        blank=True,
+        help_text=_("The locations at which a vehicle stands to serve this one. Left empty: itself."),
+    )
+    vehicle_rules = _vehicle_rules()
 
     class Meta:
         verbose_name = _("location")
@@ -62,6 +95,7 @@ class Path(models.Model):
         validators=between(0, limits.METRES),
         help_text=_("Left empty: the straight line."),
     )
+    vehicle_rules = _vehicle_rules()
 
     class Meta:
         verbose_name = _("path")

@@ -5,6 +5,7 @@ from rest_framework import serializers
 
 from warehouse.models import Adjustment, Block, Container, Location, Path, Stock
 from warehouse.site import Site
+from warehouse.vehicle_rules import Angle, EdgeRules, NodeRules
 from wes_core import limits
 from wes_core.api.serializers import (
     BoundedList,
@@ -17,19 +18,32 @@ from wes_core.api.serializers import (
     optional_code,
 )
 
+MOST_NODES = 100
+
 
 class LocationInput(ModelInput):
     behind = Code(source="behind_id", required=False)
+    theta = Angle(required=False, allow_null=True)
+    nodes = BoundedList(Code(), MOST_NODES, required=False)
+    vehicle_rules = NodeRules(required=False)
 
     class Meta:
         model = Location
-        fields = ["code", "kind", "x", "y", "level", "capacity", "zone", "roadway", "behind", "sort_no", "enabled"]
+        fields = [
+            *("code", "kind", "x", "y", "level", "capacity", "zone", "roadway", "behind", "sort_no", "enabled"),
+            *("map_id", "theta", "height", "nodes", "vehicle_rules"),
+        ]
+
+    def validate_nodes(self, nodes: list[str]) -> list[str]:
+        return list(dict.fromkeys(nodes))
 
 
 class PathInput(ModelInput):
+    vehicle_rules = EdgeRules(required=False)
+
     class Meta:
         model = Path
-        fields = ["one_way", "length"]
+        fields = ["one_way", "length", "vehicle_rules"]
 
     def get_fields(self) -> dict[str, Any]:
         return {"from": Code(source="start_id"), "to": Code(source="end_id")} | super().get_fields()
@@ -97,6 +111,13 @@ class BlockSerializer(serializers.ModelSerializer):
 
 
 class LocationSerializer(serializers.ModelSerializer):
+    nodes = serializers.ListField(
+        child=serializers.CharField(), help_text="The locations at which a vehicle stands to serve it. Empty: itself."
+    )
+    vehicle_rules = serializers.ListField(
+        child=serializers.DictField(), help_text="As in a site file. Empty: open to every type of vehicle."
+    )
+
     class Meta:
         model = Location
         fields = LocationInput.Meta.fields

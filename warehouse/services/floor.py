@@ -1,15 +1,18 @@
 """Locations and paths: keeping them sound, and reading them fast."""
 
+import json
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
-from warehouse.layout import Blocks, Layout, Link, Place
+from warehouse.driving import EdgeRule, NodeRule, read_rules, write_rules
+from warehouse.layout import Blocks, Layout, Link, Place, link_of
 from warehouse.location_uses import Need, require_free_to_change_kind, require_unused
 from warehouse.models import Block, Claim, Container, Kind, Location, Path
 from warehouse.site import Site, change_site, current_site
@@ -20,6 +23,9 @@ from wes_core.db.prepared import prepared
 from wes_core.db.upsert import upsert_by_code
 from wes_core.errors import BadInput, Conflict
 
+# An entry that leaves these out keeps them, so that a file which only sets a kind drops no restriction.
+STICKY = ("enabled", "map_id", "theta", "height", "nodes", "vehicle_rules")
+
 
 def layout(site: Site | None = None) -> Layout:
     return _layout((site or current_site()).layout_stamp)
@@ -28,8 +34,7 @@ def layout(site: Site | None = None) -> Layout:
 @lru_cache(maxsize=4)  # The layouts that a preview tries out must not push out the one in use.
 def _layout(stamp: str) -> Layout:
     # Paths first: outside a transaction, a location may be added between the two reads.
-    links = [Link(*row) for row in Path.objects.order_by("id").values_list(*Link._fields)]
-    places = {row[0]: Place(*row) for row in Location.objects.order_by("code").values_list(*Place._fields[:-1])}
+    links, places = _read_links(), _read_places()
     whole = Layout(places.values(), (link for link in links if link.start in places and link.end in places))
     if not (blocks := list(Block.objects.all())):
         return whole
@@ -40,6 +45,36 @@ def _layout(stamp: str) -> Layout:
     barred |= {code for code, place in places.items() if place.zone in zones}
     cut = frozenset(frozenset((block.path_from, block.path_to)) for block in blocks if block.path_from)
     return whole.without(Blocks(frozenset(block.location for block in blocks), frozenset(barred), cut))
+
+
+def _read_links() -> list[Link]:
+    # Rules are read as text and parsed once, since most rows have the same.
+    rules_in = cache(lambda text: read_rules(EdgeRule, json.loads(text)))
+    rows = Path.objects.order_by("id").values_list("start", "end", "one_way", "length", _as_text("vehicle_rules"))
+    return [Link(start, end, one_way, length, rules_in(rules)) for start, end, one_way, length, rules in rows]
+
+
+def _read_places() -> dict[str, Place]:
+    rules_in = cache(lambda text: read_rules(NodeRule, json.loads(text)))
+    nodes_in, level_as_map = cache(lambda text: tuple(json.loads(text))), cache(str)
+    plain = Place._fields[: Place._fields.index("blocked")]
+    rows = Location.objects.order_by("code").values_list(
+        *plain, "map_id", "theta", "height", _as_text("nodes"), _as_text("vehicle_rules")
+    )
+    places = {
+        row[0]: Place._make(
+            (*row, False, map_id or level_as_map(row[4]), theta, height, nodes_in(nodes), rules_in(rules))
+        )
+        for *row, map_id, theta, height, nodes, rules in rows
+    }
+    # A load that was stopped part of the way may have stored a location before its nodes.
+    for place in [place for place in places.values() if place.nodes]:
+        places[place.code] = place._replace(nodes=tuple(filter(places.__contains__, place.nodes)))
+    return places
+
+
+def _as_text(field: str) -> Cast:
+    return Cast(field, TextField())
 
 
 def place_named(floor: Layout | Mapping[str, Place], code: str) -> Place:
@@ -120,6 +155,10 @@ def planned_places(entries: Sequence[dict[str, Any]]) -> dict[str, Place]:
         places[entry["code"]] = Place(
             entry["code"], entry["kind"], entry["x"], entry["y"], behind=entry.get("behind_id"), **sizes
         )
+    for code, node in ((entry["code"], node) for entry in entries for node in entry.get("nodes", ())):
+        if node not in places:
+            message = _("%(code)s cannot be served from %(node)s: there is no such location.")
+            raise BadInput("invalid", message % {"code": code, "node": node})
     taken: set[str] = set()
     for rear in places.values():
         if rear.behind:
@@ -155,7 +194,7 @@ def store_locations(entries: Sequence[dict[str, Any]]) -> None:
 
 def upsert_locations(entries: Sequence[dict[str, Any]]) -> None:
     with tracking.watching(Location.objects.filter(code__any_of=[entry["code"] for entry in entries])):
-        upsert_by_code(Location, entries, sticky=["enabled"])
+        upsert_by_code(Location, entries, sticky=STICKY)
 
 
 class PathChange(NamedTuple):
@@ -164,17 +203,25 @@ class PathChange(NamedTuple):
 
 
 def path_changes(entries: Sequence[dict[str, Any]], places: Mapping[str, Place]) -> list[PathChange]:
-    """The list is the whole network, so a path that it leaves out is removed. Removals come last."""
+    """The list is the whole network, so a path that it leaves out is removed. Removals come last.
+
+    An entry that says nothing of a path's rules keeps them, also if it names the path from its other end.
+    """
+    stored = {link[:2]: link for link in layout().links}
     wanted: dict[tuple[str, str], Link] = {}
     for entry in entries:
         start, end = (place_named(places, entry[side]).code for side in ("start_id", "end_id"))
         if start == end:
             raise BadInput("invalid", _("The path from %(code)s leads to itself.") % {"code": start})
-        link = Link(start, end, entry.get("one_way", False), entry.get("length"))
+        link = link_of(entry)
+        if "vehicle_rules" not in entry:
+            if (start, end) in stored:
+                link = link._replace(rules=stored[start, end].rules)
+            elif (end, start) in stored:
+                link = link._replace(rules=stored[end, start].reversed().rules)
         if wanted.setdefault((start, end), link) != link:
             message = _("The path from %(start)s to %(end)s stands twice, with different values.")
             raise BadInput("invalid", message % {"start": start, "end": end})
-    stored = {link[:2]: link for link in layout().links}
     return [
         PathChange(stored.get(ends), wanted.get(ends))
         for ends in wanted | stored
@@ -188,11 +235,12 @@ def store_paths(changes: Sequence[PathChange]) -> None:
     paths = bulk.Rows(stored := Path.objects.filter(start__any_of={start for start, _end in wanted}))
     for path in [path for path in paths if (path.start_id, path.end_id) in wanted]:
         if link := wanted.pop((path.start_id, path.end_id)):
-            path.one_way, path.length = link.one_way, link.length
+            path.one_way, path.length, path.vehicle_rules = link.one_way, link.length, write_rules(link.rules)
         else:
             paths.remove(path)
     for link in filter(None, wanted.values()):
-        paths.add(Path(start_id=link.start, end_id=link.end, one_way=link.one_way, length=link.length))
+        path = Path(start_id=link.start, end_id=link.end, one_way=link.one_way, length=link.length)
+        paths.add(path).vehicle_rules = write_rules(link.rules)
     with tracking.watching(stored):
         paths.save()
 

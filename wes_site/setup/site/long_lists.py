@@ -50,6 +50,9 @@ class LongLists:
         named.update(entry["location"] for entry in carts)
         named.update(new["code"] for old, new in self.locations if old and _needs_the_lock(old, new))
         named.update([front for code in named & places.keys() if (front := places[code].behind)])
+        served = {new["code"]: new["nodes"] for _old, new in self.locations if new.get("nodes")}
+        while nodes := {node for code in named & served.keys() for node in served[code]} - named:
+            named.update(nodes, [front for code in nodes if (front := places[code].behind)])
         first = [new for _old, new in self.locations if new["code"] in named]
         self.needed_first = {"locations": first, "containers": carts}
 
