@@ -7,6 +7,7 @@ class OutboundConfig(AppConfig):
     verbose_name = _("Outbound")
 
     def ready(self) -> None:
+        from outbound.deliveries import receivers as delivery_receivers  # noqa: F401
         from outbound.deliveries.services import ownership
         from outbound.orders import receivers  # noqa: F401
 

@@ -1,5 +1,5 @@
 from outbound.automatic.models import AutomaticOutbound, Shipment
-from outbound.deliveries.models import Berth, DeliverySettings, Handcart, Line, Plan, PlannedLine, WaitingSpot
+from outbound.deliveries.models import Berth, DeliverySettings, Handcart, Handover, Line, Plan, PlannedLine, WaitingSpot
 from outbound.orders.models import Allocation, IntakeHold, Order, OrderLine
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Berth",
     "DeliverySettings",
     "Handcart",
+    "Handover",
     "IntakeHold",
     "Line",
     "Order",

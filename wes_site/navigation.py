@@ -52,6 +52,7 @@ SIDEBAR = [
         _("Deliveries"),
         _shift_page(reverse_lazy("delivery-board"), _("Delivery board"), "local_shipping"),
         _list_of("outbound.plan", _("Plans"), "event_note"),
+        _list_of("outbound.handover", _("Handovers"), "handshake"),
         _list_of("outbound.line", _("Delivery lines"), "conversion_path"),
         _list_of("outbound.handcart", _("Handcarts"), "trolley"),
         _list_of("outbound.berth", _("Berths"), "garage"),

@@ -4,6 +4,7 @@ from typing import Any
 from django.db import Error as DatabaseFailure
 from django.db.models import Q
 from django.utils.translation import gettext as _
+from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
 from rest_framework.decorators import action
@@ -11,11 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from outbound.deliveries import serializers as shapes
-from outbound.deliveries.models import Line, PlannedLine
-from outbound.deliveries.services import calls, endings, loops, plans, progress
+from outbound.deliveries.models import Handover, Line, PlannedLine
+from outbound.deliveries.services import calls, custody, endings, loops, plans, progress
 from wes_core.api.access import SUPERVISORS, UPSTREAM, actor
 from wes_core.api.problems import problem
 from wes_core.api.serializers import validated
+from wes_core.api.views import RecordViewSet, YesNoFilter
 
 logger = logging.getLogger(__name__)
 
@@ -70,20 +72,46 @@ class Delivery(viewsets.GenericViewSet):
         """Runs one pass of the wait loop now."""
         return Response({"moved": loops.run_pass(loops.Loop.WAIT)})
 
-    @extend_schema(request=shapes.HandoverInput)
+    @extend_schema(request=shapes.HandoverInput, responses=dict.fromkeys([200, 202], shapes.ProgressSerializer))
     @action(["post"], detail=False)
     def handover(self, request: Request) -> Response:
-        """Cart and crew are clear of the berth. A `handCartNo` is checked against the line."""
+        """Cart and crew are clear of the berth. 202 means that the cart stays until a second person approves."""
         body = validated(shapes.HandoverInput(), request.data)
-        row = endings.hand_over(body["lineNo"], actor(request), body["handCartNo"], body["day"])
-        return Response(self.get_serializer(row).data)
+        row = progress.trip(body["lineNo"], body["day"], body["trip"])
+        row = custody.hand_over(row.id, actor(request), custody.Checks.of(body), body["clerk"])
+        return Response(self.get_serializer(row).data, 200 if row.finished_at else 202)
+
+    @extend_schema(request=shapes.ApprovalInput, responses=shapes.HandoverSerializer)
+    @action(["post"], detail=False)
+    def approve(self, request: Request) -> Response:
+        """A second person approves a handover with their own password. A token is no person, and cannot approve."""
+        body = validated(shapes.ApprovalInput(context={"request": request}), request.data)
+        return Response(shapes.HandoverSerializer(custody.approve(body["receiptNo"], body["by"])).data)
+
+    @extend_schema(request=shapes.ReturnInput, responses=shapes.HandoverSerializer)
+    @action(["post"], detail=False, url_path="return")
+    def take_back(self, request: Request) -> Response:
+        """The line's cart is back at an entry, and is put away."""
+        body = validated(shapes.ReturnInput(), request.data)
+        went, checks = custody.last_handover(body["lineNo"], body["receiptNo"]), custody.Checks.of(body)
+        handover = custody.take_back(went.id, actor(request), checks, body["location"], body["note"], body["stock"])
+        return Response(shapes.HandoverSerializer(handover).data)
+
+    @extend_schema(request=shapes.TripInput)
+    @action(["post"], detail=False, url_path="nextTrip")
+    def next_trip(self, request: Request) -> Response:
+        """Adds a trip after the one that was handed over. Call it with `linesOut` once the line has a cart again."""
+        body = validated(shapes.TripInput(), request.data)
+        return Response(
+            self.get_serializer(calls.add_trip(body["lineNo"], actor(request), body["day"], body["trip"])).data
+        )
 
     @extend_schema(request=shapes.WithdrawalInput)
     @action(["post"], detail=False, roles=SUPERVISORS)
     def withdraw(self, request: Request) -> Response:
         """The line will not go today. Its cart returns to storage."""
         body = validated(shapes.WithdrawalInput(), request.data)
-        row = endings.withdraw_line(body["lineNo"], actor(request), body["day"], body["outPace"])
+        row = endings.withdraw_line(body["lineNo"], actor(request), body["day"], body["outPace"], body["trip"])
         return Response(self.get_serializer(row).data)
 
     @extend_schema(parameters=[shapes.LinesQuery], responses=shapes.ProgressSerializer(many=True))
@@ -102,3 +130,19 @@ class Delivery(viewsets.GenericViewSet):
         rows = progress.on_day(codes, day) if day else progress.current(codes)
         shown = [rows.get(line.code) or PlannedLine(line=line) for line in page]
         return self.get_paginated_response(self.get_serializer(shown, many=True).data)
+
+
+class HandoverFilter(filters.FilterSet):
+    lineNo = filters.CharFilter("trip__line")
+    handCartNo = filters.CharFilter("trip__handcart")
+    date = filters.DateFilter("trip__plan__date")
+    sealNo = filters.CharFilter("seal_no", help_text="The seal that it left with.")
+    open = YesNoFilter("returned_at", "isnull")
+
+
+class Handovers(RecordViewSet):
+    """Who had each cart, by receipt number. One is open until its cart is back."""
+
+    queryset = Handover.objects.detailed()
+    serializer_class = shapes.HandoverSerializer
+    filterset_class = HandoverFilter

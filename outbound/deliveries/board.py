@@ -1,14 +1,25 @@
 """What the delivery board shows."""
 
-from datetime import date
+from datetime import date, datetime, time
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from dispatch.models import Task
 from dispatch.states import Status
-from outbound.deliveries.models import OUTBOUND, Handcart, LineType, Pace, Plan, PlannedLine, PlanStatus, Trouble
+from outbound.deliveries.models import (
+    OUTBOUND,
+    Handcart,
+    Handover,
+    LineType,
+    Pace,
+    Plan,
+    PlannedLine,
+    PlanStatus,
+    Trouble,
+)
 from outbound.deliveries.services import bay, calls, plans, progress
 from warehouse.models import Container
 from warehouse.site import current_site
@@ -24,6 +35,10 @@ class Tile(NamedTuple):
     row: PlannedLine | None = None
 
     @property
+    def to_approve(self) -> Handover | None:
+        return getattr(self.row, "handover", None) if self.can_be_handed_over else None
+
+    @property
     def can_be_handed_over(self) -> bool:
         return bool(self.row and self.row.pace == Pace.AT_BERTH and self.row.trouble != Trouble.CART_HELD)
 
@@ -36,6 +51,7 @@ class ListedLine(NamedTuple):
     can_be_called: bool = False
     can_be_withdrawn: bool = False
     has_trouble: bool = False
+    can_go_again: bool = False
 
 
 class StartButton(NamedTuple):
@@ -53,7 +69,8 @@ class _Board:
         self.bay = bay.read_bay(self.site)
         rows = progress.detailed_rows().filter(plan__in=self.plans)
         # Shorter numbers first, so that 9 comes before 10.
-        self.rows = sorted(rows, key=lambda row: (len(row.line_id), row.line_id))
+        self.rows = sorted(rows, key=lambda row: (len(row.line_id), row.line_id, row.trip_no))
+        self.settings = bay.current_settings()
         self.outbound = sorted((row for row in self.rows if row.pace in OUTBOUND), key=lambda row: row.call_no or 0)
         self.queue = [row for row in self.outbound if not row.place_id]
         self.addressed = progress.current({row.line_id for row in self.rows})
@@ -75,10 +92,21 @@ class _Board:
             "lane": [self._tile(code) for code in self.bay.lane],
             "queue": self.queue,
             "outbound": len(self.outbound),
-            "limit": bay.current_settings().max_outbound,
+            "limit": self.settings.max_outbound,
+            "settings": self.settings,
+            "to_take_back": self._to_take_back(),
             "alarms": Alarm.objects.open().filter(container_code__any_of=carts).order_by("id"),
             "plans": [one for one in lists if one["is_open"] or one["plan"].date == self.today],
         }
+
+    def _to_take_back(self) -> list[Handover]:
+        """The carts that are out, and those that came in without the checks that the site requires."""
+        due = list(Handover.objects.out().detailed())
+        if self.settings.require_cart_scan or self.settings.require_crew:
+            midnight = datetime.combine(self.today, time(), ZoneInfo(self.site.timezone))
+            recent = Q(trip__plan__in=self.plans) | Q(returned_at__gte=midnight)
+            due += Handover.objects.detailed().filter(recent, returned_by="", returned_at__isnull=False)
+        return sorted(due, key=lambda handover: -handover.id)
 
     def _tile(self, code: str) -> Tile:
         there = self.standing.get(code)
@@ -86,7 +114,7 @@ class _Board:
             if row.trouble:
                 return Tile(code, "trouble", row.get_trouble_display(), row)
             if row.pace == Pace.AT_BERTH:
-                return Tile(code, "ready", _("Ready"), row)
+                return Tile(code, "ready", _("Awaits approval") if hasattr(row, "handover") else _("Ready"), row)
             if _location(row) == code:
                 return Tile(code, "standing", _("Waiting"), row)
             return Tile(code, "coming", _("On its way"), row)
@@ -127,8 +155,12 @@ class _Board:
     def _listed(self, row: PlannedLine) -> ListedLine:
         if self.returning.get(cart := row.handcart_id or "") == row:
             return ListedLine(row, self._return_words(cart), has_trouble=cart in self.failed_returns)
+        if row.withdrawn:
+            return ListedLine(row, _("Withdrawn"))
         if row.finished_at:
-            return ListedLine(row, _("Withdrawn") if row.withdrawn else _("Handed over"))
+            is_back = hasattr(row, "handover") and row.handover.returned_at
+            is_latest = self.addressed.get(row.line_id) == row and row.plan.status != PlanStatus.CANCELED
+            return ListedLine(row, _("Returned") if is_back else _("Handed over"), can_go_again=is_latest)
         if row.pace in OUTBOUND:
             words = row.get_trouble_display() or self._whereabouts(row)
             return ListedLine(row, words, can_be_withdrawn=True, has_trouble=bool(row.trouble))

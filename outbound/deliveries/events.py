@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils.translation import gettext_noop
 
-from outbound.deliveries.models import Plan, PlannedLine, Trouble
+from outbound.deliveries.models import Handover, Plan, PlannedLine, Trouble
 from wes_core.events.models import Alarm
 from wes_core.events.services import Journal
 from wes_core.messages import stored_message
@@ -34,7 +34,13 @@ def record_plan_event(journal: Journal, kind: str, plan: Plan, **more: Any) -> N
 
 def record_line_change(journal: Journal, row: PlannedLine, by: str | None = None) -> None:
     state = {"handCartNo": row.handcart_id, "outPace": int(row.pace), "withdrawn": row.withdrawn}
-    record_plan_event(journal, "delivery.line_changed", row.plan, lineNo=row.line_id, **state, by=by)
+    record_plan_event(journal, "delivery.line_changed", row.plan, lineNo=row.line_id, trip=row.trip_no, **state, by=by)
+
+
+def record_custody(journal: Journal, kind: str, handover: Handover, **more: Any) -> None:
+    row = handover.trip
+    about = {"lineNo": row.line_id, "trip": row.trip_no, "handCartNo": row.handcart_id, "receiptNo": str(handover.id)}
+    record_plan_event(journal, kind, row.plan, **about, **{name: value or None for name, value in more.items()})
 
 
 def set_trouble(journal: Journal, row: PlannedLine, trouble: str) -> None:

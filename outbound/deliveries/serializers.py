@@ -1,13 +1,17 @@
 from collections.abc import Mapping
+from copy import copy
 from datetime import date
 from typing import Any
 
+from django.contrib.auth import authenticate
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from outbound.deliveries.models import DELIVERY_NO, DeliverySettings, Handcart, Line, LineType, Pace, Plan, PlannedLine
-from wes_core import limits
-from wes_core.api.serializers import BoundedList, Code, Input, ModelInput, optional_code
+from warehouse.serializers import StockInput
+from wes_core import ids, limits
+from wes_core.api.serializers import BoundedList, Code, Input, ModelInput, TextOrNull
+from wes_core.errors import Conflict
 
 
 class HandcartInput(ModelInput):
@@ -30,7 +34,14 @@ class LineInput(ModelInput):
 class DeliverySettingsInput(ModelInput):
     class Meta:
         model = DeliverySettings
-        fields = ["max_outbound", "straight_to_berth"]
+        fields = [
+            "max_outbound",
+            "straight_to_berth",
+            "require_cart_scan",
+            "require_seal",
+            "require_crew",
+            "require_approval",
+        ]
 
 
 class DeliveryNo(serializers.CharField):
@@ -72,11 +83,70 @@ class CallInput(PlanInput):
     lineInfos = BoundedList(LineInfoInput(), limits.BATCH, allow_empty=False)
 
 
-class HandoverInput(LineNoInput, PlanInput):
-    handCartNo = optional_code()
+class TripInput(LineNoInput, PlanInput):
+    trip = serializers.IntegerField(
+        min_value=1,
+        max_value=limits.QUANTITY,
+        default=None,
+        allow_null=True,
+        help_text="The trip that is meant. Left out: the line's latest.",
+    )
 
 
-class WithdrawalInput(LineNoInput, PlanInput):
+class ChecksInput(Input):
+    handCartNo = Code(source="scanned", default="", allow_blank=True, help_text="The cart's code, as scanned.")
+    sealNo = Code(source="seal_no", default="", allow_blank=True, help_text="The number on the cart's seal.")
+    crew = Code(default="", allow_blank=True, help_text="The crew's badge numbers or names.")
+
+
+class HandoverInput(TripInput, ChecksInput):
+    clerk = serializers.CharField(
+        max_length=150,
+        default="",
+        allow_blank=True,
+        help_text="The user name of the person who hands over. Needed where a second person must approve.",
+    )
+
+
+class ReceiptNo(serializers.CharField):
+    def run_validation(self, *data: Any) -> Any:
+        if not (text := super().run_validation(*data)):
+            return None
+        if (number := ids.parse(text)) is None:
+            raise serializers.ValidationError(_("This is not the number of a receipt."))
+        return number
+
+
+class ApprovalInput(Input):
+    """It checks the password, which is slow, before any lock is taken."""
+
+    receiptNo = ReceiptNo(help_text="Of the handover that awaits approval.")
+    approver = serializers.CharField(max_length=150, help_text="The second person's user name.")
+    password = serializers.CharField(
+        max_length=limits.TEXT_LENGTH, trim_whitespace=False, help_text="Their own. Wrong ones count as failed logins."
+    )
+
+    def validate(self, body: dict[str, Any]) -> dict[str, Any]:
+        # On a copy, or a lockout would replace the answer with the login's page.
+        person = authenticate(copy(self.context["request"]), username=body["approver"], password=body["password"])
+        if not person:
+            message = _("The user name or the password is wrong, or the account is locked for a few minutes.")
+            raise Conflict("wrong_password", message)
+        return {"receiptNo": body["receiptNo"], "by": f"user:{person.get_username()}"}
+
+
+class ReturnInput(LineNoInput, ChecksInput):
+    receiptNo = ReceiptNo(
+        default=None, allow_null=True, help_text="The trip that is meant. Left out: the last that went."
+    )
+    location = Code(default="", allow_blank=True, help_text="The entry. A site's only one need not be named.")
+    note = serializers.CharField(
+        max_length=limits.TEXT_LENGTH, default="", allow_blank=True, help_text="Such as a broken seal."
+    )
+    stock = BoundedList(StockInput(), limits.STOCK_ROWS_PER_CONTAINER, default=list)
+
+
+class WithdrawalInput(TripInput):
     outPace = serializers.ChoiceField(
         Pace.choices, default=None, allow_null=True, help_text="Refuse if the line's progress is no longer this."
     )
@@ -104,6 +174,40 @@ class PlanSerializer(serializers.ModelSerializer):
         fields = ["deliveryNo", "lineType", "date", "status", "startedAt", "completedAt", "withdrawnLines"]
 
 
+class LotSerializer(serializers.Serializer):
+    sku = serializers.CharField()
+    batch = serializers.CharField(allow_null=True)
+    qty = serializers.IntegerField()
+
+
+class HandoverSerializer(serializers.Serializer):
+    """The custody of a cart on one trip."""
+
+    receiptNo = serializers.CharField(source="id", help_text="The number and barcode of its receipt.")
+    deliveryNo = serializers.CharField(source="trip.plan.delivery_no")
+    lineNo = serializers.CharField(source="trip.line_id")
+    trip = serializers.IntegerField(source="trip.trip_no", help_text="Which trip of the line in this plan, from 1.")
+    handCartNo = serializers.CharField(source="trip.handcart_id")
+    berthNo = serializers.CharField(source="trip.berth", help_text="Where the cart stood.")
+    cartScanned = serializers.BooleanField(source="cart_scanned", help_text="Whether its code was given.")
+    sealNo = TextOrNull(source="seal_no", help_text="The seal that it left with.")
+    crew = TextOrNull(help_text="Who took it.")
+    stock = LotSerializer(many=True, help_text="What it left with.")
+    handedOverAt = serializers.DateTimeField(
+        source="handed_over_at", allow_null=True, help_text="Null while it awaits approval."
+    )
+    handedOverBy = serializers.CharField(source="recorded_by")
+    clerk = TextOrNull(source="clerk_name", help_text="The user name of the person who handed it over.")
+    approvedBy = TextOrNull(source="approved_by", help_text="The second person.")
+    returnedAt = serializers.DateTimeField(source="returned_at", allow_null=True, help_text="When it came back.")
+    returnedBy = TextOrNull(
+        source="returned_by", help_text="Who recorded that. Null if only the container was announced."
+    )
+    returnSealNo = TextOrNull(source="return_seal_no", help_text="The seal that it came back with.")
+    returnCrew = TextOrNull(source="return_crew", help_text="Who brought it back.")
+    returnNote = TextOrNull(source="return_note", help_text="What was noted then.")
+
+
 class ProgressSerializer(serializers.Serializer):
     """A line's progress. `deliveryNo` is null while no started plan holds it."""
 
@@ -120,6 +224,8 @@ class ProgressSerializer(serializers.Serializer):
     calledAt = serializers.DateTimeField(allow_null=True)
     handedOverAt = serializers.DateTimeField(allow_null=True)
     handedOverBy = serializers.CharField(allow_null=True)
+    trip = serializers.IntegerField(help_text="Which trip of the line in this plan, from 1.")
+    handover = HandoverSerializer(allow_null=True, help_text="Null until a handover is recorded.")
 
     def to_representation(self, row: PlannedLine) -> Any:
         plan, cart, is_handed_over = row.plan if row.id else None, row.cart, row.pace == Pace.HANDED_OVER
@@ -137,6 +243,8 @@ class ProgressSerializer(serializers.Serializer):
             "calledAt": row.called_at,
             "handedOverAt": row.finished_at if is_handed_over else None,
             "handedOverBy": row.finished_by if is_handed_over else None,
+            "trip": row.trip_no,
+            "handover": getattr(row, "handover", None),
         }
         return super().to_representation(fields)
 

@@ -1,5 +1,7 @@
 """/api/v1/docs is enough by itself."""
 
+from django.contrib.auth.models import User
+
 from tests.support.schema import openapi
 from tests.support.sites import box, empties, place
 from wes_core.labels import EVENT_TYPES
@@ -42,11 +44,16 @@ def test_every_body_has_an_example_that_runs(open_plant):
         "slice_s": 60,
         "parts": 1,
     }
+    site["delivery"] = {"require_approval": True}
+    User.objects.create_user("clerk")
+    User.objects.create_superuser("checker", password=BODIES["/delivery/approve"]["password"])
     plant = open_plant(site | {"order_sources": [source | {"every_s": None}]})
     keys = {"code": "BOX-1", "iccid": BODIES["/cards"]["iccid"]}
     for path, body in BODIES.items():
         if path == "/delivery/handover":
             plant.run(1000, step_s=10)
+        if path == "/delivery/approve":
+            body = body | {"receiptNo": plant.all("/delivery/handovers")[0]["receiptNo"]}
         answer = plant.ok(methods[path].upper(), path.format(**keys), body)
         if path == "/tasks":
             keys["task_id"] = answer["task_id"]

@@ -1,10 +1,12 @@
 """What people and upstream systems do to containers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from django.dispatch import Signal
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from warehouse.layout import Place
@@ -17,6 +19,8 @@ from wes_core.db.locks import writing
 from wes_core.db.upsert import refuse_duplicates
 from wes_core.errors import BadInput, Conflict
 from wes_core.events.services import Journal
+
+arrived = Signal()  # With the `codes` of containers that have come in at entries.
 
 
 @contextmanager
@@ -74,6 +78,8 @@ def arrive(bodies: Sequence[dict[str, Any]]) -> list[Container]:
         for body in new
         if "ref" in body
     )
+    if admitted:
+        arrived.send(Container, codes=[container.code for container in admitted])
     return admitted
 
 
@@ -111,12 +117,19 @@ def _merged(code: str, items: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
             merged[item["sku"], item["batch"]] = dict(item)
             continue
         first["qty"] += item["qty"]
+        first["compartment"] = joined_compartments([first, item])
         _require_countable(code, first["qty"])
         if received := [lot["received_at"] for lot in (first, item) if "received_at" in lot]:
             first["received_at"] = min(received)
         due = [lot["outbound_at"] for lot in (first, item) if lot.get("outbound_at")]
         first["outbound_at"] = max(due) if len(due) == 2 else None
     return list(merged.values())
+
+
+def joined_compartments(items: Iterable[Mapping[str, Any]]) -> str:
+    """For a lot that fills several."""
+    names = (name for item in items for name in (item.get("compartment") or "").split(", ") if name)
+    return Truncator(", ".join(dict.fromkeys(names))).chars(limits.CODE_LENGTH)
 
 
 def _require_countable(code: str, qty: int) -> None:

@@ -5,6 +5,7 @@ ORDER = "order_id location lines [by]"
 ALARM = "alarm_id kind message task_id device_code container_code"
 BLOCK = "block_id location zone path_from path_to reason by"
 PLAN = "msgType deliveryNo lineType"
+CUSTODY = f"{PLAN} lineNo trip handCartNo receiptNo sealNo crew"
 
 EVENT_DATA = {
     "order.created": "order_id priority units",
@@ -46,7 +47,10 @@ EVENT_DATA = {
     "delivery.started": f"{PLAN} withdrawnLines by",
     "delivery.edited": f"{PLAN} by",
     "delivery.called": PLAN,
-    "delivery.line_changed": f"{PLAN} lineNo handCartNo outPace withdrawn by",
+    "delivery.line_changed": f"{PLAN} lineNo trip handCartNo outPace withdrawn by",
+    "delivery.approval_asked": f"{CUSTODY} by",
+    "delivery.handed_over": f"{CUSTODY} approvedBy by",
+    "delivery.cart_returned": f"{CUSTODY} note by",
     "delivery.completed": PLAN,
     "delivery.canceled": f"{PLAN} by",
     "delivery.reopened": f"{PLAN} by",

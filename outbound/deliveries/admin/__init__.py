@@ -1,1 +1,1 @@
-from outbound.deliveries.admin import bay, lines, plans  # noqa: F401
+from outbound.deliveries.admin import bay, handovers, lines, plans  # noqa: F401

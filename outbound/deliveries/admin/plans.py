@@ -7,11 +7,12 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
+from outbound.deliveries.admin.handovers import HAND_OVER
 from outbound.deliveries.models import DELIVERY_NO, Line, Pace, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.services import calls, endings, plans
 from wes_core.adminkit import CreatingAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, link_to, person
 
-PROGRESS_FIELDS = ["state", "handcart", "berth", "called_at", "finished_at", "ended_by"]
+PROGRESS_FIELDS = ["trip_no", "state", "handcart", "berth", "called_at", "finished_at", "ended_by"]
 
 
 class ShowsState:
@@ -34,7 +35,7 @@ class LinesForm(OperationForm):
 
     def __init__(self, data: Any, row: Plan) -> None:
         super().__init__(data, row)
-        held = list(row.lines.values_list("line", flat=True))
+        held = list(row.lines.filter(trip_no=1).values_list("line", flat=True))
         offered = Line.objects.filter(Q(line_type=row.line_type) | Q(code__any_of=held)).order_by("code")
         field: Any = self.fields["line_nos"]
         field.choices, field.initial = [(line.code, f"{line.code} {line.name}".strip()) for line in offered], held
@@ -45,7 +46,7 @@ class LineInline(ShowsState, RecordsInline):
     fk_name = "plan"
     fields = ["page", *PROGRESS_FIELDS]
     readonly_fields = ["page", "state", "ended_by"]
-    ordering = ["line"]
+    ordering = ["line", "trip_no"]
     per_page = 100
 
     @admin.display(description=_("line"))
@@ -139,15 +140,26 @@ class PlannedLineAdmin(ShowsState, FindsDeliveryNo, RecordsAdmin):
     list_select_related = ["plan", "line", "handcart"]
     list_filter = ["pace", "withdrawn", "plan__line_type", "plan__date"]
     search_fields = ["line__code", "handcart__container__code", "plan__date", "finished_by"]
-    ordering = ["-plan__date", "line"]
+    ordering = ["-plan__date", "line", "trip_no"]
     fields = [
-        ("line", "plan", "handcart", "state"),
+        ("line", "plan", "trip_no", "handcart", "state"),
         ("place", "task", "berth"),
         ("called_at", "caller", "arrived_at"),
-        ("finished_at", "ended_by", "superseded_by"),
+        ("finished_at", "ended_by", "superseded_by", "custody"),
     ]
     caller = person("called_by", _("called by"))
     operations = [
+        HAND_OVER,
+        Operation(
+            "next-trip",
+            _("Send out again"),
+            lambda row, by: calls.add_trip(row.line_id, by, row.plan.date, row.trip_no),
+            applies=lambda row: (
+                row.pace == Pace.HANDED_OVER
+                and not row.plan.lines.filter(line=row.line, trip_no__gt=row.trip_no).exists()
+            ),
+            hint=_("The line gets another trip in this plan. Call it once its cart is back."),
+        ),
         Operation(
             "withdraw",
             _("Withdraw"),
@@ -162,6 +174,10 @@ class PlannedLineAdmin(ShowsState, FindsDeliveryNo, RecordsAdmin):
             applies=lambda row: row.withdrawn,
         ),
     ]
+
+    @admin.display(description=_("handover"))
+    def custody(self, row: PlannedLine) -> str:
+        return link_to("outbound_handover", row.handover.id if hasattr(row, "handover") else None)
 
     @admin.display(description=_("task"))
     def task(self, row: PlannedLine) -> str:

@@ -1,4 +1,5 @@
 from outbound.deliveries.models.bay import Berth, DeliverySettings, WaitingSpot
+from outbound.deliveries.models.handovers import Handover
 from outbound.deliveries.models.lines import Handcart, Line, LineType
 from outbound.deliveries.models.plans import DELIVERY_NO, OUTBOUND, Pace, Plan, PlannedLine, PlanStatus, Trouble
 
@@ -11,6 +12,7 @@ __all__ = [
     "Berth",
     "DeliverySettings",
     "Handcart",
+    "Handover",
     "Line",
     "LineType",
     "Pace",

@@ -37,6 +37,18 @@ class DeliverySettings(models.Model):
         default=False,
         help_text=_("A cart skips the lane whenever a berth is free and nobody is ahead of it."),
     )
+    require_cart_scan = models.BooleanField(
+        _("require the cart's scan"), default=False, help_text=_("At a handover and at a return.")
+    )
+    require_seal = models.BooleanField(_("require a seal number"), default=False, help_text=_("At a handover."))
+    require_crew = models.BooleanField(
+        _("require the crew's identity"), default=False, help_text=_("At a handover and at a return.")
+    )
+    require_approval = models.BooleanField(
+        _("require a second person's approval"),
+        default=False,
+        help_text=_("The cart stays at its berth until somebody else has approved the handover."),
+    )
     # Since when a pass of each loop has been waiting for a worker.
     queue_job_at = models.DateTimeField(null=True, editable=False)
     wait_job_at = models.DateTimeField(null=True, editable=False)

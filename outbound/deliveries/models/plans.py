@@ -73,10 +73,11 @@ class PlannedLineQuerySet(models.QuerySet["PlannedLine"]):
 
 
 class PlannedLine(models.Model):
-    """One line's progress in one plan."""
+    """One trip of a line in a plan, and its progress."""
 
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="lines", verbose_name=_("plan"), db_index=False)
     line = models.ForeignKey(Line, models.PROTECT, related_name="+", verbose_name=_("line"))
+    trip_no = models.PositiveIntegerField(_("trip"), default=1)
     pace = models.PositiveSmallIntegerField(_("progress"), choices=Pace, default=Pace.NOT_CALLED)
     withdrawn = models.BooleanField(_("withdrawn"), default=False)
     # The later plan whose start withdrew it, because it had not been called by then.
@@ -103,7 +104,7 @@ class PlannedLine(models.Model):
         verbose_name = _("line of a plan")
         verbose_name_plural = _("lines of plans")
         constraints = [
-            models.UniqueConstraint(fields=["plan", "line"], name="line_once_per_plan"),
+            models.UniqueConstraint(fields=["plan", "line", "trip_no"], name="trip_once_per_plan"),
             models.UniqueConstraint(fields=["handcart"], condition=Q(pace__in=OUTBOUND), name="cart_outbound_once"),
         ]
         indexes = [
@@ -112,7 +113,9 @@ class PlannedLine(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.line_id} ({self.plan})"
+        if self.trip_no == 1:
+            return f"{self.line_id} ({self.plan})"
+        return _("%(line)s, trip %(trip)d (%(plan)s)") % {"line": self.line_id, "trip": self.trip_no, "plan": self.plan}
 
     @property
     def cart(self) -> Handcart | None:

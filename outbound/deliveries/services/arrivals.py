@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from dispatch.states import Status
 from outbound.deliveries import events
-from outbound.deliveries.models import Pace, PlannedLine, Trouble
+from outbound.deliveries.models import Handover, Pace, PlannedLine, Trouble
 from outbound.deliveries.rules import Cart, Motion
 from outbound.deliveries.services import bay, plans
 from warehouse.models import Kind
@@ -90,6 +90,7 @@ def note(found: Sequence[CartState]) -> None:
             row.berth, row.arrived_at = (str(state.place), journal.now) if row.pace == Pace.AT_BERTH else ("", None)
             events.record_line_change(journal, row)
             progressed.add(row.plan_id)
+            Handover.objects.awaiting_approval().filter(trip=row).delete()  # Its clerk saw the cart somewhere else.
         row.save()
     journal.save()
     plans.update_status(progressed)

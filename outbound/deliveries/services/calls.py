@@ -59,6 +59,26 @@ def call(line_nos: Sequence[str], by: str, day: date | None = None) -> list[Plan
     return rows
 
 
+@writing()
+def add_trip(line_no: str, by: str, day: date | None = None, after: int | None = None) -> PlannedLine:
+    """The trip after the one that is named, or after the last that went. It is called like any other."""
+    row = progress.trip(line_no, day, after)
+    trips = progress.detailed_rows().filter(plan=row.plan, line=line_no)
+    if following := trips.filter(trip_no=row.trip_no + 1).first():
+        return following
+    if row.trip_no > 1 and not (after or row.finished_at):
+        return row
+    _refuse([row], lambda row: row.withdrawn, "line_withdrawn", _("Line %(lines)s was withdrawn."))
+    _refuse([row], lambda row: not row.finished_at, "not_handed_over", _("Line %(lines)s has not been handed over."))
+    plans.require_open(row.plan)
+    new = PlannedLine.objects.create(plan=row.plan, line=row.line, trip_no=row.trip_no + 1)
+    journal = Journal()
+    events.record_line_change(journal, new, by)
+    journal.save()
+    plans.note_work_on(row.plan)
+    return new
+
+
 def _refuse(rows: Sequence[PlannedLine], is_bad: Callable[[Any], object], code: str, message: str) -> None:
     if bad := [row.line_id for row in rows if is_bad(row)]:
         raise Conflict(code, message % {"lines": plans.abridged(bad)})

@@ -1,4 +1,4 @@
-"""How a line's day ends: it is handed over, or withdrawn, alone or with its whole plan."""
+"""How a trip ends: it is handed over, or withdrawn, alone or with its whole plan."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -9,7 +9,7 @@ from dispatch.models import Task
 from dispatch.tasks import control
 from dispatch.tasks import services as tasks
 from outbound.deliveries import events
-from outbound.deliveries.models import OUTBOUND, Handcart, Pace, Plan, PlannedLine, PlanStatus
+from outbound.deliveries.models import OUTBOUND, Handcart, Handover, Pace, Plan, PlannedLine, PlanStatus
 from outbound.deliveries.services import lines, loops, plans, progress, returns
 from warehouse.services import containers
 from wes_core.db.locks import writing
@@ -17,41 +17,22 @@ from wes_core.errors import Conflict
 from wes_core.events.services import Journal
 
 
-@writing()
-def hand_over(line_no: str, by: str, scanned: str = "", day: date | None = None) -> PlannedLine:
-    """Cart and crew are clear of the berth. A repeat changes nothing."""
-    [row] = progress.addressed([line_no], day)
-    if row.pace < Pace.AT_BERTH:
-        raise Conflict("not_at_berth", _("Line %(line)s is not at a berth.") % {"line": line_no})
-    if scanned and scanned != row.handcart_id:
-        message = _("%(scanned)s is not the cart of line %(line)s, which is %(cart)s.")
-        raise Conflict("wrong_cart", message % {"scanned": scanned, "line": line_no, "cart": row.handcart_id})
-    if row.pace == Pace.AT_BERTH:
-        _remove_cart(row, by)
-        row.pace = Pace.HANDED_OVER
-        _finish([row], by)
-        _note_work_on(row.plan)
-    return progress.detailed_rows().get(id=row.id)
-
-
-def _remove_cart(row: PlannedLine, by: str) -> None:
-    code = str(row.handcart_id)
-    names = {"cart": code, "line": row.line_id, "berth": row.berth}
-    with containers.open_inventory([code]) as inventory:
-        cart = inventory[code]
-        if cart.left_at:
-            return
-        if cart.held:
-            raise Conflict("cart_held", _("The cart %(cart)s of line %(line)s is on hold.") % names)
-        if not (cart.is_lost or cart.location_id == row.place_id) or tasks.busy_containers([code]):
-            raise Conflict("not_at_berth", _("The cart %(cart)s of line %(line)s is no longer at %(berth)s.") % names)
-        containers.send_off(inventory, code, by)
+def hand_over(row: PlannedLine, by: str) -> None:
+    """Call under the write lock, with the cart at its berth. It leaves the building."""
+    with containers.open_inventory([code := str(row.handcart_id)]) as inventory:
+        if not inventory[code].left_at:
+            containers.send_off(inventory, code, by)
+    row.pace = Pace.HANDED_OVER
+    _finish([row], by)
+    plans.note_work_on(row.plan)
 
 
 @writing()
-def withdraw_line(line_no: str, by: str, day: date | None = None, seen_pace: int | None = None) -> PlannedLine:
+def withdraw_line(
+    line_no: str, by: str, day: date | None = None, seen_pace: int | None = None, trip_no: int | None = None
+) -> PlannedLine:
     """`seen_pace` is the progress that the caller knows of."""
-    [row] = progress.addressed([line_no], day)
+    row = progress.trip(line_no, day, trip_no)
     if seen_pace and seen_pace != row.pace and not row.finished_at:
         message = _("Line %(line)s has moved on, and is now: %(pace)s. Look again before you withdraw it.")
         raise Conflict("line_changed", message % {"line": line_no, "pace": row.get_pace_display()})
@@ -66,7 +47,7 @@ def withdraw(row_id: int, by: str) -> PlannedLine:
         raise Conflict("already_handed_over", _("Line %(lines)s was handed over already.") % {"lines": row.line_id})
     if not row.withdrawn:
         _withdraw([row], by)
-        _note_work_on(row.plan)
+        plans.note_work_on(row.plan)
         plans.update_status([row.plan_id])
     return row
 
@@ -91,7 +72,7 @@ def cancel_plan(plan_id: int, by: str) -> Plan:
     if plan.status == PlanStatus.COMPLETED and not rows:
         raise Conflict("already_handed_over", _("Every cart of %(plan)s has been handed over.") % {"plan": plan})
     _withdraw(rows, by)
-    _note_work_on(plan)
+    plans.note_work_on(plan)
     journal = Journal()
     plans.mark_canceled(journal, plan, by)
     journal.save()
@@ -103,6 +84,7 @@ def _withdraw(rows: Sequence[PlannedLine], by: str) -> None:
     for row in rows:
         row.pace, row.withdrawn = Pace.NOT_CALLED, True
     _finish(rows, by)
+    Handover.objects.awaiting_approval().filter(trip__any_of=[row.id for row in rows]).delete()
     for task_id in outbound.values():
         _cancel_task(task_id, by)
     if outbound:
@@ -131,10 +113,6 @@ def _finish(rows: Sequence[PlannedLine], by: str) -> None:
     loops.request_passes(loops.Loop)
 
 
-def _note_work_on(plan: Plan) -> None:
-    Plan.objects.filter(id=plan.id).update(worked_on=plans.today())
-
-
 @writing()
 def put_back(row_id: int, by: str) -> None:
     """Undoes a withdrawal. The line can be called again, and then joins the end of the queue."""
@@ -160,7 +138,7 @@ def _put_back(plan: Plan, rows: Sequence[PlannedLine], by: str) -> None:
         plan.save()
         events.record_plan_event(journal, "delivery.reopened", plan, by=by)
     for old in rows:
-        row = PlannedLine(id=old.id, plan=plan, line_id=old.line_id)
+        row = PlannedLine(id=old.id, plan=plan, line_id=old.line_id, trip_no=old.trip_no)
         row.save()
         events.record_line_change(journal, row, by)
     journal.save()

@@ -55,7 +55,7 @@ def edit(plan: Plan, line_nos: Collection[str], by: str) -> None:
             "wrong_line_type", _("These lines are of another type: %(lines)s.") % {"lines": abridged(strangers)}
         )
     touched = plan.lines.exclude(line__any_of=line_nos).exclude(pace=Pace.NOT_CALLED)
-    if called := sorted(touched.values_list("line", flat=True)):
+    if called := sorted(set(touched.values_list("line", flat=True))):
         message = _("These lines were called, so they stay in the plan: %(lines)s. Withdraw one that will not go.")
         raise Conflict("line_called", message % {"lines": abridged(called)})
     Plan.objects.filter(id=plan.id).update(edited=True)
@@ -117,6 +117,10 @@ def update_status(plan_ids: Collection[int]) -> None:
             plan.save()
             events.record_plan_event(journal, "delivery.completed", plan)
     journal.save()
+
+
+def note_work_on(plan: Plan) -> None:
+    Plan.objects.filter(id=plan.id).update(worked_on=today())
 
 
 def mark_canceled(journal: Journal, plan: Plan, by: str | None) -> None:

@@ -13,7 +13,7 @@ from wes_core.errors import BadInput, Conflict
 
 
 def detailed_rows() -> PlannedLineQuerySet:
-    return PlannedLine.objects.select_related("plan", "handcart__container", "line__handcart__container")
+    return PlannedLine.objects.select_related("plan", "handcart__container", "line__handcart__container", "handover")
 
 
 def current_plans() -> list[Plan]:
@@ -29,12 +29,15 @@ def current(line_nos: Collection[str]) -> dict[str, PlannedLine]:
 
 
 def _foremost(rows: Iterable[PlannedLine]) -> dict[str, PlannedLine]:
-    ranked = sorted(rows, key=lambda row: (row.pace in OUTBOUND, row.plan.date, not row.finished_at, row.plan_id))
+    ranked = sorted(
+        rows, key=lambda row: (row.pace in OUTBOUND, row.plan.date, not row.finished_at, row.plan_id, row.trip_no)
+    )
     return {row.line_id: row for row in ranked}
 
 
 def on_day(line_nos: Collection[str], day: date) -> dict[str, PlannedLine]:
-    return {row.line_id: row for row in detailed_rows().filter(line__any_of=line_nos, plan__date=day).order_by("pace")}
+    rows = detailed_rows().filter(line__any_of=line_nos, plan__date=day).order_by("trip_no", "pace")
+    return {row.line_id: row for row in rows}
 
 
 def addressed(line_nos: Collection[str], day: date | None = None) -> list[PlannedLine]:
@@ -47,6 +50,16 @@ def addressed(line_nos: Collection[str], day: date | None = None) -> list[Planne
     if outside := [code for code in line_nos if code not in rows]:
         raise not_started(outside)
     return [rows[code] for code in line_nos]
+
+
+def trip(line_no: str, day: date | None = None, trip_no: int | None = None) -> PlannedLine:
+    """The line's latest, unless another is named."""
+    [row] = addressed([line_no], day)
+    if trip_no in (None, row.trip_no):
+        return row
+    if named := detailed_rows().filter(plan=row.plan, line=line_no, trip_no=trip_no).first():
+        return named
+    raise Conflict("no_such_trip", _("Line %(line)s has no trip %(trip)d.") % {"line": line_no, "trip": trip_no})
 
 
 def not_started(line_nos: Collection[str]) -> Conflict:

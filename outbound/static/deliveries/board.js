@@ -6,6 +6,11 @@ const SHOWN_EVENTS = /^(delivery|container|alarm|site)\./;
 const MIN_GAP_MS = 200;
 const REFRESH_MS = 2000; // For what leaves no event, such as midnight, and to notice a dead connection.
 const TIMEOUT_MS = 10000;
+const FIELD_AT_FAULT = {
+  wrong_cart: "handCartNo", cart_scan_required: "handCartNo", seal_required: "sealNo", seal_used: "sealNo",
+  scanned_twice: "sealNo", crew_required: "crew", wrong_password: "password", same_person: "approver",
+  may_not_approve: "approver",
+};
 
 const byId = (id) => document.getElementById(id);
 const { state: stateAddress, csrf, noAnswer } = document.body.dataset;
@@ -68,7 +73,7 @@ async function keepFresh() {
   }
 }
 
-// Returns why it was refused, or nothing.
+// Returns the problem, which is empty unless it was refused.
 async function send(address, body) {
   try {
     const answer = await fetch(address, {
@@ -77,9 +82,9 @@ async function send(address, body) {
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    return answer.ok ? "" : (await answer.json()).detail;
+    return answer.ok ? {} : await answer.json();
   } catch {
-    return noAnswer;
+    return { detail: noAnswer };
   }
 }
 
@@ -97,16 +102,31 @@ document.addEventListener("submit", async (event) => {
   if (event.target.closest("header")) return; // Language and logout are ordinary forms.
   event.preventDefault();
   const form = event.target, dialog = form.closest("dialog"), body = bodyOf(form);
-  const refusal = body.lineInfos?.length === 0 ? form.dataset.noneTicked : await send(form.action, body);
+  const { code, detail: refusal = "" } =
+    body.lineInfos?.length === 0 ? { detail: form.dataset.noneTicked } : await send(form.action, body);
+  if (form.elements.password) form.elements.password.value = "";
   showMessage(byId("refusal"), dialog ? "" : refusal);
   if (dialog && refusal) {
     showMessage(dialog.querySelector("[role=alert]"), refusal);
-    dialog.querySelector("#scanned")?.select(); // The next scan replaces the wrong one.
+    form.elements[FIELD_AT_FAULT[code]]?.select(); // The next scan replaces the wrong one.
   } else {
     dialog?.close();
   }
   wake();
 });
+
+// A scanner ends each code with Enter, which leads on until nothing that is required is missing.
+document.addEventListener("keydown", (event) => {
+  const { key, target, isComposing } = event;
+  if (key !== "Enter" || isComposing || !target.matches("dialog input")) return;
+  const missing = [...target.form.elements].find((field) => field.required && !field.value);
+  if (!missing) return;
+  event.preventDefault();
+  missing.focus();
+});
+
+// Or the next person at a shared terminal would find the password typed in.
+byId("approve").addEventListener("close", ({ target }) => { target.querySelector("[type=password]").value = ""; });
 
 document.addEventListener("change", ({ target }) => {
   if (target.type !== "checkbox") return;
@@ -124,10 +144,11 @@ document.addEventListener("click", (event) => {
   const dialog = byId(target.dataset.opens), form = dialog.querySelector("form");
   form.reset();
   // The dialog answers for what was shown when it opened, whatever the board shows behind it later.
-  const { line, pace } = target.closest("[data-line]").dataset;
-  form.elements.lineNo.value = line;
-  form.elements.deliveryNo.value = target.closest("[data-delivery-no]").dataset.deliveryNo;
-  if (form.elements.outPace) form.elements.outPace.value = pace;
+  const { deliveryNo } = target.closest("[data-delivery-no]")?.dataset ?? {};
+  const shown = { ...target.closest("[data-line]").dataset, ...target.dataset };
+  const fields = { deliveryNo, lineNo: shown.line, trip: shown.trip, outPace: shown.pace, receiptNo: shown.receipt };
+  for (const [name, value] of Object.entries(fields)) if (form.elements[name]) form.elements[name].value = value;
+  for (const output of form.querySelectorAll("[data-shows]")) output.value = shown[output.dataset.shows] || "–";
   showMessage(dialog.querySelector("[role=alert]"), "");
   dialog.showModal();
 });

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.outbound.deliveries.vault import vault_site
 from tests.support.browser import log_in
+from tests.support.server import PASSWORD
 
 
 def test_a_delivery_is_run_from_the_board(server, page):
@@ -53,3 +54,36 @@ def test_a_delivery_is_run_from_the_board(server, page):
 
     server.cut_power()
     expect(page.get_by_text("Connection lost")).to_be_visible()
+
+
+def test_a_cart_is_handed_over_by_two_people_comes_back_and_goes_out_again(server, page):
+    required = {f"require_{name}": True for name in ("cart_scan", "seal", "crew", "approval")}
+    server.open(vault_site(branch=1, berths=1, spots=1, **required))
+    server.manage("createsuperuser", "--no-input", "--username=checker", "--email=", DJANGO_SUPERUSER_PASSWORD=PASSWORD)
+    server.post("/delivery/start", {"lineType": "branch"})
+    server.post("/delivery/linesOut", {"lineInfos": ["101"]})
+    log_in(page, server.address, "/deliveries")
+
+    page.get_by_role("button", name="Hand over").click()
+    page.keyboard.type("C101\nS-1\nG-17\n")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator("#approve dd")).to_have_text(["C101", "S-1", "G-17", "admin"])
+    page.keyboard.type(f"admin\n{PASSWORD}\n")
+    expect(page.locator("#approve")).to_contain_text("A second person must approve")
+    with server.controller.lock:
+        server.floor.take_away("C101", is_reported=False)
+    page.keyboard.type(f"checker\n{PASSWORD}\n")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Handover receipt").click()
+    expect(opened.value.locator("figcaption")).to_have_text(server.all("/delivery/handovers")[0]["receiptNo"])
+
+    with server.controller.lock:
+        server.floor.put("C101", "IN")
+    page.get_by_role("button", name="Record the return").click()
+    page.keyboard.type("C101\nG-17\n")
+    page.get_by_role("button", name="Send out again").click()
+    page.get_by_role("button", name="Add the trip").click()
+    page.get_by_role("checkbox", name="101").check()
+    page.get_by_role("button", name="Call the ticked lines").click()
+    expect(page.locator("[data-place=H1].ready")).to_have_attribute("data-trip", "2")
+    assert server.floor.violations == []

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from dispatch.models import ArchivedTask, Task
-from outbound.deliveries.models import Line
+from outbound.deliveries.models import Handover, Line
 from outbound.orders.models import Order
 from warehouse.models import Container
 from wes_core import ids
@@ -23,6 +23,7 @@ SHOWN_GROUPS = 100
 SHOWN_ALARMS = 200
 SHOWN_CLOSED = 20
 SHOWN_MATCHES = 20
+SHOWN_HANDOVERS = 30
 
 
 @shift_page
@@ -40,7 +41,9 @@ def waiting(request: HttpRequest) -> HttpResponse:
 def delivery_line(request: HttpRequest, line_no: str) -> HttpResponse:
     if not (line := Line.objects.filter(code=line_no).first()):
         return not_found(request, line_no)
-    return live_page(request, "waiting/line.html", {"line": line, "chains": queries.of_delivery_line(line_no)})
+    handovers = Handover.objects.detailed().filter(trip__line=line).order_by("-id")[:SHOWN_HANDOVERS]
+    context = {"line": line, "chains": queries.of_delivery_line(line_no), "handovers": handovers}
+    return live_page(request, "waiting/line.html", context)
 
 
 @shift_page

@@ -7,7 +7,7 @@ from random import Random
 
 from dispatch.models import Task
 from outbound.deliveries.models import TASK_ORIGIN, Pace, Plan, PlannedLine
-from outbound.deliveries.services import bay, calls, endings
+from outbound.deliveries.services import bay, calls, custody, endings
 from warehouse.serializers import ArrivalInput
 from warehouse.services import containers
 from wes_core.api.serializers import validated
@@ -58,7 +58,7 @@ class CartDesk:
         if not (row := PlannedLine.objects.filter(line=line, pace=Pace.AT_BERTH).first()):
             return
         try:
-            endings.hand_over(line, NAME, cart := str(row.handcart_id))
+            custody.hand_over(row.id, NAME, custody.Checks(cart := str(row.handcart_id)))
         except Refusal:
             self.agenda.add(self.floor.now + TRY_AGAIN_S, partial(self._collect, line))
         else:

@@ -12,8 +12,6 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.fleet import services as fleet
-from outbound.deliveries.models import Pace
-from outbound.deliveries.services import endings
 from polling.models import IotCard
 from polling.services import cards
 from warehouse.models import Location
@@ -98,13 +96,6 @@ _RESUME_SITE = Operation(
     applies=lambda site: site.paused,
     hint=_("Devices get new work at once. Make sure that the floor is clear."),
 )
-_HAND_OVER = Operation(
-    "hand-over",
-    _("Hand over"),
-    lambda row, by: endings.hand_over(row.line_id, by),
-    applies=lambda row: row.pace == Pace.AT_BERTH,
-    hint=_("The crew has taken the cart from its berth."),
-)
 
 
 @depends_on(Site, "resume")
@@ -138,7 +129,7 @@ REMEDIES = {
     "mark-order-shipped": Remedy("outbound.order", "already-shipped"),
     "take-back-containers": Remedy("outbound.order", "take-back"),
     "withdraw-line": Remedy("outbound.plannedline", "withdraw", _("Withdraw the line")),
-    "hand-over": Remedy("outbound.plannedline", _HAND_OVER, needs="outbound.run_delivery"),
+    "hand-over": Remedy("outbound.plannedline", "hand-over", needs="outbound.run_delivery"),
     "raise-limit": Remedy("polling.iotcard", _RAISE_LIMIT),
     "extend-plan": Remedy("polling.iotcard", _EXTEND_PLAN),
     "check-card": Remedy("polling.iotcard", "check", _("Check the card now")),

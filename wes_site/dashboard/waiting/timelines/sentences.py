@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from dispatch.models import Action
 from dispatch.states import Status
 from outbound.deliveries.models import Pace
+from wes_core.accounts.actors import name_of
 from wes_core.events.models import Event
 from wes_core.labels import EVENT_TYPES, FIELDS, VALUES, label_of
 
@@ -39,6 +40,13 @@ SENTENCES = {
     "stock.adjusted": _("The stock of %(sku)s changed by %(delta)s to %(qty)s. Reason: %(reason)s"),
     "automatic_outbound.task_created": _("%(container_code)s was due out, and is sent to %(exit)s."),
     "delivery.line_changed": _("Line %(lineNo)s of %(deliveryNo)s is now: %(outPace)s."),
+    "delivery.approval_asked": _("The handover of line %(lineNo)s awaits approval. Seal: %(sealNo)s, crew: %(crew)s."),
+    "delivery.handed_over": _(
+        "Handed over for line %(lineNo)s, trip %(trip)s. Seal: %(sealNo)s, crew: %(crew)s, approved by: %(approvedBy)s."
+    ),
+    "delivery.cart_returned": _(
+        "Back from line %(lineNo)s, trip %(trip)s. Seal: %(sealNo)s, crew: %(crew)s, note: %(note)s"
+    ),
     "alarm.raised": _("Alarm: %(message)s"),
     "alarm.acknowledged": _("The alarm was acknowledged."),
     "alarm.closed": _("The alarm closed."),
@@ -76,6 +84,8 @@ def sentence(event: Event, message: str | None = None) -> str:
     values |= {name: _label(name, value) for name, value in values.items() if isinstance(value, str | int)}
     if message:
         values["message"] = message
+    if "approvedBy" in values:
+        values["approvedBy"] = name_of(values["approvedBy"])
     if values.get("withdrawn"):
         values["outPace"] = gettext("Withdrawn")
     if event.type == "stock.adjusted" and "ref" not in values:  # An adjustment's reason is a person's own text.
