@@ -56,6 +56,9 @@ def _as_in_a_site_file(shape: Any, value: Any) -> Any:
 
 
 class LocationForm(forms.ModelForm):
+    def clean_slots(self) -> int:
+        return int(self.cleaned_data["slots"] or self.instance.slots)
+
     def clean_theta(self) -> Any:
         return _as_in_a_site_file(LocationInput().fields["theta"], self.cleaned_data["theta"])
 
@@ -85,6 +88,7 @@ class LocationAdmin(LayoutAdmin):
         ("map_id", "theta", "height"),
         "nodes",
         "vehicle_rules",
+        ("slots", "needs_totes", "keeps_vehicle", "put_commands"),
     ]
     form = LocationForm
     compressed_fields = False

@@ -51,6 +51,26 @@ class Location(models.Model):
     )
     sort_no = models.IntegerField(_("sort number"), default=0, validators=between(-1_000_000, 1_000_000))
     enabled = models.BooleanField(_("enabled"), default=True, help_text=_("Nothing is sent to a disabled location."))
+    slots = models.PositiveSmallIntegerField(
+        _("wall slots"),
+        default=12,
+        blank=True,
+        validators=between(1, 500),
+        help_text=_("For a station: how many orders may be part-picked there at once."),
+    )
+    needs_totes = models.BooleanField(
+        _("needs totes"), default=False, help_text=_("For a station: goods go into a tote that has been scanned.")
+    )
+    keeps_vehicle = models.BooleanField(
+        _("keeps the vehicle"),
+        default=False,
+        help_text=_("For a station: the vehicle that brings a rack stays under it, and takes it away again."),
+    )
+    put_commands = models.BooleanField(
+        _("takes PUT commands"),
+        default=False,
+        help_text=_("For a station: its handhelds' controller can have goods put back with the command PUT."),
+    )
     map_id = models.CharField(
         _("map"),
         max_length=limits.CODE_LENGTH,

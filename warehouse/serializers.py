@@ -31,6 +31,7 @@ class LocationInput(ModelInput):
         model = Location
         fields = [
             *("code", "kind", "x", "y", "level", "capacity", "zone", "roadway", "behind", "sort_no", "enabled"),
+            *("slots", "needs_totes", "keeps_vehicle", "put_commands"),
             *("map_id", "theta", "height", "nodes", "vehicle_rules"),
         ]
 

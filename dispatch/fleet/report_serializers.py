@@ -35,6 +35,10 @@ class ReportInput(Input):
     y = Number(required=False, min_value=-limits.METRES, max_value=limits.METRES)
     battery = Number(required=False, min_value=0, max_value=100)
     fault = Remark(required=False)
+    tote = Code(required=False, allow_blank=True, help_text="With a finished PICK: the tote that the goods went into.")
+    picker = serializers.CharField(
+        required=False, allow_blank=True, max_length=200, help_text="With a finished PICK, PUT or COUNT: who did it."
+    )
 
     def validate(self, report: dict[str, Any]) -> dict[str, Any]:
         needed = NEEDS.get(report["type"], "msg_id")

@@ -132,6 +132,7 @@ class _Intake:
             require_fitting_qty(command.action, command.qty, qty)
         if command.outcome != Outcome.FINISHED:
             details = {"container_code": report.get("holding", ""), "reason": report.get("reason", ""), "qty": qty}
+            details |= {name: report.get(name, "") for name in ("tote", "picker")}
             stored = bulk.new(Report, type=kind, device_code=device, msg_id=command.id, task_id=command.task, **details)
             self.inbox.setdefault((kind, command.id), stored)
 
@@ -141,3 +142,5 @@ def require_fitting_qty(action: str, asked: int | None, qty: int | None) -> None
         raise BadInput("bad_qty", _("A finished pick or count needs its qty."))
     if action == Action.PICK and qty > (asked or 0):
         raise BadInput("bad_qty", _("Only %(asked)d were to be picked.") % {"asked": asked})
+    if action == Action.PUT and qty > (asked or 0):
+        raise BadInput("bad_qty", _("Only %(asked)d were to be put in.") % {"asked": asked})

@@ -13,10 +13,11 @@ from django.utils.translation import gettext_noop
 from dispatch.assignment.rules.routes import Track
 from dispatch.assignment.rules.waits import Cause
 from dispatch.fleet.rules.devices import CONVEYOR, DeviceState, Heartbeat, contradicts
-from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, Step
+from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, SignOn, Step, Task
 from dispatch.states import StepStatus
 from warehouse.models import Container
 from warehouse.services.floor import layout, layout_changed, place_named
+from warehouse.services.stations import keeping_vehicles
 from warehouse.site import Site, change_site, current_site
 from wes_core import live
 from wes_core.db.locks import writing
@@ -79,6 +80,27 @@ def _queued() -> QuerySet[Step, str]:
     return Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.QUEUED).values_list("waiting_for", flat=True)
 
 
+@prepared
+def _kept_at(stations: Collection[str]) -> QuerySet[Task, Any]:
+    visits = Task.objects.unfinished().filter(container__location__any_of=stations, kept_vehicle__gt="")
+    return visits.values_list("kept_vehicle", "container", "container__location")
+
+
+@prepared
+def _with_picker() -> QuerySet[SignOn, str]:
+    return SignOn.objects.filter(on_break=False).values_list("device", flat=True)
+
+
+def page_handhelds(site: Site) -> list[str]:
+    """Those that have no controller, and so are worked from the station page."""
+    return _page_handhelds(site.layout_stamp)
+
+
+@lru_cache(maxsize=1)
+def _page_handhelds(layout_stamp: str) -> list[str]:
+    return [code for code, (has_controller, *_rest) in _configurations(layout_stamp).items() if not has_controller]
+
+
 def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
     places, configurations, beats = layout(site).places, _configurations(site.layout_stamp), heartbeats()
     moment, states, recent_beats = now.timestamp(), {}, []
@@ -95,6 +117,7 @@ def device_states(site: Site, now: datetime, types: Collection[str] = tuple(Devi
             if beat.at > freed_at:
                 recent_beats.append((state, beat))
     _add_work(states, now)
+    _add_stations(states, site, types)
     for state, beat in recent_beats:
         if beat.x is not None and beat.y is not None:
             state.x, state.y = beat.x, beat.y
@@ -120,6 +143,17 @@ def _add_work(states: Mapping[str, DeviceState], now: datetime) -> None:
             carried[code] += 1
             if state.type == CONVEYOR and 0 < state.commands < carried[code]:
                 state.commands = state.capacity  # Nothing more goes onto a stranded load.
+
+
+def _add_stations(states: Mapping[str, DeviceState], site: Site, types: Collection[str]) -> None:
+    if by_page := states.keys() & page_handhelds(site):
+        for code in by_page.difference(_with_picker()):
+            states[code].lacks_picker = True
+    if DeviceType.AGV in types and (keeping := keeping_vehicles(site)):
+        for code, rack, station in _kept_at(keeping):
+            # One that a person has moved elsewhere is free again, and so is its rack.
+            if (state := states.get(code)) and state.location == station and not state.commands:
+                state.kept_for = rack
 
 
 def tracks(site: Site) -> list[Track]:

@@ -2,6 +2,7 @@ from dispatch.models.archive import ArchivedTask, ArchivedTaskOrder
 from dispatch.models.commands import Command, Report, ReportType
 from dispatch.models.devices import Controller, Device, DeviceHold, DeviceType
 from dispatch.models.exits import ExitRule, ExitShare
+from dispatch.models.pickers import SignOn
 from dispatch.models.tasks import CARRYING, STATION_WORK, Action, Step, Task, TaskType
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "ExitShare",
     "Report",
     "ReportType",
+    "SignOn",
     "Step",
     "Task",
     "TaskType",

@@ -80,6 +80,8 @@ class Report(models.Model):
     container_code = optional_text(_("container"))
     qty = models.PositiveIntegerField(_("quantity"), null=True)
     reason = models.CharField(_("reason"), max_length=limits.TEXT_LENGTH, blank=True)
+    tote = optional_text(_("tote"))
+    picker = models.CharField(_("picker"), max_length=200, blank=True, default="")
 
     class Meta:
         verbose_name = _("unapplied report")

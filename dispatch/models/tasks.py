@@ -23,6 +23,7 @@ class Action(models.TextChoices):
     LIFT = "LIFT", _("Lift")
     DROP = "DROP", _("Set down")
     PICK = "PICK", _("Pick")
+    PUT = "PUT", _("Put in")
     COUNT = "COUNT", _("Count")
     CHARGE = "CHARGE", _("Charge")
     PARK = "PARK", _("Park")
@@ -30,7 +31,7 @@ class Action(models.TextChoices):
 
 
 CARRYING = (Action.MOVE, Action.LIFT, Action.DROP)
-STATION_WORK = (Action.PICK, Action.COUNT)
+STATION_WORK = (Action.PICK, Action.PUT, Action.COUNT)
 
 # Nothing searches by these links, and each index would slow every write.
 UNINDEXED: dict[str, Any] = {"null": True, "blank": True, "related_name": "+", "db_index": False}
@@ -59,6 +60,8 @@ class Task(models.Model):
     request = models.CharField(_("asked to"), max_length=10, choices=Request, blank=True)
     # It has picked its container up, so a cancel must first return that to storage.
     has_moved = models.BooleanField(default=False, editable=False)
+    # The vehicle that brought the container to a station which keeps it under its rack.
+    kept_vehicle = models.CharField(max_length=limits.CODE_LENGTH, blank=True, default="", editable=False)
     retry_count = models.PositiveIntegerField(_("retries"), default=0)
     version = models.PositiveIntegerField(_("version"), default=0)
     created_at = models.DateTimeField(_("created"))
@@ -118,6 +121,10 @@ class Step(models.Model):
     order_id = optional_text(_("order"))
     qty = models.PositiveIntegerField(_("quantity"), null=True, blank=True)
     reported_qty = models.PositiveIntegerField(_("reported"), null=True, blank=True)
+    slot = models.PositiveSmallIntegerField(_("wall slot"), null=True, blank=True)
+    # As the report named them.
+    tote = optional_text(_("tote"))
+    picker = models.CharField(_("picker"), max_length=200, blank=True, default="")
 
     waiting_cause = models.CharField(max_length=30, blank=True)
     waiting_for = optional_text(_("waiting for"))

@@ -71,7 +71,7 @@ class StepSerializer(FastSerializer):
         model = Step
         fields = [
             *("seq_no", "action", "status", "device_type", "device_code", "container_code", "start_point", "end_point"),
-            *("sku", "batch", "order_id", "is_aside", "qty", "reported_qty", "started_at", "ended_at"),
+            *("sku", "batch", "order_id", "slot", "is_aside", "qty", "reported_qty", "started_at", "ended_at"),
         ]
 
 

@@ -66,6 +66,7 @@ def settle(
         if lost:
             _record_as_lost(batch, code, by)
         elif done and (command or not is_carry):
+            work.step.picker = "" if is_carry else by
             state_machine.finish_step(work, "", None if is_carry else qty)  # No device gets the credit.
         else:
             _start_over(work, command, str(found.end_point_id) if done else location, on_device, by)

@@ -32,11 +32,14 @@ from dispatch.tasks.batch import Work
 from dispatch.tasks.rules import planning
 from warehouse.models import Kind
 from warehouse.services.blocks import ask_for_check
+from warehouse.services.stations import keeping_vehicles
 from wes_core.errors import Conflict
 
-# A PICK was reported after its step had ended. Sent with `command` and `qty`, once the stock is lowered.
+# A PICK was reported after its step had ended. Sent with `command` and `report`, once the stock is lowered.
 # Whoever asked for the pick records where the goods went.
 picked_late = Signal()
+# The same for a PUT. Whoever asked for it raises the stock.
+put_late = Signal()
 
 # Changes of status
 
@@ -230,7 +233,7 @@ def start_step(work: Work, start: Start) -> None:
         "container_code": step.container_id,
         "start_point": here,
         "end_point": step.end_point_id,
-        **{name: getattr(step, name) for name in ("sku", "batch", "qty", "order_id")},
+        **{name: getattr(step, name) for name in ("sku", "batch", "qty", "order_id", "slot")},
     }
     links = {"task_id": work.task.id, "step_id": step.id} | batch.commands.timing(start.expected_s)
     batch.commands.issue(step.action if here else Action.DROP, device.code, message, **links, loaded=not here)
@@ -313,6 +316,9 @@ def _finish_leg(work: Work, step: Step) -> None:
     elif len(work.journey) == 1 and step.goal_id:
         _add_legs(work, [Leg(DeviceType.AGV, end, step.goal_id)])
     set_down(work, step.container_id, end, step.device_id or "")
+    if end == work.task.end_point_id and work.way_back and not step.is_aside:
+        is_kept = step.device_type == DeviceType.AGV and end in keeping_vehicles(work.batch.site)
+        work.task.kept_vehicle = (is_kept and step.device_id) or ""
     if step.any_slot and end == step.goal_id and not as_slot(work, end):
         work.raise_alarm(AlarmKind.LEFT_STANDING, step.device_id or "")
         work.task.has_moved = False
@@ -343,6 +349,7 @@ def _change_stock(work: Work, done: Step, device_code: str, reported: int) -> bo
     inventory, code, task_id = work.batch.inventory, work.task.container_id, str(work.task.id)
     if done.action == Action.COUNT:
         inventory.recount(code, done.sku, reported, task_id=task_id)
+    if done.action != Action.PICK:
         return False
     inventory.take(code, done.sku, done.batch, reported)
     if reported >= (done.qty or 0) or not (rest := inventory.stock_row(code, done.sku, done.batch)):
@@ -462,7 +469,12 @@ def apply_report(work: Work, command: Command, report: Report) -> None:
         on_picked_up(work, command)
     elif report.type == ReportType.FINISHED:
         work.batch.commands.close(command, Outcome.FINISHED)
-        finish_step(work, command.device_id, report.qty)
+        _finish_as_reported(work, command, report)
+
+
+def _finish_as_reported(work: Work, command: Command, report: Report) -> None:
+    work.step.tote, work.step.picker = report.tote, report.picker
+    finish_step(work, command.device_id, report.qty)
 
 
 def apply_late_report(work: Work, command: Command, report: Report) -> None:
@@ -509,23 +521,25 @@ def _finish_late(work: Work, command: Command, report: Report) -> None:
             work.batch.commands.withdraw(rival, Withdrawal.REQUESTED)
             rival.step_id = None  # Its device stays claimed until it answers the CANCEL.
         work.step.end_point_id = asked.get("end_point")
-        finish_step(work, command.device_id, report.qty)
+        _finish_as_reported(work, command, report)
         return
     _alarm_late_report(work, command)
     is_own = asked["container_code"] == work.task.container_id
     if command.action == Action.COUNT:
         return  # It would undo every pick and correction since it was made.
     if command.action == Action.PICK:
-        _pick_late(work, command, report.qty or 0)
+        _pick_late(work, command, report)
+    elif command.action == Action.PUT:
+        work.batch.afterwards.append(partial(put_late.send, Command, command=command, report=report))
     elif is_own and not rival and work.container.location_id == asked.get("start_point"):
         set_down(work, work.task.container_id, asked["end_point"], command.device_id)
         advance(work)
 
 
-def _pick_late(work: Work, command: Command, qty: int) -> None:
-    asked = command.message
+def _pick_late(work: Work, command: Command, report: Report) -> None:
+    asked, qty = command.message, report.qty or 0
     done = Step(action=Action.PICK, sku=asked["sku"], batch=asked.get("batch", ""), qty=command.qty)
     _change_stock(work, done, command.device_id, qty)
     if qty:
         work.container.review_due = True  # Other orders may have been given these units meanwhile.
-        work.batch.afterwards.append(partial(picked_late.send, Command, command=command, qty=qty))
+        work.batch.afterwards.append(partial(picked_late.send, Command, command=command, report=report))

@@ -2,7 +2,7 @@
 
 import math
 from datetime import datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from django.utils.translation import gettext as _
 
@@ -10,7 +10,7 @@ from dispatch.assignment.rules.routes import Network, Search
 from dispatch.assignment.rules.waits import Cause
 from dispatch.fleet.rules.devices import Fleet, why_unfit
 from dispatch.fleet.services import device_states, tracks
-from dispatch.models import DeviceType
+from dispatch.models import Device, DeviceType
 from warehouse.services.floor import layout
 from warehouse.site import Site
 from wes_core.errors import BadInput
@@ -26,6 +26,18 @@ def served_stations(site: Site, now: datetime) -> dict[str, bool]:
         for code in device.serves:
             manned[code] = manned.get(code, False) or why_unfit(device, site.min_battery) in AT_WORK
     return {station.code: manned[station.code] for station in layout(site).stations if station.code in manned}
+
+
+def worked_from_page(site: Site) -> set[str]:
+    """The stations all of whose handhelds are worked from the station page."""
+    return _worked_from_page(site.layout_stamp)
+
+
+@lru_cache(maxsize=1)
+def _worked_from_page(layout_stamp: str) -> set[str]:
+    handhelds = Device.objects.filter(type=DeviceType.HANDHELD).values_list("controller", "serves")
+    with_controller = {code for controller, serves in handhelds if controller for code in serves}
+    return {code for _controller, serves in handhelds for code in serves} - with_controller
 
 
 class Reachability:

@@ -38,6 +38,8 @@ EXPLANATIONS: dict[str, tuple[str, Any]] = {
     Cause.LOW_BATTERY: ("no_device", _("%(code)s is low on battery, and no other device can do it.")),
     Cause.DEVICE_HELD: ("no_device", _("%(code)s is paused, and no other device can do it.")),
     Cause.DEVICE_TIED_UP: ("no_device", _("%(code)s has unsettled work or a load, and no other device can do it.")),
+    Cause.NO_PICKER: ("no_device", _("Nobody is signed on with %(code)s, or its picker is on a break.")),
+    Cause.UNDER_RACK: ("no_device", _("%(code)s waits under a rack at a station, and no other device can do it.")),
     Cause.RESTING: ("no_device", _("%(code)s has just given up a step, and is back at work in a few seconds.")),
 }
 CONDITIONS = {
@@ -46,6 +48,8 @@ CONDITIONS = {
     Cause.LOW_BATTERY: _("low battery"),
     Cause.DEVICE_HELD: _("paused"),
     Cause.DEVICE_TIED_UP: _("has unsettled work or a load"),
+    Cause.NO_PICKER: _("no picker"),
+    Cause.UNDER_RACK: _("waits under a rack"),
     Cause.RESTING: _("just gave up a step"),
 }
 

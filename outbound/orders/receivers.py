@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from dispatch.models import Command
+from dispatch.models import Command, Report
 from dispatch.tasks.state_machine import picked_late
 from outbound.orders.models import IntakeHold
 from outbound.orders.services import crediting
@@ -19,5 +19,5 @@ def end_intake_hold(instance: Site, **more: Any) -> None:
 
 
 @receiver(picked_late)
-def credit_late_pick(command: Command, qty: int, **more: Any) -> None:
-    crediting.credit_late_pick(command, qty)
+def credit_late_pick(command: Command, report: Report, **more: Any) -> None:
+    crediting.credit_late_pick(command, report.qty or 0)

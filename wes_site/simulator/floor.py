@@ -32,6 +32,7 @@ class SimulatedFloor:
         self.stock: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         self.shipped: defaultdict[str, list[int]] = defaultdict(list)  # The units in a container, each time it left.
         self.picked: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)  # By order.
+        self.returned: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)  # What of that was put back.
         self.brought_to_exits: dict[tuple[str, str], Counter[tuple[str, str]]] = {}  # By container and exit.
         self.outbox: list[Message] = []
         self.violations: list[str] = []
@@ -54,6 +55,10 @@ class SimulatedFloor:
         self.shipped[container].append(self.stock.pop(container, Counter()).total())
         if is_reported:
             self._report(next(iter(self.machines.values())), "removed", container_code=container)
+
+    def put_back(self, order_id: str, container: str, lot: tuple[str, str], qty: int) -> None:
+        self.stock[container][lot] += qty
+        self.returned[order_id][lot] += qty
 
     def note_violation(self, violation: str) -> None:
         """Once, however long it lasts."""
@@ -108,7 +113,7 @@ class SimulatedFloor:
             yield math.inf
         if fate == Fate.FAIL:
             return self._end(machine, command, "failed", reason="obstacle")
-        if action in ("PICK", "COUNT"):
+        if action in ("PICK", "PUT", "COUNT"):
             yield machine.handling_s
             return self._work_at_station(machine, command)
         if start:
@@ -188,6 +193,9 @@ class SimulatedFloor:
         if command["action"] == "COUNT":
             return self._end(machine, command, "finished", qty=sum(qty for key, qty in stock.items() if key[0] == sku))
         key = sku, command.get("batch", "")
+        if command["action"] == "PUT":
+            self.put_back(command.get("order_id", ""), container, key, command["qty"])
+            return self._end(machine, command, "finished", qty=command["qty"])
         self._require(stock[key] >= command["qty"], command, "the container holds less")
         qty = min(stock[key], command["qty"] - self.units_overlooked(command))
         stock[key] -= qty

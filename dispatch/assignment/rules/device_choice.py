@@ -53,6 +53,12 @@ class DeviceChooser:
             carrier = self.fleet.carriers[step.carried_by]
             cause = self.fleet.why_unfit(carrier, to_set_down=carried)
             return Wait(cause, carrier.code) if cause else [carrier]
+        keeper = self.fleet.under_racks.get(step.container)
+        if keeper and (leg.device_type, leg.start) == (AGV, keeper.location):
+            cause = self.fleet.why_unfit(keeper)
+            if cause == Cause.UNDER_RACK:  # A low battery must wait, since no other vehicle gets under this rack.
+                cause = Cause.RESTING if keeper.resting else None
+            return Wait(cause, keeper.code) if cause else [keeper]
         alike = self.floor.region(leg.start) if leg.device_type == AGV else leg, *(step.failed_on or ())
         if alike not in self._shared:
             self._shared[alike] = self._fit_for(step, leg)

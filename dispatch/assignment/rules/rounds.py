@@ -13,7 +13,7 @@ from dispatch.fleet.rules.devices import DeviceState
 from dispatch.policies import Job, Policy
 from warehouse.layout import STORAGE
 
-STATION_WORK = ("PICK", "COUNT")
+STATION_WORK = ("PICK", "PUT", "COUNT")
 FREE_SLOT_SEARCHES = 5
 OVERRUN_FACTOR = 3
 SHORTEST_TIME_LIMIT_S = 120

@@ -29,6 +29,8 @@ class Cause(StrEnum):
     DEVICE_HELD = "device_held"
     DEVICE_TIED_UP = "device_tied_up"
     RESTING = "resting"
+    NO_PICKER = "no_picker"
+    UNDER_RACK = "under_rack"
 
 
 class Wait(NamedTuple):

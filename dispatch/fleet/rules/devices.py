@@ -44,6 +44,10 @@ class DeviceState:
     # It owes an answer to a CANCEL, or says that it is doing or holding something that the records do not show.
     unaccounted: bool = False
     holding: str | None = None
+    # The rack that it stands under at a station. It takes no other work, and is not to be sent aside.
+    kept_for: str | None = None
+    # A handheld that is worked from the station page, while nobody is signed on or its picker is on a break.
+    lacks_picker: bool = False
     commands: int = 0
     queued: int = 0
     # Where its command leaves it, and in how many seconds that is expected: below 0 when it is late.
@@ -71,6 +75,10 @@ def why_unfit(device: DeviceState, min_battery: float, to_set_down: str | None =
         return Cause.DEVICE_TIED_UP
     if to_set_down:
         return None
+    if device.lacks_picker:
+        return Cause.NO_PICKER
+    if device.kept_for:
+        return Cause.UNDER_RACK
     if device.battery is not None and device.battery < min_battery:
         return Cause.LOW_BATTERY
     return Cause.RESTING if device.resting else None
@@ -93,6 +101,10 @@ class Fleet:
     @cached_property
     def fit_vehicles(self) -> list[DeviceState]:
         return [vehicle for vehicle in self.vehicles if not self.why_unfit(vehicle)]
+
+    @cached_property
+    def under_racks(self) -> dict[str, DeviceState]:
+        return {vehicle.kept_for: vehicle for vehicle in self.vehicles if vehicle.kept_for}
 
     @cached_property
     def handhelds(self) -> list[DeviceState]:

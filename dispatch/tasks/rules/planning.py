@@ -17,6 +17,7 @@ class PlannedStep(NamedTuple):
     batch: str = ""
     qty: int | None = None
     order_id: str = ""
+    slot: int | None = None
 
 
 def carry(start: str | None, goal: str | None) -> PlannedStep:
@@ -32,8 +33,13 @@ def move_aside(start: str | None) -> PlannedStep:
     return carry(start, None)._replace(is_aside=True)
 
 
-def pick(station: str, sku: str, batch: str, qty: int, order_id: str) -> PlannedStep:
-    return PlannedStep("PICK", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id)
+def pick(station: str, sku: str, batch: str, qty: int, order_id: str, slot: int | None = None) -> PlannedStep:
+    return PlannedStep("PICK", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id, slot=slot)
+
+
+def put(station: str, sku: str, batch: str, qty: int, order_id: str = "") -> PlannedStep:
+    """Whoever plans it raises the stock when it has ended, since only they know the goods' age."""
+    return PlannedStep("PUT", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id)
 
 
 def count(station: str, sku: str) -> PlannedStep:

@@ -36,6 +36,10 @@ class Locations(Configuration):
         ),
         Column("sort_no", _("sort number"), Holds.WHOLE, "0", _("The order of berths and waiting spots.")),
         Column("enabled", _("enabled"), Holds.FLAG, "1", _("1 for yes, 0 for no.")),
+        Column("slots", _("wall slots"), Holds.WHOLE, "12", _("For a station. 12 unless given.")),
+        Column("needs_totes", _("needs totes"), Holds.FLAG, "0", _("1 for yes, 0 for no.")),
+        Column("keeps_vehicle", _("keeps the vehicle"), Holds.FLAG, "0", _("1 for yes, 0 for no.")),
+        Column("put_commands", _("takes PUT commands"), Holds.FLAG, "0", _("1 for yes, 0 for no.")),
     ]
 
 
