@@ -107,11 +107,15 @@ class NodeRule(NamedTuple):
     loaded: bool = True
     unloaded: bool = True
     load_sets: tuple[str, ...] = ()  # Kept for the export. `loaded` says whether the site's containers are among them.
+    forbidden: tuple[str, ...] = ()  # Types of action.
+
+    def names(self, action: str) -> bool:
+        return any(one.type == action for one in self.actions)
 
     def offers(self, action: str) -> bool:
         """A node that names one of pick and drop does not allow the other. One that names neither allows both."""
-        handling = {one.type for one in self.actions} & {PICK, DROP}
-        return action not in (PICK, DROP) or not handling or action in handling
+        other = {PICK: DROP, DROP: PICK}.get(action)
+        return action not in self.forbidden and (self.names(action) or not (other and self.names(other)))
 
 
 class EdgeRule(NamedTuple):

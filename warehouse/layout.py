@@ -7,7 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warehouse.driving import ANY_TYPE, DROP, PICK, EdgeRule, NodeRule, Rules, read_rules, rules_for
+from warehouse.driving import (
+    ANY_TYPE,
+    DROP,
+    PICK,
+    START_CHARGING,
+    EdgeRule,
+    NodeRule,
+    Point,
+    Rules,
+    read_rules,
+    rules_for,
+)
 from warehouse.path_graph import Array, PathGraph
 
 STORAGE = "storage"
@@ -103,15 +114,17 @@ class Layout:
         return self.places[code].nodes or (code,)
 
     def nodes_for(self, code: str, vehicle_type: str, action: str = "") -> tuple[str, ...]:
-        """Those of a location's nodes at which this type may stand, and may do this, if it is a pick or a drop."""
-        return tuple(
-            node
-            for node in self.nodes_of(code)
-            if (rule := self.node_rule(node, vehicle_type))
-            and rule.offers(action)
-            and (action not in (PICK, DROP) or (rule.loaded and rule.unloaded))
-            and self.node_rule(code, vehicle_type)
-        )
+        """Those of a location's nodes at which this type may stand, and may pick, drop or charge if that is asked."""
+        if not self.node_rule(code, vehicle_type):
+            return ()
+        nodes = self.nodes_of(code)
+        rules = {node: rule for node in nodes if (rule := self.node_rule(node, vehicle_type)) and rule.offers(action)}
+        if action in (PICK, DROP):
+            return tuple(node for node, rule in rules.items() if rule.loaded and rule.unloaded)
+        # Where the layout says who charges, the others do not.
+        if action == START_CHARGING and any(rule.names(action) for node in nodes for _name, rule in self[node].rules):
+            return tuple(node for node, rule in rules.items() if rule.names(action))
+        return tuple(rules)
 
     @cached_property
     def _named_types(self) -> frozenset[str]:
@@ -139,7 +152,7 @@ class Layout:
         Two ways join the same nodes in one direction only where one is for loaded vehicles and one for empty ones.
         """
         vehicle_type = self.type_of(vehicle_type)
-        for link in self._directed_links():
+        for link in self.directed_links():
             start, end = self.node_rule(link.start, vehicle_type), self.node_rule(link.end, vehicle_type)
             if not (start and end):
                 continue
@@ -157,6 +170,14 @@ class Layout:
         a, b = self.places[link.start], self.places[link.end]
         return not rule.curve or rule.curve.joins((a.x, a.y), (b.x, b.y))
 
+    def lines_of(self, link: Link) -> list[tuple[Point, ...]]:
+        """How to draw a path: a polyline for each different course that vehicles take on it."""
+        straight = tuple((self.places[code].x, self.places[code].y) for code in link[:2])
+        lines = (
+            rule.curve.points() if rule.curve and self.fits(link, rule) else straight for _name, rule in link.rules
+        )
+        return list(dict.fromkeys(lines)) or [straight]
+
     def _length(self, link: Link, rule: EdgeRule = FREE_EDGE) -> float:
         if link.length is not None:
             return link.length
@@ -166,7 +187,7 @@ class Layout:
     def _is_open(self, start: str, end: str) -> bool:
         return end not in self._blocks.barred and not (self._blocks.cut and frozenset((start, end)) in self._blocks.cut)
 
-    def _directed_links(self) -> list[Link]:
+    def directed_links(self) -> list[Link]:
         """One for each open direction. Of two paths, one with rules counts first, and then the one drawn this way."""
         ranked: dict[tuple[str, str], tuple[Any, Link]] = {}
         for link in self.links:

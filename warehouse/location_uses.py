@@ -42,17 +42,36 @@ def rows_naming(rows: QuerySet[Any], *fields: str) -> Finder:
     return find
 
 
-def _by_foreign_keys() -> Iterator[Finder]:
+def _protecting_keys() -> Iterator[tuple[QuerySet[Any], str]]:
     """These include finished work, whose record would lose its places."""
     for link in Location._meta.get_fields(include_hidden=True):
         if isinstance(link, ForeignObjectRel) and link.on_delete is PROTECT:
-            yield rows_naming(link.field.model._default_manager.all(), link.field.name)
+            yield link.field.model._default_manager.all(), link.field.name
+
+
+def in_use(codes: Collection[str], restated: Collection[str] = ()) -> set[str]:
+    """Those that cannot be deleted. What the `restated` locations are served from does not count."""
+    free = set(codes)
+    for rows, field in _protecting_keys() if free else ():
+        free -= set(rows.filter(**{f"{field}__any_of": list(free)}).values_list(field, flat=True).distinct())
+    # A finder stops after a few, and a location that must stay keeps its nodes.
+    while free and (
+        found := {
+            code
+            for finder in chain.from_iterable(_finders.values())
+            for code, row in finder(list(free))
+            if not (isinstance(row, Location) and row.pk in restated)
+        }
+    ):
+        free -= found
+    return set(codes) - free
 
 
 def uses_of(codes: Collection[str], *needs: Need) -> list[str]:
     """The first few, in words. Without `needs`, all that keeps these locations from being deleted."""
     finders = [finder for need in needs or Need for finder in _finders[need]]
-    found = chain.from_iterable(finder(codes) for finder in chain(finders, () if needs else _by_foreign_keys()))
+    finders += [] if needs else [rows_naming(*key) for key in _protecting_keys()]
+    found = chain.from_iterable(finder(codes) for finder in finders)
     words = (f"{code} ← {capfirst(row._meta.verbose_name)} {row}" for code, row in found)
     return list(dict.fromkeys(islice(words, 3 * SHOWN)))[:SHOWN] if codes else []
 

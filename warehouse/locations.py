@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from warehouse.location_uses import Need, Use, register, rows_naming
 from warehouse.models import Block, Claim, Container, Location
-from warehouse.services.floor import layout
 from warehouse.site import current_site
 
 
@@ -15,8 +14,8 @@ def _as_default_exit(codes: Collection[str]) -> list[Use]:
 
 def _as_node(codes: Collection[str]) -> list[Use]:
     going = set(codes)
-    served = (place for place in layout().places.values() if place.code not in going)
-    return [(node, Location(place.code)) for place in served for node in place.nodes if node in going]
+    served = Location.objects.exclude(nodes=[]).order_by("code").values_list("code", "nodes")
+    return [(node, Location(code)) for code, nodes in served if code not in going for node in nodes if node in going]
 
 
 register(Need.WORK, rows_naming(Container.objects.all(), "location"), rows_naming(Claim.objects.all(), "location"))

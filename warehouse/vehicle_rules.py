@@ -17,6 +17,9 @@ MOST_DEGREE = 10
 MOST_CONTROL_POINTS = 1000
 MOST_WEIGHT = 1e6
 PARAMETERS_LENGTH, PARAMETERS_DEPTH = 10_000, 10
+BLOCKING = ["NONE", "SOFT", "SINGLE", "HARD"]
+REQUIREMENTS = [REQUIRED, CONDITIONAL, OPTIONAL]
+ORIENTATION_TYPES = ["TANGENTIAL", "GLOBAL"]
 ROTATIONS = ["NONE", "CCW", "CW", "BOTH"]
 
 
@@ -31,8 +34,16 @@ class Angle(Number):
         return math.copysign(math.pi, angle) if is_rounded_pi else math.remainder(angle, math.tau)
 
 
-def _measure(help_text: str) -> Number:
-    return Number(required=False, min_value=0, max_value=limits.METRES, help_text=help_text)
+class Measure(Number):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, min_value=0, max_value=limits.METRES, **options)
+
+
+class SpeedLimit(Measure):
+    def to_internal_value(self, data: Any) -> float:
+        if not (speed := super().to_internal_value(data)):
+            raise serializers.ValidationError(_("A speed limit must be above 0."))
+        return speed
 
 
 def _is_storable(value: Any, depth: int = 0) -> bool:
@@ -44,20 +55,22 @@ def _is_storable(value: Any, depth: int = 0) -> bool:
     return not isinstance(value, float) or math.isfinite(value)
 
 
+def storable_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
+    if not _is_storable(parameters) or len(json.dumps(parameters)) > PARAMETERS_LENGTH:
+        raise serializers.ValidationError(_("These parameters are too large, or are not plain JSON."))
+    return parameters
+
+
 class ActionInput(Input):
     type = Code(help_text="The `actionType` of VDA 5050.")
-    blocking = serializers.ChoiceField(
-        ["NONE", "SOFT", "SINGLE", "HARD"], required=False, help_text="Its `blockingType`. `HARD` unless given."
-    )
+    blocking = serializers.ChoiceField(BLOCKING, required=False, help_text="Its `blockingType`. `HARD` unless given.")
     requirement = serializers.ChoiceField(
-        [REQUIRED, CONDITIONAL, OPTIONAL], required=False, help_text="A `REQUIRED` action is sent on every pass."
+        REQUIREMENTS, required=False, help_text="A `REQUIRED` action is sent on every pass."
     )
     parameters = serializers.DictField(required=False, help_text="Its `actionParameters`, by key.")
 
     def validate_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        if not _is_storable(parameters) or len(json.dumps(parameters)) > PARAMETERS_LENGTH:
-            raise serializers.ValidationError(_("These parameters are too large, or are not plain JSON."))
-        return parameters
+        return storable_parameters(parameters)
 
 
 class CurveInput(Input):
@@ -103,27 +116,23 @@ class _RuleInput(Input):
 
 class NodeRuleInput(_RuleInput):
     theta = Angle(required=False, help_text="Radians. It takes the place of the location's `theta`.")
+    forbidden = BoundedList(Code(), MOST_ACTIONS, required=False, help_text="Types of action that are not done here.")
 
 
 class EdgeRuleInput(_RuleInput):
     orientation = Angle(required=False, help_text="Radians: how the vehicle is turned while it drives.")
     orientation_type = serializers.ChoiceField(
-        ["TANGENTIAL", "GLOBAL"], required=False, help_text="Whether `orientation` is to the path or to the map."
+        ORIENTATION_TYPES, required=False, help_text="Whether `orientation` is to the path or to the map."
     )
     rotation_allowed = serializers.BooleanField(required=False, help_text="Whether it may turn on the path.")
-    max_speed = _measure("Metres per second.")
-    max_rotation_speed = _measure("Radians per second.")
-    min_height = _measure("Metres, of the load handling device.")
-    max_height = _measure("Metres, of the vehicle with its load.")
+    max_speed = SpeedLimit(help_text="Metres per second.")
+    max_rotation_speed = Measure(help_text="Radians per second.")
+    min_height = Measure(help_text="Metres, of the load handling device.")
+    max_height = Measure(help_text="Metres, of the vehicle with its load.")
     curve = CurveInput(required=False, help_text="From the path's start to its end. Left out: the straight line.")
     reentry_allowed = serializers.BooleanField(required=False, help_text="From a LIF file. Not honoured.")
     rotation_at_start = serializers.ChoiceField(ROTATIONS, required=False, help_text="From a LIF file. Not honoured.")
     rotation_at_end = serializers.ChoiceField(ROTATIONS, required=False, help_text="From a LIF file. Not honoured.")
-
-    def validate_max_speed(self, speed: float) -> float:
-        if not speed:
-            raise serializers.ValidationError(_("A speed limit must be above 0."))
-        return speed
 
 
 class NodeRules(BoundedList):

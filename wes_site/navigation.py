@@ -78,6 +78,7 @@ SIDEBAR = [
         _list_of("dispatch.controller", _("Controllers"), "dns"),
         _list_of("dispatch.exitrule", _("Exit rules"), "alt_route"),
         _list_of("outbound.automaticoutbound", _("Automatic outbound"), "schedule_send"),
+        _page(reverse_lazy("setup-lif"), _("Layout file (LIF)"), "polyline", "warehouse.path"),
         _page(reverse_lazy("setup-site-file"), _("Site file"), "description", "warehouse.location"),
     ),
     _group(

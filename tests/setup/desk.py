@@ -28,7 +28,7 @@ class Desk:
         self.client = client
 
     def preview(self, subject, content, **options):
-        address = "/admin/set-up/site-file" if subject == "site" else f"/admin/set-up/import/{subject}"
+        address = "/admin/set-up/" + {"site": "site-file", "lif": "layout-file"}.get(subject, f"import/{subject}")
         file = SimpleUploadedFile("mine.csv", content.encode() if isinstance(content, str) else content)
         return self.client.post(address, {"file": file} | options)
 

@@ -40,6 +40,19 @@ class Locations(Configuration):
         Column("needs_totes", _("needs totes"), Holds.FLAG, "0", _("1 for yes, 0 for no.")),
         Column("keeps_vehicle", _("keeps the vehicle"), Holds.FLAG, "0", _("1 for yes, 0 for no.")),
         Column("put_commands", _("takes PUT commands"), Holds.FLAG, "0", _("1 for yes, 0 for no.")),
+        Column("map_id", _("map"), Holds.TEXT, "hall-1", _("The id of the vehicles' map. Left empty: the level.")),
+        Column(
+            "theta", _("orientation (rad)"), Holds.DECIMAL, "1.57", _("How a vehicle stands here. Left empty: any way.")
+        ),
+        Column("height", _("height (m)"), Holds.DECIMAL, "2.4", _("At which a load is picked up and set down.")),
+        Column(
+            "nodes",
+            _("served from"),
+            Holds.CODES,
+            "N-17",
+            _("The locations at which a vehicle stands to serve this one. Left empty: itself."),
+            refers_to=Location,
+        ),
     ]
 
 

@@ -1,0 +1,1 @@
+"""Layouts in the Layout Interchange Format (LIF) of the VDMA."""
