@@ -9,9 +9,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dispatch.fleet import charging_parking
+from dispatch.fleet import charging_parking, configuration
 from dispatch.fleet import services as fleet
-from dispatch.fleet.serializers import DeviceSerializer, SiteStateSerializer
+from dispatch.fleet.serializers import DeviceSerializer, PauseInput, SiteStateSerializer, WhereaboutsInput
 from dispatch.models import ArchivedTask, Device, Task
 from dispatch.tasks import control, removal, settlement
 from dispatch.tasks import services as tasks
@@ -146,11 +146,19 @@ class Devices(RecordViewSet):
     filterset_fields = ["type"]
     lookup_field = "code"
 
-    @extend_schema(request=None)
+    @extend_schema(request=PauseInput)
     @action(["post"], detail=True, roles=SUPERVISORS)
     def pause(self, request: Request, code: str) -> Response:
         """The device gets no new work. This is not an emergency stop."""
-        fleet.pause_device(self.get_object().code, actor(request))
+        fleet.pause_device(self.get_object().code, actor(request), **validated(PauseInput(), request.data or {}))
+        return self.show()
+
+    @extend_schema(request=WhereaboutsInput)
+    @action(["post"], detail=True, roles=SUPERVISORS)
+    def locate(self, request: Request, code: str) -> Response:
+        """Says where a steered vehicle stands while it is offline. The ground that it kept until now is free."""
+        location = validated(WhereaboutsInput(), request.data).get("location")
+        configuration.locate_vehicle(self.get_object().code, location, actor(request))
         return self.show()
 
     @extend_schema(request=None)
@@ -175,10 +183,11 @@ class SiteState(viewsets.ViewSet):
     def state(self, request: Request) -> Response:
         return Response(SiteStateSerializer(current_site()).data)
 
+    @extend_schema(request=PauseInput)
     @action(["post"], detail=False, roles=SUPERVISORS)
     def pause(self, request: Request) -> Response:
         """No new work leaves, and reports still apply. This is not an emergency stop."""
-        fleet.set_site_paused(True, actor(request))
+        fleet.set_site_paused(True, actor(request), **validated(PauseInput(), request.data or {}))
         return self.state(request)
 
     @action(["post"], detail=False, roles=SUPERVISORS)

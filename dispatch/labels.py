@@ -11,6 +11,7 @@ labels.register(
         "device.sent": _("Device sent to charge or park"),
         "device.held": _("Device paused"),
         "device.released": _("Device resumed"),
+        "device.located": _("Vehicle's place corrected"),
         "device.freed": _("Device freed"),
         "picker.signed_on": _("Picker at work"),
         "picker.on_break": _("Picker on a break"),

@@ -265,7 +265,7 @@ class ClaimAdmin(RecordsAdmin):
 
 
 SITE_SECTIONS = {
-    _("Devices"): ["offline_after_s", "min_battery"],
+    _("Devices"): ["offline_after_s", "min_battery", "charge_below"],
     _("Commands and steps"): ["ack_timeout_ms", "ack_retries", "step_timeout_s", "sweep_interval_s", "retry_limit"],
 }
 

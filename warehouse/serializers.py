@@ -156,4 +156,4 @@ class AdjustmentSerializer(serializers.ModelSerializer):
 class SettingsInput(ModelInput):
     class Meta:
         model = Site
-        exclude = ["id", "timezone", "paused", "layout_stamp"]
+        exclude = ["id", "timezone", "paused", "stopped", "layout_stamp"]

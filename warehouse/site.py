@@ -39,6 +39,12 @@ class Site(models.Model):
     )
     offline_after_s = models.FloatField(_("offline after (s)"), default=10, validators=between(0.1, 86_400))
     min_battery = models.FloatField(_("lowest battery for work (%)"), default=20, validators=between(0, 100))
+    charge_below = models.FloatField(
+        _("charge when idle below (%)"),
+        default=50,
+        validators=between(0, 100),
+        help_text=_("A vehicle without work goes to a charger, if one is free."),
+    )
     watermark = models.FloatField(
         _("watermark"),
         default=0.8,
@@ -50,6 +56,7 @@ class Site(models.Model):
         _("keep events and logs (days)"), default=90, validators=between(1, 36_500)
     )
     paused = models.BooleanField(_("paused"), default=False, editable=False)
+    stopped = models.BooleanField(default=False, editable=False)  # It is paused, and steered vehicles stand still.
     # Changes with the locations, paths, blocks and devices, so that each process knows when its copy of them is old.
     layout_stamp = models.CharField(max_length=32, default="", editable=False)
 

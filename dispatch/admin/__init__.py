@@ -1,1 +1,1 @@
-from dispatch.admin import archive, containers, devices, exits, parts, pickers, preconditions, tasks, tokens  # noqa: F401
+from dispatch.admin import archive, containers, devices, exits, parts, pickers, preconditions, tasks, tokens, vehicles  # noqa: F401

@@ -6,15 +6,18 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
 
-from dispatch.fleet import charging_parking
+from dispatch.fleet import charging_parking, configuration
 from dispatch.fleet import services as fleet
 from dispatch.fleet.rules.devices import why_unfit
 from dispatch.models import Command, Controller, Device, DeviceHold
 from dispatch.tasks.waiting import device_condition
+from warehouse.models import Path
 from warehouse.site import current_site
 from wes_core import clock
 from wes_core.adminkit import ConnectionAdmin, Operation, RecordsAdmin, RecordsInline, ServiceAdmin
 from wes_core.redaction import is_same_host
+
+BROKER_FIELDS = ("username", "interface", "load_parameters", "ca_certificate")
 
 
 class ControllerForm(forms.ModelForm):
@@ -22,7 +25,7 @@ class ControllerForm(forms.ModelForm):
         label=_("New token"),
         required=False,
         widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
-        validators=Controller._meta.get_field("token").validators,
+        max_length=4000,
         help_text=_("Sent to the controller as a bearer token, and never shown. Left empty, it stays as it is."),
     )
 
@@ -44,11 +47,13 @@ class ControllerAdmin(ConnectionAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         secret = ["new_token"] if not obj or self.has_change_permission(request) else []
-        return ["code", self.address_field(request, obj), "protocol", *secret]
+        return ["code", self.address_field(request, obj), "protocol", *secret, *BROKER_FIELDS]
 
     def save_model(self, request: HttpRequest, obj: Controller, form: Any, change: bool) -> None:
-        token = form.cleaned_data["new_token"] or obj.token
-        fleet.load_controllers([{"code": obj.code, "url": obj.url, "protocol": obj.protocol, "token": token}])
+        entry = {name: getattr(obj, name) for name in ("code", "url", "protocol", *BROKER_FIELDS)}
+        entry["load_parameters"] = obj.load_parameters or {}
+        configuration.load_controllers([entry | {"token": form.cleaned_data["new_token"] or obj.token}])
+        configuration.require_steerable(Path.objects.exists())
 
 
 class CodesField(forms.CharField):
@@ -63,6 +68,11 @@ class DeviceForm(forms.ModelForm):
     serves = CodesField(
         label=_("Serves"), required=False, widget=UnfoldAdminTextInputWidget, help_text=_("Locations, between commas.")
     )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "vda_version" in self.fields:
+            self.fields["vda_version"].required = False
 
 
 class HoldInline(RecordsInline):
@@ -83,7 +93,12 @@ class DeviceAdmin(ServiceAdmin):
     search_fields = ["code", "zone"]
     search_help_text = _("Device or zone")
     ordering = ["code"]
-    fields = [("code", "type", "controller"), ("home", "zone", "serves"), ("capacity", "speed", "handling_s")]
+    fields: list[Any] = [
+        ("code", "type", "controller"),
+        ("home", "zone", "serves"),
+        ("capacity", "speed", "handling_s"),
+    ]
+    fields += [("vehicle_type", "radius"), ("manufacturer", "serial_number", "vda_version")]
     compressed_fields = False
     readonly_fields = ["condition", "battery", "location"]
     autocomplete_fields = ["home"]
@@ -124,13 +139,14 @@ class DeviceAdmin(ServiceAdmin):
 
     def save_model(self, request: HttpRequest, obj: Device, form: Any, change: bool) -> None:
         names = [self.opts.get_field(name).attname for row in self.fields for name in row]
-        fleet.load_devices([{name: getattr(obj, name) for name in names}])
+        configuration.load_devices([{name: getattr(obj, name) for name in names}])
+        configuration.require_steerable(Path.objects.exists())
 
     def delete_model(self, request: HttpRequest, obj: Device) -> None:
         self.delete_queryset(request, Device.objects.filter(code=obj.code))
 
     def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
-        fleet.delete_devices(queryset)
+        configuration.delete_devices(queryset)
 
     @admin.display(description=_("now"))
     def condition(self, device: Any) -> str:

@@ -45,12 +45,12 @@ def due(moment: Moment) -> list[IdleMove]:
     idle = Counter(_where_idle_vehicles_stand()) if needed else Counter()
     is_crowded = any(place in needed and count + needed[place] > floor[place].capacity for place, count in idle.items())
     beats = fleet.heartbeats().values() if floor.chargers else ()
-    if not (is_crowded or any(beat.battery is not None and beat.battery < site.min_battery for beat in beats)):
+    low = max(site.min_battery, site.charge_below)
+    if not (is_crowded or any(beat.battery is not None and beat.battery < low for beat in beats)):
         return []
     heading_to = dict(_idle_moves_under_way())
-    return list(
-        idle_moves(fleet.device_states(site, moment.now, [DeviceType.AGV]), needed, heading_to, floor, site.min_battery)
-    )
+    vehicles = fleet.device_states(site, moment.now, [DeviceType.AGV])
+    return list(idle_moves(vehicles, needed, heading_to, floor, site.min_battery, site.charge_below))
 
 
 def send(due: Sequence[IdleMove], moment: Moment) -> None:

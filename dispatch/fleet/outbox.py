@@ -12,7 +12,9 @@ from django.db.models import QuerySet
 
 from dispatch.adapters.base import Address
 from dispatch.adapters.protocols import Adapters
+from dispatch.assignment.rules.rounds import time_limit_s
 from dispatch.engine_pass import Moment
+from dispatch.fleet import services as fleet
 from dispatch.models import Action, Command, Device, Report, ReportType
 from dispatch.states import Outcome, Withdrawal
 from dispatch.tasks import state_machine
@@ -96,7 +98,19 @@ def overdue(moment: Moment) -> list[Command]:
 
 
 def chase_overdue(commands: Sequence[Command], moment: Moment) -> None:
-    _time_out(commands, moment.site, state_machine.on_overdue, Withdrawal.OVERRUN)
+    """A steered vehicle is not to blame for waiting in traffic. Whatever it waits for has an alarm of its own."""
+    site, beats = moment.site, fleet.heartbeats()
+    excused = {
+        one.id
+        for one in commands
+        if (beat := beats.get(one.device_id)) and beat.is_excused and fleet.is_fresh(beat, site, moment.now)
+        if beat.working_on == str(one.id) and not one.withdrawal
+    }
+    if excused:
+        deadline = moment.now + timedelta(seconds=time_limit_s(0, site.step_timeout_s))
+        Command.objects.filter(id__any_of=excused).update(deadline=deadline)
+    if late := [one for one in commands if one.id not in excused]:
+        _time_out(late, site, state_machine.on_overdue, Withdrawal.OVERRUN)
 
 
 def _time_out(late: Sequence[Command], site: Site, for_step: Callable[[Work, Command], None], why: Withdrawal) -> None:

@@ -9,13 +9,13 @@ from dispatch.fleet.services import device_states
 from dispatch.models import Controller, Device
 from warehouse.site import Site, current_site
 from wes_core import clock, limits
-from wes_core.api.serializers import BoundedList, Code, ModelInput, TextOrNull
+from wes_core.api.serializers import BoundedList, Code, Input, ModelInput, TextOrNull
 
 
 class ControllerInput(ModelInput):
     class Meta:
         model = Controller
-        fields = ["code", "url", "protocol", "token"]
+        fields = ["code", "url", "protocol", "token", "username", "interface", "load_parameters", "ca_certificate"]
 
 
 class DeviceInput(ModelInput):
@@ -26,6 +26,7 @@ class DeviceInput(ModelInput):
     class Meta:
         model = Device
         fields = ["code", "type", "controller", "location", "zone", "serves", "capacity", "speed", "handling_s"]
+        fields += ["vehicle_type", "manufacturer", "serial_number", "vda_version", "radius"]
 
 
 class DeviceStateSerializer(serializers.Serializer):
@@ -64,5 +65,16 @@ class DeviceSerializer(serializers.ModelSerializer):
         return why_unfit(self.states[device.code], self.site.min_battery)
 
 
+class PauseInput(Input):
+    stop = serializers.BooleanField(
+        default=False, help_text="Steered vehicles also stop where they are. This is not an emergency stop."
+    )
+
+
+class WhereaboutsInput(Input):
+    location = Code(allow_null=True, help_text="Where the vehicle stands, or null if it was taken off the floor.")
+
+
 class SiteStateSerializer(serializers.Serializer):
     paused = serializers.BooleanField()
+    stopped = serializers.BooleanField(help_text="Steered vehicles were told to stop where they are.")

@@ -1,12 +1,12 @@
 """Devices: their configuration, their heartbeats and their state."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -16,14 +16,13 @@ from dispatch.fleet.rules.devices import CONVEYOR, DeviceState, Heartbeat, contr
 from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, SignOn, Step, Task
 from dispatch.states import StepStatus
 from warehouse.models import Container
-from warehouse.services.floor import layout, layout_changed, place_named
+from warehouse.services.floor import layout
 from warehouse.services.stations import keeping_vehicles
 from warehouse.site import Site, change_site, current_site
 from wes_core import live
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
-from wes_core.db.upsert import upsert_by_code
-from wes_core.errors import BadInput, Conflict
+from wes_core.errors import Conflict
 from wes_core.events.services import record
 from wes_core.messages import StoredMessage, stored_message, translated
 
@@ -46,7 +45,7 @@ def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:
 @lru_cache(maxsize=1)
 def _configurations(layout_stamp: str) -> dict[str, tuple[bool, str, tuple[Any, ...]]]:
     """By code: whether it has a controller, its type, and the fields that a `DeviceState` has after its location."""
-    fields = ("code", "controller", "type", "zone", "serves", "speed", "handling_s", "capacity")
+    fields = ("code", "controller", "type", "zone", "serves", "speed", "handling_s", "capacity", "vehicle_type")
     places = layout().places
     return {
         code: (bool(controller), kind, (zone, [stop for stop in serves if stop in places], *rest))
@@ -121,6 +120,8 @@ def device_states(site: Site, now: datetime, types: Collection[str] = tuple(Devi
     for state, beat in recent_beats:
         if beat.x is not None and beat.y is not None:
             state.x, state.y = beat.x, beat.y
+        if beat.charging is not None:
+            state.charging = beat.charging
         if not state.commands and state.type != CONVEYOR:
             state.unaccounted = contradicts(beat, state.holding)
     return list(states.values())
@@ -174,49 +175,6 @@ def _tracks(layout_stamp: str) -> tuple[list[Track], set[str]]:
 
 
 @writing()
-def load_controllers(entries: Sequence[dict[str, Any]]) -> None:
-    upsert_by_code(Controller, entries, sticky=["token"])
-
-
-@writing()
-def load_devices(entries: Sequence[dict[str, Any]]) -> None:
-    floor, controllers = layout(), set(Controller.objects.values_list("code", flat=True))
-    for entry in entries:
-        for code in filter(None, [entry.get("home_id"), *entry.get("serves", ())]):
-            place_named(floor, code)
-        controller = entry.get("controller_id")
-        if controller and controller not in controllers:
-            raise BadInput("unknown_controller", _("There is no controller %(code)s.") % {"code": controller})
-        if not controller and entry["type"] != DeviceType.HANDHELD:
-            raise BadInput("invalid", _("%(code)s needs a controller.") % {"code": entry["code"]})
-    engaged = {row[0] for row in [*_engagements(), *loads()]}
-    for old, device in upsert_by_code(Device, entries):
-        _refuse_what_would_be_ignored(device, old if old and old.type == device.type else None)
-        if old and old.type != device.type and device.code in engaged:
-            raise Conflict("device_busy", _("The type of %(code)s cannot change while it works.") % {"code": old.code})
-        if old and old.home_id != device.home_id:
-            Device.objects.filter(code=device.code).update(location=device.home_id)
-    Device.objects.filter(location=None).update(location=F("home"))
-    layout_changed()
-
-
-def _refuse_what_would_be_ignored(device: Device, old: Device | None) -> None:
-    """A value that is stored already may stay, so that the site's own file goes on loading."""
-    if device.type != DeviceType.CONVEYOR and device.capacity not in (1, old and old.capacity):
-        message = _("%(code)s takes one container at a time. Only a conveyor can have a capacity above 1.")
-        raise BadInput("invalid", message % {"code": device.code})
-    if device.type == DeviceType.AGV and device.serves not in ([], old and old.serves):
-        message = _("%(code)s is a vehicle, and goes wherever the paths lead. Leave its `serves` empty.")
-        raise BadInput("invalid", message % {"code": device.code})
-
-
-@writing()
-def delete_devices(unused: QuerySet[Device]) -> None:
-    unused.delete()
-    layout_changed()
-
-
-@writing()
 def hold_device(code: str, source: str, reason: StoredMessage, cuts_off: bool = False) -> None:
     values = {"phrase": reason, "cuts_off": cuts_off}
     if DeviceHold.objects.update_or_create(device_id=code, source=source, defaults=values)[1]:
@@ -229,16 +187,27 @@ def release_device(code: str, source: str, **more: Any) -> None:
         record("device.released", device_code=code, source=source, **more)
 
 
-def pause_device(code: str, by: str) -> None:
+@writing()
+def pause_device(code: str, by: str, stop: bool = False) -> None:
+    if stop and not Device.objects.filter(code=code, controller__protocol=Controller.Protocol.VDA5050).exists():
+        message = _("Berthline does not steer %(code)s, and so cannot stop it where it is.")
+        raise Conflict("not_steered", message % {"code": code})
     hold_device(code, DeviceHold.PAUSE, stored_message(gettext_noop("Paused by %(by)s"), by=by))
-
-
-def resume_device(code: str, by: str) -> None:
-    release_device(code, DeviceHold.PAUSE, by=by)
+    if stop:
+        hold_device(code, DeviceHold.STOP, stored_message(gettext_noop("Stopped where it is by %(by)s"), by=by))
 
 
 @writing()
-def set_site_paused(paused: bool, by: str) -> None:
-    if current_site().paused != paused:
-        change_site(paused=paused)
-        record("site.paused" if paused else "site.resumed", by=by)
+def resume_device(code: str, by: str) -> None:
+    for source in (DeviceHold.STOP, DeviceHold.PAUSE):
+        release_device(code, source, by=by)
+
+
+@writing()
+def set_site_paused(paused: bool, by: str, stop: bool = False) -> None:
+    """Only a resume ends a stop."""
+    site = current_site()
+    stopped = paused and (stop or site.stopped)
+    if (site.paused, site.stopped) != (paused, stopped):
+        change_site(paused=paused, stopped=stopped)
+        record("site.paused" if paused else "site.resumed", by=by, **({"stopped": True} if stopped else {}))

@@ -4,6 +4,7 @@ from dispatch.models.devices import Controller, Device, DeviceHold, DeviceType
 from dispatch.models.exits import ExitRule, ExitShare
 from dispatch.models.pickers import SignOn
 from dispatch.models.tasks import CARRYING, STATION_WORK, Action, Step, Task, TaskType
+from dispatch.models.vehicles import SteeringRecord, UnknownVehicle
 
 __all__ = [
     "CARRYING",
@@ -21,7 +22,9 @@ __all__ = [
     "Report",
     "ReportType",
     "SignOn",
+    "SteeringRecord",
     "Step",
     "Task",
     "TaskType",
+    "UnknownVehicle",
 ]

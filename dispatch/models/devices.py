@@ -1,27 +1,48 @@
+from typing import Any
+
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from warehouse.models import Location
 from wes_core import limits
-from wes_core.db.fields import between, code_key, optional_text, validate_http_url
+from wes_core.db.fields import between, code_key, optional_text
 from wes_core.messages import translated
+
+# These are levels of an MQTT topic.
+validate_topic_level = RegexValidator(r"\A[^/+#$\x00-\x1f]+\Z", _("This cannot hold / + # $ or control characters."))
+
+
+def _topic_level(name: Any, **more: Any) -> "models.CharField[str, str]":
+    return models.CharField(name, max_length=limits.CODE_LENGTH, blank=True, validators=[validate_topic_level], **more)
 
 
 class Controller(models.Model):
     class Protocol(models.TextChoices):
         HTTP = "http", "HTTP"
+        VDA5050 = "vda5050", "VDA 5050"
 
     code = code_key()
-    url = models.CharField(_("address"), max_length=limits.TEXT_LENGTH, validators=[validate_http_url])
+    url = models.CharField(_("address"), max_length=limits.TEXT_LENGTH)
     protocol = models.CharField(_("protocol"), max_length=20, choices=Protocol, default=Protocol.HTTP)
     token = models.CharField(
         _("token"),
         max_length=4000,
         blank=True,
         default="",
-        validators=[RegexValidator(r"\A[!-~]*\Z", _("A token is ASCII without spaces."))],
-        help_text=_("Sent to the controller as a bearer token."),
+        help_text=_("Sent to the controller as a bearer token. For VDA 5050: the broker's password."),
+    )
+    username = optional_text(_("user name"))
+    interface = _topic_level(_("interface name"), default="uagv", help_text=_("The first level of the MQTT topics."))
+    load_parameters = models.JSONField(
+        _("load parameters"), default=dict, blank=True, help_text=_("Each entry goes into every pick and drop.")
+    )
+    ca_certificate = models.TextField(
+        _("CA certificate"),
+        max_length=20_000,
+        blank=True,
+        default="",
+        help_text=_("In PEM form, for a broker whose certificate this machine does not trust already."),
     )
 
     class Meta:
@@ -40,6 +61,11 @@ class DeviceType(models.TextChoices):
 
 
 class Device(models.Model):
+    class VdaVersion(models.TextChoices):
+        V2_0 = "2.0.0", "2.0.0"
+        V2_1 = "2.1.0", "2.1.0"
+        V3_0 = "3.0.0", "3.0.0"
+
     code = code_key()
     type = models.CharField(_("type"), max_length=20, choices=DeviceType)
     controller = models.ForeignKey(Controller, models.PROTECT, null=True, blank=True, verbose_name=_("controller"))
@@ -57,6 +83,33 @@ class Device(models.Model):
     capacity = models.PositiveIntegerField(_("capacity"), default=1, validators=between(1, 10_000))
     speed = models.FloatField(_("speed (m/s)"), default=1, validators=between(0.01, 1000))
     handling_s = models.FloatField(_("handling time (s)"), default=0, validators=between(0, 86_400))
+    vehicle_type = models.CharField(
+        _("vehicle type"),
+        max_length=limits.CODE_LENGTH,
+        blank=True,
+        default="",
+        help_text=_("As the layout names it. Needed only where the layout has several."),
+    )
+    manufacturer = _topic_level(
+        _("manufacturer"), default="", help_text=_("For a VDA 5050 vehicle, as in its MQTT topics.")
+    )
+    serial_number = _topic_level(_("serial number"), default="", help_text=_("Left empty: the code."))
+    vda_version = models.CharField(
+        _("VDA 5050 version"),
+        max_length=10,
+        choices=VdaVersion,
+        default=VdaVersion.V2_1,
+        help_text=_("The one that it speaks."),
+    )
+    radius = models.FloatField(
+        _("radius (m)"),
+        null=True,
+        blank=True,
+        validators=between(0.01, 20),
+        help_text=_("Of the circle that holds the vehicle and its load."),
+    )
+    # A person's last word on where a steered vehicle stands: a stamp, and a location or null for off the floor.
+    put_by_hand = models.JSONField(null=True, editable=False)
 
     location = models.ForeignKey(
         Location, models.PROTECT, null=True, editable=False, related_name="+", db_index=False, verbose_name=_("last at")
@@ -82,6 +135,7 @@ class DeviceHold(models.Model):
     """While a device has one of these, it gets no new work. Each source lifts only its own."""
 
     PAUSE = "pause"
+    STOP = "stop"  # A steered vehicle also stops where it is.
 
     device = models.ForeignKey(Device, models.CASCADE, related_name="holds", db_index=False, verbose_name=_("device"))
     source = models.CharField(_("source"), max_length=30)

@@ -44,10 +44,14 @@ def test_every_body_has_an_example_that_runs(open_plant):
         "slice_s": 60,
         "parts": 1,
     }
+    site["paths"] = [{"from": "K", "to": one["code"]} for one in site["locations"] if one["code"] != "K"]
+    site["controllers"].append({"code": "broker", "protocol": "vda5050", "url": "mqtt://127.0.0.1:9"})
+    site["devices"].append({"code": "BOX-1", "type": "agv", "controller": "broker", "manufacturer": "m", "radius": 1})
     site["delivery"] = {"require_approval": True}
     User.objects.create_user("clerk")
     User.objects.create_superuser("checker", password=BODIES["/delivery/approve"]["password"])
     plant = open_plant(site | {"order_sources": [source | {"every_s": None}]})
+    plant.silent.add("BOX-1")
     keys = {"code": "BOX-1", "iccid": BODIES["/cards"]["iccid"]}
     for path, body in BODIES.items():
         if path == "/delivery/handover":

@@ -106,3 +106,21 @@ def test_a_flat_vehicle_changes_places_with_a_charged_one_when_no_parking_is_fre
     plant.beats = {"V1": {"battery": 5}, "V2": {"battery": 100}}
     plant.run(60)
     assert idle_moves(plant) == [("PARK", "V2", "PARK1"), ("CHARGE", "V1", "PARK2")]
+
+
+@pytest.mark.parametrize(("battery", "moves"), [(49, [("CHARGE", "V1", "CH1")]), (50, [])])
+def test_an_idle_vehicle_charges_before_it_runs_low(plant, battery, moves):
+    plant.beats["V1"] = {"battery": battery}
+    plant.run(200)
+    assert idle_moves(plant) == moves
+
+
+def test_only_a_well_charged_vehicle_gives_its_charger_to_one_that_can_still_work(plant):
+    plant.beats = {"V1": {"battery": 30}}
+    plant.run(200)
+    plant.beats = {"V1": {"battery": 79}, "V2": {"battery": 30}}
+    plant.run(200)
+    assert idle_moves(plant) == [("CHARGE", "V1", "CH1")]
+    plant.beats["V1"] = {"battery": 80}
+    plant.run(200)
+    assert idle_moves(plant)[1:] == [("PARK", "V1", "PARK1"), ("CHARGE", "V2", "CH1")]

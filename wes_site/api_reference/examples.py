@@ -24,6 +24,9 @@ BODIES: dict[str, Any] = {
     "/cards": {"iccid": "89860000000000000001", "device_code": "V1", "data_limit_mb": 1024},
     "/cards/{iccid}": {"data_limit_mb": 2048},
     "/order-sources/{code}/rereads": {"from": "2026-01-05T00:00:00Z", "to": "2026-01-05T01:00:00Z"},
+    "/devices/{code}/pause": {"stop": True},
+    "/devices/{code}/locate": {"location": "IN"},
+    "/site/pause": {"stop": True},
     "/webhooks": {
         "url": "https://wms.example/berthline",
         "secret": "whsec_UmVwbGFjZSB0aGlzIHdpdGggeW91ciBvd24u",

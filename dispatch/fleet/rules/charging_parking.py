@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from dispatch.assignment.rules.device_choice import CHARGED
 from dispatch.assignment.rules.waits import Cause
 from dispatch.fleet.rules.devices import DeviceState, reaches, why_unfit
 from warehouse.layout import Layout, Place
@@ -24,6 +25,7 @@ def idle_moves(
     heading_to: Mapping[str, str],
     floor: Layout,
     min_battery: float,
+    charge_below: float,
 ) -> Iterator[IdleMove]:
     """`needed` counts the devices that are about to use each place, and `heading_to` has the idle moves under way."""
     taken = Counter(heading_to.get(one.code) or (None if one.busy else one.location) for one in vehicles)
@@ -58,8 +60,11 @@ def idle_moves(
     def is_at_charger(vehicle: DeviceState) -> bool:
         return any(charger.code == vehicle.location for charger in floor.chargers)
 
-    low = [one for one in idle if one.battery is not None and one.battery < min_battery]
+    low = [one for one in idle if one.battery is not None and one.battery < max(min_battery, charge_below)]
     for vehicle in sorted(low, key=lambda one: one.battery or 0):
+        is_flat = (vehicle.battery or 0) < min_battery
+        if vehicle not in idle:  # It has given its charger to a flat one.
+            continue
         if is_at_charger(vehicle):
             # One that set out from there and gave up before it loaded is still recorded at the charger.
             if not vehicle.charging:
@@ -69,10 +74,11 @@ def idle_moves(
             yield move
         elif not any(floor[code].kind == "parking" for code in heading_to.values()):
             spare = (one for one in list(idle) if is_at_charger(one) and reaches(vehicle, str(one.location), floor))
-            charged = [one for one in spare if one.battery is None or one.battery >= min_battery + CHARGE_TO_SPARE]
+            enough = min_battery + CHARGE_TO_SPARE if is_flat else max(CHARGED, charge_below + CHARGE_TO_SPARE)
+            charged = [one for one in spare if one.battery is None or one.battery >= min(enough, 100)]
             if move := next(filter(None, (send(one, "PARK", floor.parking) for one in charged)), None):
                 yield move
-            else:
+            elif is_flat:
                 yield from change_places(vehicle, charged)
     for vehicle in list(idle):
         here = vehicle.location

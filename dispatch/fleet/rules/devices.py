@@ -21,6 +21,10 @@ class Heartbeat(NamedTuple):
     fault: str = ""
     # It had both `holding` and `working_on`, so that a null in them is a statement.
     is_full_account: bool = False
+    # Only steered vehicles tell these.
+    node: str | None = None  # Where it rests, which is not where its last command left it if it has made way.
+    charging: bool | None = None
+    is_excused: bool = False  # Its command takes long only because of traffic, or because it was told to stop.
 
 
 @dataclass(slots=True)
@@ -35,6 +39,7 @@ class DeviceState:
     speed: float = 1
     handling_s: float = 0
     capacity: int = 1
+    vehicle_type: str = ""
     online: bool = True
     fault: str = ""
     battery: float | None = None

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from dispatch.fleet import services as fleet
+from dispatch.fleet import configuration
 from dispatch.fleet.serializers import ControllerInput, DeviceInput
 from dispatch.models import Controller, Device, ExitRule
 from ordersync import sections as ordersync
@@ -21,6 +21,7 @@ from outbound.deliveries import sections as deliveries
 from outbound.deliveries.models import DeliverySettings, Handcart, Line
 from polling import sections as polling
 from polling.models import PollingConfig, PollingSettings
+from warehouse.models import Path
 from warehouse.serializers import ContainerInput, LocationInput, PathInput, SettingsInput
 from warehouse.services import containers, floor
 from warehouse.site import Site, change_site, current_site
@@ -48,8 +49,8 @@ SECTIONS = {
     "settings": Section(SettingsInput(), lambda values: change_site(**values)),
     "locations": Section(BoundedList(LocationInput()), floor.store_locations),
     "paths": Section(BoundedList(PathInput()), floor.load_paths),
-    "controllers": Section(BoundedList(ControllerInput()), fleet.load_controllers),
-    "devices": Section(BoundedList(DeviceInput()), fleet.load_devices),
+    "controllers": Section(BoundedList(ControllerInput()), configuration.load_controllers),
+    "devices": Section(BoundedList(DeviceInput()), configuration.load_devices),
     "containers": Section(BoundedList(ContainerInput()), containers.load_containers),
     **automatic_outbound.SECTIONS,
     **deliveries.SECTIONS,
@@ -76,6 +77,7 @@ class SiteLoad:
     def __init__(self, sections: Mapping[str, Any]) -> None:
         short = {name: content for name, content in sections.items() if name not in LongLists.SECTIONS}
         self.lists = LongLists(sections, short)
+        self._paths = sections.get("paths")
         self._first = short | self.lists.needed_first
 
     @contextmanager
@@ -112,6 +114,7 @@ class SiteLoad:
             with naming_section(name):
                 SECTIONS[name].load(self._first[name])
         floor.require_settings_fit(reclassified)
+        configuration.require_steerable(Path.objects.exists() if self._paths is None else bool(self._paths))
 
 
 def read_site(document: Any) -> dict[str, Any]:

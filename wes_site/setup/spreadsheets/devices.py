@@ -38,4 +38,9 @@ class Devices(Configuration):
         Column("capacity", _("capacity"), Holds.WHOLE, "1", _("In containers. 1 unless given.")),
         Column("speed", _("speed (m/s)"), Holds.DECIMAL, "1.5"),
         Column("handling_s", _("handling time (s)"), Holds.DECIMAL, "8"),
+        Column("vehicle_type", _("vehicle type"), Holds.TEXT, "", _("Needed only where the layout has several.")),
+        Column("manufacturer", _("manufacturer"), Holds.TEXT, "", _("For a VDA 5050 vehicle, as in its MQTT topics.")),
+        Column("serial_number", _("serial number"), Holds.TEXT, "", _("Left empty: the code.")),
+        Column("vda_version", _("VDA 5050 version"), Holds.CHOICE, "2.1.0", choices=Device.VdaVersion.choices),
+        Column("radius", _("radius (m)"), Holds.DECIMAL, "", _("Of the circle that holds the vehicle and its load.")),
     ]

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 from django.utils.translation import gettext as _
 
-from dispatch.fleet import services as fleet
+from dispatch.fleet import configuration
 from dispatch.fleet.rules.devices import AGV
 from dispatch.models import Device
 from warehouse.site import change_site, current_site
@@ -49,6 +49,6 @@ class ScratchSite:
             raise BadInput("invalid", _("The site file needs at least one vehicle, for the others to be copied from."))
         level_of = {place["code"]: place.get("level", 0) for place in self.sections.get("locations", [])}
         devices = resized(self.devices, vehicles, level_of)
-        fleet.delete_devices(Device.objects.exclude(code__any_of=[device["code"] for device in devices]))
-        fleet.load_devices(devices)
+        configuration.delete_devices(Device.objects.exclude(code__any_of=[device["code"] for device in devices]))
+        configuration.load_devices(devices)
         return devices
