@@ -12,7 +12,7 @@ from polling.adapters.http import STATUSES
 from polling.rules.stops import ONLINE, STOPPED
 from polling.serializers import CardInput
 from wes_core.api.serializers import SHOWN_FAULTS
-from wes_core.errors import BadInput
+from wes_core.errors import BadInput, in_row
 from wes_core.spreadsheets import cells
 from wes_core.spreadsheets.dates import Dates
 from wes_core.spreadsheets.headers import Columns
@@ -79,7 +79,7 @@ def read_cards(
         try:
             entries.append(reader.read(row))
         except ValueError as error:
-            faults.append(_("Row %(row)d: %(cause)s") % {"row": row.number, "cause": error})
+            faults.append(in_row(row.number, error))
             if len(faults) == SHOWN_FAULTS:
                 break
     if faults:

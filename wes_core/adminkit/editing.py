@@ -69,7 +69,7 @@ class EditingAdmin(LoggedAdmin):
             # A field that someone else changed shows its new value, so that saving again does not undo that.
             for name in self.fields.keys() & _outdated(request):
                 self.fields[name].bound_data = lambda data, initial: initial
-            raise forms.ValidationError(with_labels(refusal.detail, labels | labels_of(self)))
+            raise forms.ValidationError(with_labels(refusal, labels | labels_of(self)))
 
         return type(form.__name__, (form,), {"clean": clean})
 

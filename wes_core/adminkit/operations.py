@@ -82,7 +82,7 @@ def attempt(request: HttpRequest, operation: Operation, find: Callable[[], Any],
                 row, operation.form(None, row), preconditions.token(facts), refusal.detail.splitlines()
             )
         except Refusal as refusal:
-            form.add_error(None, forms.ValidationError(with_labels(refusal.detail, labels_of(form))))
+            form.add_error(None, forms.ValidationError(with_labels(refusal, labels_of(form))))
         return OperationResult(row, form, preconditions.token(facts))
 
 

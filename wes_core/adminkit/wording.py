@@ -5,29 +5,32 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.utils.text import capfirst
-from django.utils.translation import gettext as _
 
+from wes_core.errors import Fault, Refusal, in_row
 from wes_core.labels import FIELDS
 
-# The start of a line from `validated`, such as `stock[2].qty = 0: `.
-FIELD_AT_FAULT = re.compile(r"(?:\w+\[(?P<row>\d+)\]\.)?(?P<name>[a-z_]+)(?:\[\d+\])?(?= = |: )")
 NAME_IN_TEXT = re.compile(r"\b[a-z]+(?:_[a-z]+)+\b")
 
 
-def with_labels(detail: str, labels: Mapping[str, Any]) -> list[str]:
+def with_labels(refusal: Refusal, labels: Mapping[str, Any]) -> list[str]:
     """The refusal's lines. `labels` are the form's, by field name."""
+    if refusal.faults:
+        return [_labelled(fault, labels) for fault in refusal.faults]
+    return [_with_quoted_labels(line, labels) for line in refusal.detail.splitlines()]
 
-    def line(text: str) -> str:
-        if not (found := FIELD_AT_FAULT.match(text)):
-            return NAME_IN_TEXT.sub(
-                lambda name: f"“{capfirst(labels[name[0]])}”" if name[0] in labels else name[0], text
-            )
-        text = (
-            capfirst(str(labels.get(found["name"]) or FIELDS.get(found["name"], found["name"]))) + text[found.end() :]
-        )
-        return _("Row %(row)d: %(cause)s") % {"row": int(found["row"]) + 1, "cause": text} if found["row"] else text
 
-    return [line(text) for text in detail.splitlines()]
+def _labelled(fault: Fault, labels: Mapping[str, Any]) -> str:
+    if not (names := [step for step in fault.path if isinstance(step, str)]):
+        return _with_quoted_labels(str(fault), labels)
+    text = fault.under(str(capfirst(labels.get(names[-1]) or FIELDS.get(names[-1], names[-1]))))
+    match fault.path:
+        case (str(), int(position), str(), *_rest):  # A field of an inline's row.
+            return in_row(position + 1, text)
+    return text
+
+
+def _with_quoted_labels(text: str, labels: Mapping[str, Any]) -> str:
+    return NAME_IN_TEXT.sub(lambda name: f"“{capfirst(labels[name[0]])}”" if name[0] in labels else name[0], text)
 
 
 def labels_of(form: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from rest_framework.settings import api_settings
 
 from wes_core import limits
 from wes_core.db.fields import validate_code
-from wes_core.errors import BadInput, TooLarge
+from wes_core.errors import BadInput, Fault, TooLarge
 
 SHOWN_FAULTS = 20
 PLAIN_CODE = re.compile(r"[\w-]+")  # Passes every check, and so needs none.
@@ -167,23 +167,22 @@ def shorten(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "…"
 
 
-def faults(detail: Any, data: Any = empty, path: str = "") -> Iterator[str]:
-    """A validation error as sentences, each naming the field and the value that it had."""
+def faults(detail: Any, data: Any = empty, path: tuple[str | int, ...] = ()) -> Iterator[Fault]:
+    """A validation error, field by field."""
     if isinstance(detail, Mapping):
         for key, inner in detail.items():
             if key == api_settings.NON_FIELD_ERRORS_KEY:
                 yield from faults(inner, data, path)
             elif isinstance(key, int):
-                yield from faults(inner, data[key] if isinstance(data, list) else empty, f"{path}[{key}]")
+                yield from faults(inner, data[key] if isinstance(data, list) else empty, (*path, key))
             else:
-                value = data.get(key, empty) if isinstance(data, Mapping) else empty
-                yield from faults(inner, value, f"{path}.{key}" if path else key)
+                yield from faults(inner, data.get(key, empty) if isinstance(data, Mapping) else empty, (*path, key))
     elif isinstance(detail, list):
         for inner in detail:
             yield from faults(inner, data, path)
     else:
-        shown = f" = {shorten(repr(data))}" if isinstance(data, str | int | float) and not SECRET.search(path) else ""
-        yield f"{path}{shown}: {detail}" if path else str(detail)
+        is_shown = isinstance(data, str | int | float) and not (path and SECRET.search(str(path[-1])))
+        yield Fault(path, shorten(repr(data)) if is_shown else "", str(detail))
 
 
 def validated(shape: serializers.Field, data: Any, path: str = "") -> Any:
@@ -191,7 +190,8 @@ def validated(shape: serializers.Field, data: Any, path: str = "") -> Any:
         return shape.run_validation(data)
     except (serializers.ValidationError, DjangoValidationError) as error:
         detail = error.detail if isinstance(error, serializers.ValidationError) else error.messages
-        raise BadInput("invalid", "\n".join(list(faults(detail, data, path))[:SHOWN_FAULTS])) from None
+        found = list(faults(detail, data, (path,) if path else ()))[:SHOWN_FAULTS]
+        raise BadInput("invalid", "\n".join(map(str, found)), found) from None
 
 
 class TextOrNull(serializers.CharField):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from django.db.models import Model, QuerySet
-from django.utils.translation import gettext as _
 
 from wes_core import idempotency
+from wes_core.errors import in_row
 from wes_site.setup.spreadsheets.columns import Column
 from wes_site.setup.spreadsheets.reading import Upload
 
@@ -53,10 +53,6 @@ class ImportPreview:
     def digest(self) -> str:
         """Tells whether this is still the plan that the person saw."""
         return idempotency.fingerprint(repr(self.changes))
-
-
-def in_row(row: int, cause: str) -> str:
-    return _("Row %(row)d: %(cause)s") % {"row": row, "cause": cause}
 
 
 class Subject(ABC):
