@@ -26,6 +26,11 @@ def acting_as(by: str) -> Iterator[None]:
         _actor.reset(outer)
 
 
+def note(label: Any, row: Model) -> None:
+    if by := _actor.get():
+        log.note(by, label, row)
+
+
 def added(rows: Iterable[Model]) -> None:
     """Without their values, which would copy a whole import into a log that is never pruned."""
     if by := _actor.get():

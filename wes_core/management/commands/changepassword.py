@@ -5,12 +5,13 @@ from django.contrib.auth.management.commands import changepassword
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_noop
 
-from wes_core.audit import log
+from wes_core.audit import tracking
+from wes_core.management.base import TrackedCommand
 
 
-class Command(changepassword.Command):
+class Command(TrackedCommand, changepassword.Command):
     def handle(self, *args: Any, **options: Any) -> Any:
         told = super().handle(*args, **options)
         user = User.objects.get(username=options["username"] or getuser())
-        log.note("command:changepassword", gettext_noop("Set a new password"), user)
+        tracking.note(gettext_noop("Set a new password"), user)
         return told
