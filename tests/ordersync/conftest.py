@@ -51,6 +51,16 @@ class Upstream(Peer):
     def always(self, *rows):
         self.instead = lambda query: reply({"orders": rows})
 
+    def shift_pages(self, answer):
+        """The first order changes once the first page has been read, so every later one moves up."""
+
+        def shifting(query):
+            if len(self.queries) == 2:
+                self.orders[0] = order("SO-000", 100)
+            return answer(query)
+
+        self.orders, self.instead = one_a_minute(10), shifting
+
     def source(self, **settings):
         entry = {"code": "oms", "url": self.url, "start_at": START.isoformat(), "slice_s": 3600, "parts": 1}
         return entry | {"every_s": None, "alarm_after_s": 86_400} | settings

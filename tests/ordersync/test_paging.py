@@ -34,14 +34,7 @@ def by_url(rows, query):
 
 @pytest.mark.parametrize(("paging", "point"), [("link", by_link), ("cursor", by_link), ("url", by_url)])
 def test_next_addresses_are_followed_and_pages_that_shift_lose_nothing(open_source, upstream, paging, point):
-    upstream.orders, answer = one_a_minute(10), linked_pages(upstream, point)
-
-    def change_an_order_after_the_first_page(query):
-        if len(upstream.queries) == 2:
-            upstream.orders[0] = order("SO-000", 100)
-        return answer(query)
-
-    upstream.instead = change_an_order_after_the_first_page
+    upstream.shift_pages(linked_pages(upstream, point))
     plant = open_source(paging=paging)
     sync(plant)
 

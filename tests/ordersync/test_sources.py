@@ -74,14 +74,7 @@ def test_paging_by_number_or_offset(open_source, upstream, paging, first_page, m
 
 @pytest.mark.parametrize("paging", ["page", "offset"])
 def test_no_order_is_missed_when_numbered_pages_shift(open_source, upstream, paging):
-    upstream.orders, answer = one_a_minute(10), page_by_number(upstream, paging)
-
-    def change_an_order_after_the_first_page(query):
-        if len(upstream.queries) == 2:
-            upstream.orders[0] = order("SO-000", 100)
-        return answer(query)
-
-    upstream.instead = change_an_order_after_the_first_page
+    upstream.shift_pages(page_by_number(upstream, paging))
     plant = open_source(paging=paging)
     sync(plant)
 
