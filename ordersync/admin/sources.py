@@ -73,6 +73,7 @@ class OrderSourceAdmin(ConnectionAdmin):
     list_before_template = "admin/ordersync/live.html"
     change_form_before_template = "admin/ordersync/source.html"
     readonly_fields = ["standing", "lag", "related"]
+    goes_with_it = _("Its slices, versions and orders set aside. The orders taken from it stay, and so do their holds.")
     operations = [
         Operation("test", _("Test"), lambda source, by, **span: None, form=SpanForm),
         Operation(
@@ -162,12 +163,6 @@ class OrderSourceAdmin(ConnectionAdmin):
     def save_model(self, request: HttpRequest, obj: OrderSource, form: Any, change: bool) -> None:
         entry = {field.attname: getattr(obj, field.attname) for field in obj._meta.concrete_fields if field.editable}
         sources.load([entry | {"enabled": change and obj.enabled}])
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Its history goes with it, although nobody may delete that on its own."""
-        note = _("Its slices, versions and orders set aside. The orders taken from it stay, and so do their holds.")
-        listed = [item for source in objs for item in (str(source), [note])]
-        return listed, {self.opts.verbose_name_plural: len(objs)}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: OrderSource) -> None:
         sources.remove(obj)

@@ -1,6 +1,6 @@
 """Change forms and deletions that run under the write lock, and only on the facts that their page showed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -29,6 +29,9 @@ UNBOUND = {"data": None, "files": None}
 
 class EditingAdmin(LoggedAdmin):
     """A refusal undoes the whole save, and is shown on the form."""
+
+    # What a deletion takes along although nobody may delete it by itself: a text, or a method that gets the record.
+    goes_with_it: Any = ""
 
     def changeform_view(
         self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
@@ -106,21 +109,28 @@ class EditingAdmin(LoggedAdmin):
             messages.error(request, refusal.detail)
             return redirect(request.get_full_path())
 
+    def kept_by(self, rows: Sequence[Any]) -> Sequence[Any]:
+        """What stands in the way of deleting these, beyond their foreign keys."""
+        return []
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django blames permissions for records that nobody may delete. Those use this one, so name them as that."""
+        if uses := self.kept_by(objs):
+            return _refused_for(uses)
+        if note := self.goes_with_it:
+            listed = [item for row in objs for item in (str(row), [note(row) if callable(note) else note])]
+            return listed, {self.opts.verbose_name_plural: len(objs)}, set(), []
         deleted, counts, lacking, protected = super().get_deleted_objects(objs, request)
-        pages = (
-            self.admin_site.get_model_admin(one) for one in apps.get_models() if self.admin_site.is_registered(one)
-        )
+        if uses := sorted(protected) or self._read_only_among(lacking, counts):
+            return _refused_for(uses)
+        return deleted, counts, lacking, []
+
+    def _read_only_among(self, lacking: Collection[Any], counts: Mapping[Any, int]) -> list[str]:
+        """Django blames permissions for records that nobody may delete. Those use this one, so name them as that."""
+        site = self.admin_site
+        pages = (site.get_model_admin(one) for one in apps.get_models() if site.is_registered(one))
         options = (page.opts for page in pages if getattr(page, "is_read_only", False))
-        kept = [
-            f"{capfirst(one.verbose_name_plural)}: {counts[one.verbose_name_plural]}"
-            for one in options
-            if one.verbose_name in lacking and not protected
-        ]
-        if len(uses := sorted(protected) or kept) > USES_SHOWN:
-            uses[USES_SHOWN:] = [_("and %(count)d more") % {"count": len(uses) - USES_SHOWN}]
-        return ([], {}, set(), uses) if uses else (deleted, counts, lacking, [])
+        names = (one.verbose_name_plural for one in options if one.verbose_name in lacking)
+        return [f"{capfirst(name)}: {counts[name]}" for name in names]
 
     def _keys_of(self, request: HttpRequest, object_id: str) -> list[Any]:
         return [row.pk] if (row := self.get_object(request, unquote(object_id))) else []
@@ -158,6 +168,11 @@ class EditingAdmin(LoggedAdmin):
         if confirmation:
             confirmation.context_data["shown_for"] = preconditions.token(facts)  # type: ignore[index]
         return confirmation
+
+
+def _refused_for(uses: Sequence[Any]) -> Any:
+    more = [_("and %(count)d more") % {"count": len(uses) - USES_SHOWN}] if len(uses) > USES_SHOWN else []
+    return [], {}, set(), [*uses[:USES_SHOWN], *more]
 
 
 def _outdated(request: HttpRequest) -> set[str]:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import admin
@@ -23,14 +24,14 @@ class LineAdmin(ServiceAdmin):
     search_fields = ["code", "name", "handcart__container__code"]
     autocomplete_fields = ["handcart"]
     ordering = ["code"]
+    goes_with_it = _("Its place in every plan.")
 
     def save_model(self, request: HttpRequest, obj: Line, form: Any, change: bool) -> None:
         lines.load_lines([{field.attname: getattr(obj, field.attname) for field in self.opts.concrete_fields}])
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+    def kept_by(self, rows: Sequence[Line]) -> Sequence[Any]:
         """Only a call protects a line. Standing in a plan does not."""
-        called = lines.ever_called([line.code for line in objs]).select_related("plan")[: self.list_per_page]
-        return [str(line) for line in objs], {self.opts.verbose_name_plural: len(objs)}, set(), list(called)
+        return list(lines.ever_called([line.code for line in rows]).select_related("plan"))
 
     def delete_model(self, request: HttpRequest, obj: Line) -> None:
         lines.delete_lines([obj.code])

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -64,6 +65,7 @@ class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
     starter = person("started_by", _("started by"))
     inlines = [LineInline]
     add_fields = ["date", "line_type"]
+    goes_with_it = _("Its choice of lines.")
     operations = [
         Operation(
             "start",
@@ -110,10 +112,8 @@ class PlanAdmin(FindsDeliveryNo, CreatingAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("outbound.delete_plan") and not (obj and obj.status != PlanStatus.NEW)
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """A plan's lines go with it, although nobody may delete one by itself."""
-        started = [plan for plan in objs if plan.status != PlanStatus.NEW]
-        return [str(plan) for plan in objs], {self.opts.verbose_name_plural: len(objs)}, set(), started
+    def kept_by(self, rows: Sequence[Plan]) -> Sequence[Plan]:
+        return [plan for plan in rows if plan.status != PlanStatus.NEW]
 
     def delete_model(self, request: HttpRequest, obj: Plan) -> None:
         plans.delete([obj.id])

@@ -154,10 +154,9 @@ class SubscriptionAdmin(ConnectionAdmin):
         page = {"title": str(subscription), "opts": self.opts, "secret": subscription.secret, "back": back}
         return TemplateResponse(request, "admin/new_webhook_secret.html", self.admin_site.each_context(request) | page)
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Deliveries go with their webhook. There are too many to list."""
-        told = _("%(url)s, with %(count)d undelivered events")
-        return [told % {"url": one, "count": one.deliveries.undelivered().count()} for one in objs], {}, set(), []
+    def goes_with_it(self, subscription: Subscription) -> str:
+        told = _("Its deliveries, with %(count)d undelivered events.")
+        return told % {"count": subscription.deliveries.undelivered().count()}
 
     def delete_model(self, request: HttpRequest, obj: Subscription) -> None:
         subscriptions.remove(obj.pk)
