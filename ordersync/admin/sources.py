@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.utils import quote, unquote
+from django.contrib.admin.utils import quote
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -23,7 +23,8 @@ from ordersync.rules.slicing import Outcome, Span
 from ordersync.services import preview, sources, sync
 from warehouse.site import current_site
 from wes_core import clock
-from wes_core.adminkit import ConnectionAdmin, Operation, actor
+from wes_core.adminkit import ConnectionAdmin, Operation
+from wes_core.adminkit.operations import OperationResult
 from wes_core.adminkit.preconditions import Precondition, Preconditions, depends_on, of_status
 
 OUTCOMES = {
@@ -75,7 +76,13 @@ class OrderSourceAdmin(ConnectionAdmin):
     readonly_fields = ["standing", "lag", "related"]
     goes_with_it = _("Its slices, versions and orders set aside. The orders taken from it stay, and so do their holds.")
     operations = [
-        Operation("test", _("Test"), lambda source, by, **span: None, form=SpanForm),
+        Operation(
+            "test",
+            _("Test"),
+            lambda source, by, **span: preview.first_page(source, Span(**span)),
+            form=SpanForm,
+            is_test=True,
+        ),
         Operation(
             "enable",
             _("Enable"),
@@ -179,31 +186,28 @@ class OrderSourceAdmin(ConnectionAdmin):
         """Enabling from the list would skip the page that shows what it releases."""
         return {name: action for name, action in super().get_actions(request).items() if name != "enable"}
 
-    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
-        outcome = operation.run(row, actor(request), **values)
+    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> Any:
+        answer = super().run_operation(request, operation, row, values)
         if operation.name == "trigger":
-            messages.info(request, f"{row}: {OUTCOMES[Outcome(str(outcome))]}")
+            messages.info(request, f"{row}: {OUTCOMES[answer]}")
+        return answer
 
-    def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
-        """Two pages call the source, which must happen outside the write lock that operations run under."""
-        source = self.get_object(request, unquote(object_id)) if self.may_operate(request) else None
-        if source and name == "test":
-            form = SpanForm(request.POST or None, source)
-            span = Span(**form.cleaned_data) if form.is_valid() else None if form.is_bound else Span(**form.initial)
-            shown = preview.first_page(source, span) if span else None
-            if shown and self.address_field(request, source) != "url":
-                shown.address = self.address(source)
-            return self._page(request, source, "test", _("Test"), form=form, preview=shown)
-        if source and name == "enable" and request.method == "GET":
-            shown_for = next(one for one in self.operations if one.name == name).shown_for(source)
-            page = {"standing": self.standing(source), "shown_for": shown_for, "preview": preview.backlog(source)}
-            return self._page(request, source, "enable", _("Enable"), **page)
-        return super().operation_view(request, object_id, name)
-
-    def _page(self, request: HttpRequest, source: OrderSource, name: str, label: Any, **more: Any) -> HttpResponse:
-        back = reverse("admin:ordersync_ordersource_change", args=[quote(source.pk)])
-        page = {"title": f"{label}: {source}", "opts": self.opts, "original": source, "back": back} | more
-        return TemplateResponse(request, f"admin/ordersync/{name}.html", self.admin_site.each_context(request) | page)
+    def operation_page(
+        self, request: HttpRequest, operation: Operation, outcome: OperationResult, back: str
+    ) -> TemplateResponse:
+        """Two pages show what the source answers as soon as they are opened."""
+        page, source, form = super().operation_page(request, operation, outcome, back), outcome.row, outcome.form
+        shown: dict[str, Any]
+        if form and operation.is_test:
+            first = outcome.answer if form.is_bound else preview.first_page(source, Span(**form.initial))
+            if first and self.address_field(request, source) != "url":
+                first.address = self.address(source)
+            shown = {"preview": first}
+        elif form and operation.name == "enable" and request.method == "GET":
+            shown = {"standing": self.standing(source), "preview": preview.backlog(source)}
+        else:
+            return page
+        return TemplateResponse(request, f"admin/ordersync/{operation.name}.html", (page.context_data or {}) | shown)
 
     @admin.display(description=_("status"), ordering="enabled")
     def is_enabled(self, source: OrderSource) -> str:

@@ -3,8 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanSwitchWidget
 
@@ -92,17 +91,13 @@ class PollingSettingsAdmin(OneRowAdmin, ConnectionAdmin):
                 "card, 301 to 308 an address that redirects, and 401 or 403 a wrong token."
             ),
             form=ProbeForm,
+            is_test=True,
         )
     ]
 
-    def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
-        """A test waits for the gateway, which must happen outside the write lock that operations run under."""
-        form = ProbeForm(request.POST, settings := setup.current_settings())
-        if not (name == "test" and self.may_operate(request) and settings.gateway_url and form.is_valid()):
-            return super().operation_view(request, object_id, name)
-        for check, answer in probe(settings, form.cleaned_data["iccid"]).items():
+    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
+        for check, answer in super().run_operation(request, operation, row, values).items():
             messages.add_message(request, messages.ERROR if answer.error else messages.SUCCESS, _outcome(check, answer))
-        return redirect(request.path)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         secrets = ["new_token", "forget_credentials"] if self.has_change_permission(request) else []

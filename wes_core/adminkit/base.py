@@ -23,7 +23,7 @@ from wes_core.accounts.actors import actor
 from wes_core.accounts.groups import SEE_THE_FLOOR
 from wes_core.adminkit import preconditions
 from wes_core.adminkit.editing import EditingAdmin
-from wes_core.adminkit.operations import Operation, OperationForm, attempt, perform
+from wes_core.adminkit.operations import Operation, OperationForm, OperationResult, attempt, perform
 from wes_core.db.locks import writing
 from wes_core.errors import Refusal
 from wes_core.redaction import UNSEARCHABLE
@@ -103,17 +103,24 @@ class ServiceAdmin(EditingAdmin):
             messages.success(request, _("%(operation)s: accepted.") % {"operation": operation.label})
             is_gone = not self.model._default_manager.filter(pk=row.pk).exists()
             return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist" if is_gone else back)
+        return self.operation_page(request, operation, outcome, back)
+
+    def operation_page(
+        self, request: HttpRequest, operation: Operation, outcome: OperationResult, back: str
+    ) -> TemplateResponse:
+        """It is drawn without the write lock."""
+        row = outcome.row
         page = {"title": f"{operation.label}: {row}", "opts": self.opts, "original": row, "operation": operation}
         context = self.admin_site.each_context(request) | page | outcome._asdict() | {"back": back}
         return TemplateResponse(request, "admin/operation.html", context)
 
-    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> None:
-        operation.run(row, actor(request), **values)
+    def run_operation(self, request: HttpRequest, operation: Operation, row: Any, values: dict[str, Any]) -> Any:
+        return operation.run(row, actor(request), **values)
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)
         for operation in self.operations if self.may_operate(request) else ():
-            if operation.form is OperationForm:
+            if operation.form is OperationForm and not operation.is_test:
                 actions[operation.name] = (self._as_action(operation), operation.name, operation.label)
         return dict(actions)
 

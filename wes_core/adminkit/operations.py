@@ -46,6 +46,8 @@ class Operation:
     applies: Callable[[Any], object] = lambda row: True
     hint: Any = ""
     form: type[OperationForm] = OperationForm
+    # It stores nothing, so it runs without the write lock and may wait on a network. Its page shows the outcome.
+    is_test: bool = False
 
     def shown_for(self, row: Any) -> str:
         """The precondition that a page sends along with this operation."""
@@ -58,6 +60,7 @@ class OperationResult(NamedTuple):
     shown_for: str = ""
     refusals: Sequence[str] = ()
     is_done: bool = False
+    answer: Any = None  # What a test gave.
 
 
 Run = Callable[[Any, dict[str, Any]], object]  # Gets the record and the form's values.
@@ -66,12 +69,14 @@ Run = Callable[[Any, dict[str, Any]], object]  # Gets the record and the form's 
 def attempt(request: HttpRequest, operation: Operation, find: Callable[[], Any], run: Run) -> OperationResult:
     """Draws the operation's form, or carries out what was posted. Every page that has such a form comes here."""
     is_posted = request.method == "POST"
-    with writing() if is_posted else nullcontext():
+    with writing() if is_posted and not operation.is_test else nullcontext():
         if (row := find()) is None or not operation.applies(row):
             return OperationResult(row, refusals=[_not_applicable().detail])
         form = operation.form(request.POST if is_posted else None, row)
         facts = preconditions.of_operation(operation.name, row, form)
         try:
+            if operation.is_test:
+                return OperationResult(row, form, answer=run(row, form.cleaned_data) if form.is_valid() else None)
             preconditions.require(request, facts)
             if form.is_valid():
                 perform(request, operation, row, run, form)

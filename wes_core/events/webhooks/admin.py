@@ -2,10 +2,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.admin.utils import unquote
 from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.formats import localize
@@ -16,7 +14,7 @@ from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from wes_core import clock
-from wes_core.adminkit import ConnectionAdmin, HistoryAdmin, Operation, RecordsAdmin, actor
+from wes_core.adminkit import ConnectionAdmin, HistoryAdmin, Operation, RecordsAdmin
 from wes_core.errors import BadInput
 from wes_core.events.webhooks.credentials import secret_form_field
 from wes_core.events.webhooks.models import (
@@ -83,6 +81,7 @@ class SubscriptionAdmin(ConnectionAdmin):
             _("Send a test"),
             lambda subscription, by: send_test(subscription),
             hint=_("The receiver gets one signed event of the type webhook.test. Nothing is stored."),
+            is_test=True,
         ),
         Operation(
             "rotate-secret",
@@ -129,23 +128,18 @@ class SubscriptionAdmin(ConnectionAdmin):
         return self._secret_page(request, obj)
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
-        """These two have an answer to show."""
-        offered = super().get_actions(request)
-        return {name: action for name, action in offered.items() if name not in ("test", "rotate-secret")}
+        """A new secret has a page of its own."""
+        return {name: action for name, action in super().get_actions(request).items() if name != "rotate-secret"}
 
     def run_operation(self, request: Any, operation: Operation, row: Any, values: dict[str, Any]) -> None:
-        operation.run(row, actor(request), **values)
+        answer = super().run_operation(request, operation, row, values)
         request.rotated = row if operation.name == "rotate-secret" else None
+        if operation.is_test and answer.error:
+            messages.error(request, _("The receiver did not accept the test: %(error)s.") % {"error": answer.error})
+        elif operation.is_test:
+            messages.success(request, _("The receiver accepted the test."))
 
     def operation_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
-        """A test waits for the receiver, which must happen outside the write lock that operations run under."""
-        is_test = name == "test" and request.method == "POST" and self.may_operate(request)
-        if is_test and (subscription := self.get_object(request, unquote(object_id))):
-            if error := send_test(subscription).error:
-                messages.error(request, _("The receiver did not accept the test: %(error)s.") % {"error": error})
-            else:
-                messages.success(request, _("The receiver accepted the test."))
-            return redirect("admin:events_subscription_change", subscription.pk)
         answer = super().operation_view(request, object_id, name)
         return self._secret_page(request, rotated) if (rotated := getattr(request, "rotated", None)) else answer
 
