@@ -171,6 +171,9 @@ class OrderSourceAdmin(ConnectionAdmin):
         entry = {field.attname: getattr(obj, field.attname) for field in obj._meta.concrete_fields if field.editable}
         sources.load([entry | {"enabled": change and obj.enabled}])
 
+    def clear_out(self, code: str) -> None:
+        sources.forget_history(code)
+
     def delete_model(self, request: HttpRequest, obj: OrderSource) -> None:
         sources.remove(obj)
 

@@ -8,14 +8,16 @@ from django.utils.translation import gettext as _
 
 from dispatch.engine_pass import Moment
 from ordersync import alarms
-from ordersync.models import Method, OrderSource, Paging, Part, PartStatus, Slice, SyncedOrder
+from ordersync.models import Method, OrderSource, Paging, Part, PartStatus, SetAsideOrder, Slice, SyncedOrder
 from ordersync.rules import slicing, templates
 from ordersync.services import parts
-from wes_core.db.locks import writing
+from wes_core.db.locks import in_turns, parts_of, writing
 from wes_core.db.prepared import prepared
 from wes_core.db.upsert import upsert_by_code
 from wes_core.errors import BadInput
 from wes_core.events.services import Journal, open_alarms_of, record
+
+ROWS_PER_SLICE = 10  # About, with its parts and their runs.
 
 
 @writing()
@@ -70,6 +72,21 @@ def end_pause(code: str) -> None:
     if OrderSource.objects.filter(pk=code, quiet_until__isnull=False).update(quiet_until=None, next_trigger_at=None):
         for part in Part.objects.filter(slice__source=code, status=PartStatus.WAITING):
             parts.queue(part)
+
+
+def forget_history(code: str) -> None:
+    """Leaves `remove` little to do, without holding up dispatch. If it is cut short, the source is left disabled."""
+    with writing():
+        OrderSource.objects.filter(pk=code).update(enabled=False, next_trigger_at=None)
+    slices = Slice.objects.filter(source=code)
+    # The newest go last, so that a source which is enabled again goes on from where it stood.
+    for keys in in_turns(parts_of(slices.order_by("id").values_list("id", flat=True), lambda key: ROWS_PER_SLICE)):
+        with writing():
+            _discard(slices.filter(id__any_of=keys))
+    for rows in (SetAsideOrder.objects.filter(source=code), SyncedOrder.objects.filter(source=code)):
+        for keys in in_turns(parts_of(rows.values_list("pk", flat=True))):
+            with writing():
+                rows.filter(pk__any_of=keys).delete()
 
 
 @writing()

@@ -3,6 +3,7 @@ from django.contrib.auth.models import Permission
 
 from ordersync.models import OrderSource, Part, Run, SetAsideOrder, Slice, SyncedOrder
 from tests.ordersync.conftest import minute, one_a_minute, order, order_ids, parts, reply, reread, slices, sync, trigger
+from wes_core.db import locks
 
 SOURCE = "/admin/ordersync/ordersource/oms"
 SPAN = {"start": "2026-01-05 05:00", "end": "2026-01-05 06:00"}
@@ -186,6 +187,22 @@ def test_a_source_that_has_run_can_be_removed_and_its_orders_stay(open_source, u
     admin_client.post("/admin/ordersync/ordersource/" if from_list else f"{SOURCE}/delete/", chosen | {"post": "yes"})
     plant.settle()
     assert (OrderSource.objects.count(), order_ids(plant), plant.alarms()) == (0, ["SO-1"], [])
+
+
+@pytest.mark.parametrize("from_list", [False, True])
+def test_a_long_history_is_deleted_a_part_at_a_time(open_source, upstream, admin_client, monkeypatch, from_list):
+    upstream.orders = [order(f"SO-{number}") for number in range(5)]
+    sync(open_source())
+    left = []
+
+    def between_turns(seconds):
+        left.append(SyncedOrder.objects.count())
+
+    monkeypatch.setattr(locks, "ROWS_PER_TURN", 2)
+    monkeypatch.setattr(locks.time, "sleep", between_turns)  # It sleeps only while it does not hold the lock.
+    chosen = {"action": "delete_selected", "_selected_action": "oms"} if from_list else {}
+    admin_client.post("/admin/ordersync/ordersource/" if from_list else f"{SOURCE}/delete/", chosen | {"post": "yes"})
+    assert (left[-3:], OrderSource.objects.count()) == ([5, 3, 1], 0)
 
 
 def test_a_typed_secret_outlasts_validation_errors_without_being_shown(open_plant, upstream, admin_client):

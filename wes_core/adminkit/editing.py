@@ -32,6 +32,8 @@ class EditingAdmin(LoggedAdmin):
 
     # What a deletion takes along although nobody may delete it by itself: a text, or a method that gets the record.
     goes_with_it: Any = ""
+    # A method that deletes the bulk of that in parts, before the transaction that deletes the record.
+    clear_out: Any = None
 
     def changeform_view(
         self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
@@ -101,6 +103,8 @@ class EditingAdmin(LoggedAdmin):
             shown_for = preconditions.token(self._deletion_facts(request, self._keys_of(request, object_id)))
             return super().delete_view(request, object_id, (extra_context or {}) | {"shown_for": shown_for})
         try:
+            if request.POST:
+                self._clear_out(request, self._keys_of(request, object_id))
             with writing():
                 if self.has_delete_permission(request):
                     preconditions.require(request, self._deletion_facts(request, self._keys_of(request, object_id)))
@@ -108,6 +112,13 @@ class EditingAdmin(LoggedAdmin):
         except Refusal as refusal:
             messages.error(request, refusal.detail)
             return redirect(request.get_full_path())
+
+    def _clear_out(self, request: HttpRequest, keys: Sequence[Any]) -> None:
+        if self.clear_out and self.has_delete_permission(request):
+            with writing():
+                preconditions.require(request, self._deletion_facts(request, keys))
+            for key in keys:
+                self.clear_out(key)
 
     def kept_by(self, rows: Sequence[Any]) -> Sequence[Any]:
         """What stands in the way of deleting these, beyond their foreign keys."""
@@ -156,6 +167,8 @@ class EditingAdmin(LoggedAdmin):
     def _delete_selected(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
         keys, is_confirmed = list(rows.values_list("pk", flat=True)), bool(request.POST.get("post"))
         try:
+            if is_confirmed:
+                self._clear_out(request, keys)
             # A longer deletion would hold up dispatch, and its service takes the lock a part at a time.
             with writing() if is_confirmed and len(keys) <= limits.BATCH else nullcontext():
                 facts = self._deletion_facts(request, keys)
