@@ -84,9 +84,9 @@ def forget_history(code: str) -> None:
         with writing():
             _discard(slices.filter(id__any_of=keys))
     for rows in (SetAsideOrder.objects.filter(source=code), SyncedOrder.objects.filter(source=code)):
-        for keys in in_turns(parts_of(rows.values_list("pk", flat=True))):
+        for part in in_turns(parts_of(rows.values_list("pk", flat=True))):
             with writing():
-                rows.filter(pk__any_of=keys).delete()
+                rows.filter(pk__any_of=part).delete()
 
 
 @writing()

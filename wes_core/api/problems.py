@@ -36,7 +36,7 @@ def answer_exception(error: Exception, context: Any) -> HttpResponse | None:
     if isinstance(error, Http404):
         return problem(404, "not_found", _("There is no such record."))
     if isinstance(error, exceptions.APIException):
-        answer = problem(error.status_code, error.default_code, "\n".join(map(str, faults(error.detail))))
+        answer = problem(error.status_code, error.default_code, "\n".join(faults(error.detail)))
         if error.status_code == 401:
             answer["WWW-Authenticate"] = "Bearer"
         return answer

@@ -167,22 +167,27 @@ def shorten(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "…"
 
 
-def faults(detail: Any, data: Any = empty, path: tuple[str | int, ...] = ()) -> Iterator[Fault]:
+def _faults_in(detail: Any, data: Any = empty, path: tuple[str | int, ...] = ()) -> Iterator[Fault]:
     """A validation error, field by field."""
     if isinstance(detail, Mapping):
         for key, inner in detail.items():
             if key == api_settings.NON_FIELD_ERRORS_KEY:
-                yield from faults(inner, data, path)
+                yield from _faults_in(inner, data, path)
             elif isinstance(key, int):
-                yield from faults(inner, data[key] if isinstance(data, list) else empty, (*path, key))
+                yield from _faults_in(inner, data[key] if isinstance(data, list) else empty, (*path, key))
             else:
-                yield from faults(inner, data.get(key, empty) if isinstance(data, Mapping) else empty, (*path, key))
+                yield from _faults_in(inner, data.get(key, empty) if isinstance(data, Mapping) else empty, (*path, key))
     elif isinstance(detail, list):
         for inner in detail:
-            yield from faults(inner, data, path)
+            yield from _faults_in(inner, data, path)
     else:
         is_shown = isinstance(data, str | int | float) and not (path and SECRET.search(str(path[-1])))
         yield Fault(path, shorten(repr(data)) if is_shown else "", str(detail))
+
+
+def faults(detail: Any, data: Any = empty, path: str = "") -> Iterator[str]:
+    """A validation error as sentences, each naming the field and the value that it had."""
+    return map(str, _faults_in(detail, data, (path,) if path else ()))
 
 
 def validated(shape: serializers.Field, data: Any, path: str = "") -> Any:
@@ -190,7 +195,7 @@ def validated(shape: serializers.Field, data: Any, path: str = "") -> Any:
         return shape.run_validation(data)
     except (serializers.ValidationError, DjangoValidationError) as error:
         detail = error.detail if isinstance(error, serializers.ValidationError) else error.messages
-        found = list(faults(detail, data, (path,) if path else ()))[:SHOWN_FAULTS]
+        found = list(_faults_in(detail, data, (path,) if path else ()))[:SHOWN_FAULTS]
         raise BadInput("invalid", "\n".join(map(str, found)), found) from None
 
 
