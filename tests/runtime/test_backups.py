@@ -1,18 +1,31 @@
 import gzip
 import json
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group, User
 from django.db.migrations.loader import MigrationLoader
 
+from dispatch.models import Command, Device
+from tests.outbound.deliveries.vault import Vault
+from tests.support.plant import WatchedWire
 from tests.support.server import PASSWORD, eventually
 from tests.support.sites import empties, hall, lot
+from warehouse.models import Container
 from wes_core.errors import Refusal
 from wes_core.management.base import has_pending_migrations
 from wes_site.runtime import backups
+from wes_site.setup.site.export import export_site
+from wes_site.setup.site.loading import read_site
+from wes_site.simulator.staging import floor_of
 
 RELEASED = sorted(Path(__file__).with_name("released").iterdir())
+ALSO_CHANGED = {
+    # Two models have been renamed since.
+    "0.1.0": [("contenttypes.contenttype", "model"), ("auth.permission", "codename"), ("auth.permission", "name")],
+    "0.2.0": [],
+}
 LISTS = ["/orders", "/tasks", "/containers", "/locations"]
 
 
@@ -99,7 +112,8 @@ def test_an_embedded_site_moves_to_postgresql(blank_cluster, server):
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("released", RELEASED, ids=lambda file: file.stem)
-def test_the_data_of_a_released_version_restores_and_migrates_whole(released, tmp_path):
+def test_the_data_of_a_released_version_restores_and_migrates_whole(released, tmp_path, monkeypatch):
+    monkeypatch.setattr(backups, "hold_after_restore", lambda: None)  # It would hide what migrations change.
     (given := tmp_path / "given").write_bytes(gzip.compress(released.read_bytes()))
     backups.restore(given, replace=True)
     assert not has_pending_migrations()
@@ -112,15 +126,53 @@ def test_the_data_of_a_released_version_restores_and_migrates_whole(released, tm
         for column, value in row.items()
         if now[model][key][column] != value
     }
-    assert changed == {
-        ("core.site", "paused"),
-        # Two models have been renamed since.
-        ("contenttypes.contenttype", "model"),
-        ("auth.permission", "codename"),
-        ("auth.permission", "name"),
-        ("core.readygroup", "given"),
-    }
+    assert changed == {("core.site", "paused"), ("core.readygroup", "given"), *ALSO_CHANGED[released.stem]}
     assert {"outbound.order", "dispatch.command", "warehouse.stock"} <= was.keys()
+
+
+def floor_as_recorded():
+    """With each device in the middle of its command, as it was when the backup was taken."""
+    floor = floor_of(read_site(export_site().sections) | {"containers": []})
+    for device in Device.objects.all():
+        floor.machines[device.code].at = device.location_id or device.home_id
+    for container in Container.objects.filter(left_at=None):
+        floor.put(container.code, container.location_id, container.stock.values("sku", "batch", "qty"))
+        if container.device_code:
+            floor.machines[container.device_code].cargo.append(container.code)
+    for command in Command.objects.filter(outcome=""):
+        floor.accept(command.message | ({"start_point": None} if command.loaded else {}))
+    return floor
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("is_upgrade", [False, True], ids=["restored", "upgraded"])
+def test_a_site_of_release_0_2_carries_on_from_mid_shift(open_plant, tmp_path, monkeypatch, is_upgrade):
+    if is_upgrade:  # No order is held, so every allocation and pick goes on as it was stored.
+        monkeypatch.setattr(backups, "hold_after_restore", lambda: None)
+    (given := tmp_path / "given").write_bytes(gzip.compress(RELEASED[1].read_bytes()))
+    taken_at = datetime.fromisoformat(backups.restore(given, replace=True))
+    plant = open_plant({})
+    plant.began = taken_at
+    plant.floor = floor_as_recorded()
+    plant.wire = WatchedWire(plant.floor)
+    plant.stand_still(0)
+    plant.restart()
+    assert [plant.outcome(order)[1] for order in ("SO-1", "SO-2")] == [[0, 1, 3], [0, 0, 4]]
+
+    plant.post("/held-orders/release")
+    plant.post("/site/resume")
+    assert plant.post("/delivery/return", {"lineNo": "101"})["handedOverBy"] == "token:supervisor"
+    plant.floor.put("K101", "IN")
+    (vault := Vault(plant, None)).call(104)
+    for number in (102, 103, 104):
+        vault.rest()
+        vault.hand_over(number)
+    vault.rest()
+
+    assert [plant.outcome(order) for order in ("SO-1", "SO-2")] == [("COMPLETED", [2, 1, 3]), ("COMPLETED", [1, 2, 4])]
+    assert [plant.stock(f"C{n}") for n in (1, 2, 3, 4)] == [{"绿茶": 2}, {"COCOA/L1": 3}, {"OIL": 8}, {}]
+    assert (vault.paces(101, 102, 103, 104), len(plant.events("delivery.completed"))) == ([4] * 4, 1)
+    assert ({task["status"] for task in plant.all("/tasks")} - {"CANCELED"}, plant.alarms()) == ({"COMPLETED"}, [])
 
 
 def records(file):
