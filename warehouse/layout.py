@@ -1,8 +1,9 @@
 """The floor as plain data: where the places are, and how far a vehicle drives between them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,11 +21,13 @@ from warehouse.driving import (
     rules_for,
 )
 from warehouse.path_graph import Array, PathGraph
+from warehouse.vehicle_range import VehicleRange
 
 STORAGE = "storage"
 STATION = "station"
 EXIT = "exit"
 
+UNNAMED_TYPE = "\n"  # No code can be this, so it stands for all the types that a layout does not name.
 CACHED_SLOT_RANKINGS = 64
 LEVELS_APART = (1, 1, 1e7)  # Scales x, y and level so that the nearest place is on the same level.
 AT_A_PLACE_M = 1  # A vehicle that reports a position this near to its recorded place is there.
@@ -91,6 +94,9 @@ class Layout:
         self.links = list(links)
         self._blocks = blocks or Blocks()
         self._ranked_slots = lru_cache(CACHED_SLOT_RANKINGS)(self._rank_slots)
+        self._ways = cache(lambda vehicle_type: tuple(self._find_ways(vehicle_type)))
+        self._range = cache(lambda vehicle_type: VehicleRange(self, vehicle_type))
+        self._region_by_type = cache(lambda code: tuple(self._range(name).region(code) for name in self._all_types))
 
     def without(self, blocks: Blocks) -> "Layout":
         """The floor as it can be used. A blocked front slot closes its rear too."""
@@ -135,6 +141,19 @@ class Layout:
     def vehicle_types(self) -> frozenset[str]:
         return self._named_types - {ANY_TYPE}
 
+    @cached_property
+    def has_rules(self) -> bool:
+        """Without any, all vehicles are alike."""
+        return bool(self._named_types)
+
+    @property
+    def _all_types(self) -> list[str]:
+        return [*sorted(self.vehicle_types), UNNAMED_TYPE]
+
+    def range_of(self, vehicle_type: str) -> VehicleRange:
+        name = self.type_of(vehicle_type)
+        return self._range(name if name in self.vehicle_types else UNNAMED_TYPE)
+
     def type_of(self, vehicle_type: str) -> str:
         """A vehicle without a type counts as the layout's only one."""
         return vehicle_type or (min(self.vehicle_types) if len(self.vehicle_types) == 1 else ANY_TYPE)
@@ -146,13 +165,15 @@ class Layout:
             return None
         return rules[0]._replace(theta=place.theta) if rules[0].theta is None and place.theta is not None else rules[0]
 
-    def ways(self, vehicle_type: str) -> Iterator[Way]:
+    def ways(self, vehicle_type: str) -> Sequence[Way]:
         """Every way that this type may drive. Its rule's `loaded` and `unloaded` also say what both its nodes allow.
 
         Two ways join the same nodes in one direction only where one is for loaded vehicles and one for empty ones.
         """
-        vehicle_type = self.type_of(vehicle_type)
-        for link in self.directed_links():
+        return self._ways(self.type_of(vehicle_type))
+
+    def _find_ways(self, vehicle_type: str) -> Iterator[Way]:
+        for link in self.directed_links:
             start, end = self.node_rule(link.start, vehicle_type), self.node_rule(link.end, vehicle_type)
             if not (start and end):
                 continue
@@ -178,6 +199,20 @@ class Layout:
         )
         return list(dict.fromkeys(lines)) or [straight]
 
+    def course(self, codes: Sequence[str]) -> list[Point]:
+        """The line through these places, along the curves between them."""
+        points = [(self.places[code].x, self.places[code].y) for code in codes[:1]]
+        for start, end in pairwise(codes):
+            points += self._curves.get((start, end), ())[1:-1]
+            points.append((self.places[end].x, self.places[end].y))
+        return points
+
+    @cached_property
+    def _curves(self) -> dict[tuple[str, str], tuple[Point, ...]]:
+        return (
+            {link[:2]: self.lines_of(link)[0] for link in self.directed_links if link.rules} if self.has_rules else {}
+        )
+
     def _length(self, link: Link, rule: EdgeRule = FREE_EDGE) -> float:
         if link.length is not None:
             return link.length
@@ -187,6 +222,7 @@ class Layout:
     def _is_open(self, start: str, end: str) -> bool:
         return end not in self._blocks.barred and not (self._blocks.cut and frozenset((start, end)) in self._blocks.cut)
 
+    @cached_property
     def directed_links(self) -> list[Link]:
         """One for each open direction. Of two paths, one with rules counts first, and then the one drawn this way."""
         ranked: dict[tuple[str, str], tuple[Any, Link]] = {}
@@ -199,8 +235,8 @@ class Layout:
 
     def _lengths(self) -> Iterator[tuple[str, str, float]]:
         """Each direction that some vehicle may drive."""
-        if self._named_types:
-            yield from (way[:3] for name in sorted(self.vehicle_types | {ANY_TYPE}) for way in self.ways(name))
+        if self.has_rules:
+            yield from (way[:3] for name in self._all_types for way in self.ways(name))
             return
         for link in self.links:
             length = self._length(link)
@@ -296,9 +332,10 @@ class Layout:
 
         return KDTree(self._points[:-1] * LEVELS_APART)
 
-    def region(self, code: str) -> tuple[int, int]:
-        """Whatever reaches one place of a region reaches them all."""
-        return self.places[code].level, self._paths.island[code] if self._paths else 0
+    def region(self, code: str) -> Hashable:
+        """Whatever reaches one place of a region reaches them all, whatever its type and load."""
+        region = self.places[code].level, self._paths.island[code] if self._paths else 0
+        return (region, self._region_by_type(code)) if self.has_rules else region
 
     def reaches(self, start: str, end: str) -> bool:
         return self._paths.reaches(start, end) if self._paths else self.distance(start, end) < math.inf

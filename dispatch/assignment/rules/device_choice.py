@@ -34,9 +34,13 @@ class DeviceChooser:
         vehicles = (one for one in self.network.vehicles_reaching(place) if not (one.busy or self.fleet.why_unfit(one)))
         return any(not device.busy for device in chain(tracks, vehicles))
 
-    def all_busy_at(self, place: str) -> Wait:
+    def all_busy_at(self, place: str, end: str | None = None) -> Wait:
         """It names one vehicle of those that get there, so that the steps which wait for the same ones can be told."""
-        return Wait(Cause.ALL_BUSY, next((one.code for one in self.network.vehicles_reaching(place)), ""))
+        able = self.network.vehicles_carrying(place, end) if end else self.network.vehicles_reaching(place)
+        return Wait(Cause.ALL_BUSY, next((one.code for one in able), ""))
+
+    def _all_busy_for(self, job: Job) -> Wait:
+        return self.all_busy_at(job.start.code, (job.leg_end or job.end).code)
 
     def picker_for(self, step: DueStep) -> DeviceState | Wait:
         if not (serving := [one for one in self.fleet.handhelds if step.stands_at in one.serves]):
@@ -59,7 +63,8 @@ class DeviceChooser:
             if cause == Cause.UNDER_RACK:  # A low battery must wait, since no other vehicle gets under this rack.
                 cause = Cause.RESTING if keeper.resting else None
             return Wait(cause, keeper.code) if cause else [keeper]
-        alike = self.floor.region(leg.start) if leg.device_type == AGV else leg, *(step.failed_on or ())
+        way = self.network.regions_of(leg.start, leg.end) if leg.device_type == AGV else leg
+        alike = way, *(step.failed_on or ())
         if alike not in self._shared:
             self._shared[alike] = self._fit_for(step, leg)
         return self._shared[alike] or self._why_out_of_reach(leg.start)
@@ -91,14 +96,14 @@ class DeviceChooser:
     def hand_over(self, job: Job, device: DeviceState | None) -> DeviceState | Wait:
         self.leave_queue(job.queued_on.code if job.queued_on else None)
         if not device:
-            return self.all_busy_at(job.start.code)
+            return self._all_busy_for(job)
         if not device.busy:
             device.commands += 1
             return device
         has_room = self._queue_lengths[device.code] < QUEUE_DEPTH
         self._queue_lengths[device.code] += has_room
         device.queued += 1
-        return Wait(Cause.QUEUED, device.code) if has_room else self.all_busy_at(job.start.code)
+        return Wait(Cause.QUEUED, device.code) if has_room else self._all_busy_for(job)
 
 
 def _untried(devices: list[DeviceState], step: DueStep) -> list[DeviceState]:

@@ -3,13 +3,15 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from dispatch.fleet.rules.devices import AGV, CONVEYOR, DeviceState, Fleet
+from warehouse.driving import PICK
 from warehouse.layout import STORAGE, Layout
+from warehouse.vehicle_range import VehicleRange
 
 METRES_PER_LEVEL = 4
 # Beside travel and handling: a vehicle must first be fetched, while a lift or conveyor is at hand.
@@ -65,7 +67,8 @@ class Network:
                 self.tracks_at[code].append(track)
         self.handovers = [code for code in self.tracks_at if floor[code].kind not in NEVER_A_HANDOVER]
         self.slots_on_tracks = [code for code in self.tracks_at if floor[code].kind == STORAGE]
-        self._near: dict[tuple[int, int], list[DeviceState]] = {}
+        self._near: dict[Hashable, list[DeviceState]] = {}
+        self._able: dict[Hashable, list[DeviceState]] = {}
         self._driving: dict[str, tuple[float, float] | None] = {}
 
     @property
@@ -83,11 +86,41 @@ class Network:
             self._near[region] = [
                 one for one in self.fleet.vehicles if (leads_there(one.location) if one.location else is_ground)
             ]
+            if self.floor.has_rules:
+                self._near[region] = [
+                    one for one in self._near[region] if self._range_of(one).gets_to(one.location, place, PICK)
+                ]
         return self._near[region]
+
+    def vehicles_carrying(self, start: str, end: str) -> list[DeviceState]:
+        """Of those that reach the start, the ones whose type may take a load on to the end."""
+        near = self.vehicles_reaching(start)
+        if not self.floor.has_rules:
+            return near
+        if (regions := self.regions_of(start, end)) not in self._able:
+            self._able[regions] = [one for one in near if self._range_of(one).carries(one.location, start, end)]
+        return self._able[regions]
+
+    def regions_of(self, start: str, end: str) -> Hashable:
+        """Equal for drives that the same vehicles can make."""
+        return (self.floor.region(start), self.floor.region(end)) if self.floor.has_rules else self.floor.region(start)
+
+    def _range_of(self, vehicle: DeviceState) -> VehicleRange:
+        return self.floor.range_of(vehicle.vehicle_type)
+
+    def _may_drive(self, start: str, end: str, carrier: DeviceState | None) -> bool:
+        """If no vehicle gets to the start, the leg is still planned, so that its step waits for that reason."""
+        if not self.floor.has_rules:
+            return self.floor.reaches(start, end)
+        if carrier:
+            return self._range_of(carrier).delivers(start, end)
+        return self.floor.reaches(start, end) and bool(
+            self.vehicles_carrying(start, end) or not self.vehicles_reaching(start)
+        )
 
     def devices_for(self, leg: Leg) -> list[DeviceState]:
         if leg.device_type == AGV:
-            return self.vehicles_reaching(leg.start)
+            return self.vehicles_carrying(leg.start, leg.end)
         tracks = (track for track in self.tracks_at[leg.start] if track.type == leg.device_type)
         return [self.fleet.carriers[track.code] for track in tracks if track.links(leg.start, leg.end)]
 
@@ -100,7 +133,7 @@ class Network:
             if end in (onward if carrier.type == CONVEYOR else carrier.serves):
                 yield self._seconds(self._track_of(carrier), start, end), Leg(carrier.type, start, end)
             return
-        if (start != end or carrier) and self.floor.reaches(start, end) and (driving := self.driving_from(start)):
+        if (start != end or carrier) and self._may_drive(start, end, carrier) and (driving := self.driving_from(start)):
             speed, fixed_s = driving
             yield fixed_s + self.floor.distance(start, end) / speed, Leg(AGV, start, end)
         for track in () if carrier else self.tracks_at.get(start, ()):

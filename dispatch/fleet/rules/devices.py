@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dispatch.assignment.rules.waits import Cause
+from warehouse.driving import START_CHARGING
 from warehouse.layout import Layout
 
 AGV, LIFT, CONVEYOR, HANDHELD = "agv", "lift", "conveyor", "handheld"
@@ -120,7 +121,11 @@ class Fleet:
 
 
 def reaches(vehicle: DeviceState, place: str, floor: Layout) -> bool:
-    """A vehicle that has never been anywhere counts as being on the ground level."""
+    """Without a load. A vehicle that has never been anywhere counts as being on the ground level."""
+    if floor.has_rules:
+        action = START_CHARGING if floor[place].kind == "charger" else ""
+        if not floor.range_of(vehicle.vehicle_type).gets_to(vehicle.location, place, action):
+            return False
     return floor.reaches(vehicle.location, place) if vehicle.location else floor[place].level == 0
 
 

@@ -49,4 +49,4 @@ class Routes:
 def _way(floor: Layout, start: str, end: str) -> list[Point]:
     if start == end or not floor.reaches(start, end):
         return []
-    return corners([(floor[code].x, floor[code].y) for code in floor.route(start, end)])
+    return corners(floor.course(floor.route(start, end)))

@@ -11,7 +11,7 @@ from dispatch.fleet import services as fleet
 from dispatch.models import Controller, Device, DeviceType, ExitRule
 from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries.models import Line
-from warehouse.models import Block, Kind, Location
+from warehouse.models import Block, Kind, Location, Path
 from warehouse.services.floor import layout
 from warehouse.site import Site, current_site
 from wes_core import clock
@@ -31,7 +31,15 @@ def check_site() -> list[Finding]:
     check = _Check()
     if not check.floor.places:
         return [_lack("no_locations", _("The site has no locations. Import them first."), Location)]
-    parts = check.basics(), check.ways(), check.devices(), check.exits(), check.deliveries(), check.state()
+    parts = (
+        check.basics(),
+        check.vehicle_rules(),
+        check.ways(),
+        check.devices(),
+        check.exits(),
+        check.deliveries(),
+        check.state(),
+    )
     return sorted((finding for part in parts for finding in part), key=lambda finding: not finding.stops_work)
 
 
@@ -77,13 +85,39 @@ class _Check:
             text = _("These device tokens may report for any controller. Open each, and tick its own.")
             yield from _these("unbound_token", text, Token, (one for one in unbound if one.role == Role.DEVICE), False)
 
+    def vehicle_rules(self) -> Iterator[Finding]:
+        floor, vehicles = self.floor, self.fleet[DeviceType.AGV]
+        if not floor.has_rules:
+            return
+        text = _(
+            "The layout does not know the type of these vehicles, so they may use only what is open to all. "
+            "Its types are: %(types)s."
+        ) % {"types": ", ".join(sorted(floor.vehicle_types))}
+        unknown = [one for one in vehicles if floor.type_of(one.vehicle_type) not in floor.vehicle_types]
+        is_stuck = any(not floor.ways(one.vehicle_type) for one in unknown)
+        yield from _these("unknown_vehicle_type", text, Device, unknown if floor.vehicle_types else (), is_stuck)
+        types, on_tracks = {one.vehicle_type for one in vehicles}, {code for one in self.tracks for code in one.serves}
+        places = self.enabled(*set(Kind.values) - {Kind.WAYPOINT}) - on_tracks
+        barred = (code for code in places if types and not any(floor.nodes_for(code, name) for name in types))
+        text = _("No vehicle of the site is of a type that may serve these locations. Check their vehicle rules.")
+        yield from _these("no_type_serves", text, Location, barred, False)
+        missing = {link[:2] for link in floor.links for _name, rule in link.rules if not floor.fits(link, rule)}
+        paths = Path.objects.filter(start__any_of=[start for start, _end in missing])
+        text = _(
+            "The curves of these paths do not begin and end at their locations, so they are closed. "
+            "Correct the curve or the locations."
+        )
+        closed = (path for path in paths if (path.start_id, path.end_id) in missing)
+        yield from _these("curve_misses", text, Path, closed, False)
+
     def ways(self) -> Iterator[Finding]:
         if not self.has_movers:
             return
         lifts, belts = (
             [self.stops(one) for one in self.fleet[kind]] for kind in (DeviceType.LIFT, DeviceType.CONVEYOR)
         )
-        reach = Reach(self.floor, {one.location_id for one in self.fleet[DeviceType.AGV]}, lifts, belts)
+        vehicles = {(one.vehicle_type, one.location_id) for one in self.fleet[DeviceType.AGV]}
+        reach = Reach(self.floor, vehicles, lifts, belts)
         slots, inlets = self.enabled(Kind.STORAGE), self.enabled(Kind.ENTRY, Kind.STATION)
         outlets = self.enabled(Kind.STATION, Kind.EXIT, Kind.BERTH, Kind.WAITING)
         cut_off = slots - reach.to_any(outlets) if outlets else set()

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from dispatch.assignment.rules.routes import NEVER_A_HANDOVER
+from warehouse.driving import ANY_TYPE, DROP, PICK, START_CHARGING
 from warehouse.layout import Layout
 
 # A container stands at a place, or is driven past it, or rides a lift or conveyor. Without paths, a level is one road.
@@ -18,20 +19,20 @@ class Reach:
     def __init__(
         self,
         floor: Layout,
-        vehicles_at: Collection[str | None],
+        vehicles: Collection[tuple[str, str | None]],
         lifts: Iterable[Sequence[str]],
         conveyors: Iterable[Sequence[str]],
     ) -> None:
+        """Each vehicle is given as its type and its location."""
         self.floor = floor
         self.onward: defaultdict[Node, list[Node]] = defaultdict(list)
         self.back: defaultdict[Node, list[Node]] = defaultdict(list)
-        self._join(self._roads())
-        starts = {code for code in vehicles_at if code}
-        if None in vehicles_at:  # A vehicle that has never been anywhere counts as being on the ground level.
-            starts |= {code for code, place in floor.places.items() if place.level == 0}
-        self.driven_to = _codes(self._spread([(DRIVEN, code) for code in starts], self.onward), DRIVEN)
-        self._join(((STANDING, code), (DRIVEN, code)) for code in self.driven_to)
-        self._join(((DRIVEN, code), (STANDING, code)) for code in self.driven_to)
+        self.driven_to: set[str] = set()  # By an empty vehicle, which may charge there if it is a charger.
+        starts = defaultdict(set)
+        for vehicle_type, code in vehicles:
+            starts[floor.type_of(vehicle_type) if floor.has_rules else ANY_TYPE].add(code)
+        for vehicle_type, codes in starts.items():
+            self._add_vehicles(vehicle_type, codes)
         for number, stops in enumerate(lifts):
             self._join(edge for code in stops for edge in _both_ways((STANDING, code), (RIDING, number)))
         for number, stops in enumerate(conveyors):
@@ -39,11 +40,34 @@ class Reach:
                 belt = RIDING, number, position
                 self._join([((STANDING, start), belt), (belt, (STANDING, end)), (belt, (RIDING, number, position + 1))])
 
-    def _roads(self) -> Iterable[Edge]:
-        for link in self.floor.links:
-            yield from _both_ways((DRIVEN, link.start), (DRIVEN, link.end))[: 1 if link.one_way else 2]
+    def _add_vehicles(self, vehicle_type: str, at: Collection[str | None]) -> None:
+        floor, empty_roads = self.floor, defaultdict(list)
+        for start, end in self._roads(vehicle_type, is_loaded=False):
+            empty_roads[start].append(end)
+        starts = {node for code in at if code for node in floor.nodes_of(code)}
+        if None in at:  # A vehicle that has never been anywhere counts as being on the ground level.
+            starts |= {code for code, place in floor.places.items() if place.level == 0}
+        reached = _codes(self._spread([(DRIVEN, code, vehicle_type) for code in starts], empty_roads), DRIVEN)
+        self._join(self._roads(vehicle_type, is_loaded=True))
+        for code, place in floor.places.items():
+            picks, drops, stands = (
+                self._nodes(code, vehicle_type, action)
+                for action in (PICK, DROP, START_CHARGING if place.kind == "charger" else "")
+            )
+            self._join(((STANDING, code), (DRIVEN, node, vehicle_type)) for node in picks if node in reached)
+            self._join(((DRIVEN, node, vehicle_type), (STANDING, code)) for node in drops)
+            if not reached.isdisjoint(stands):
+                self.driven_to.add(code)
+
+    def _nodes(self, code: str, vehicle_type: str, action: str) -> Sequence[str]:
+        return self.floor.nodes_for(code, vehicle_type, action) if self.floor.has_rules else self.floor.nodes_of(code)
+
+    def _roads(self, vehicle_type: str, is_loaded: bool) -> Iterable[Edge]:
+        for way in self.floor.ways(vehicle_type):
+            if way.rule.loaded if is_loaded else way.rule.unloaded:
+                yield (DRIVEN, way.start, vehicle_type), (DRIVEN, way.end, vehicle_type)
         for code, place in () if self.floor.links else self.floor.places.items():
-            yield from _both_ways((DRIVEN, code), (ON_LEVEL, place.level))
+            yield from _both_ways((DRIVEN, code, vehicle_type), (ON_LEVEL, place.level, vehicle_type))
 
     def _join(self, edges: Iterable[Edge]) -> None:
         for start, end in edges:

@@ -55,7 +55,7 @@ class LifExport:
                 self._notes.add(notes.STATION_RULES, code)
             if place.nodes or place.kind != Kind.WAYPOINT:
                 levels[place.level]["stations"].append(self._station(place))
-        for link in floor.directed_links():
+        for link in floor.directed_links:
             levels[floor[link.start].level]["edges"] += self._edges(link)
         self._notes.add(notes.LENGTHS, *(arrow(*link[:3]) for link in floor.links if link.length is not None))
         layouts = [

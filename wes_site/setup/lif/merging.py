@@ -92,7 +92,7 @@ class Merger:
         return lacking
 
     def _links(self) -> Iterator[Link]:
-        old = {link[:2]: link._replace(one_way=True) for link in self.stored.directed_links()}
+        old = {link[:2]: link._replace(one_way=True) for link in self.stored.directed_links}
         new = {ends: link for ends in [*old, *self.file.edges] if (link := self._directed(ends, old.get(ends)))}
         changed = {frozenset(ends) for ends in old | new if old.get(ends) != new.get(ends)}
         yield from (link for link in self.stored.links if frozenset(link[:2]) not in changed)

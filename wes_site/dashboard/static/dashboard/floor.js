@@ -18,9 +18,11 @@ export class Floor {
     this.levels = new Map([...new Set(all.map((place) => place.level))].sort((a, b) => a - b).map(
       (level) => [level, { places: [], paths: [], belts: [], fixtures: [] }]));
     for (const place of all) this.levels.get(place.level).places.push(place);
-    for (const [from, to, isOneWay] of paths) {
+    for (const [from, to, isOneWay, ...bend] of paths) {
       const [start, end] = [all[from], all[to]];
-      if (start.level === end.level) this.levels.get(start.level).paths.push({ start, end, isOneWay });
+      const points = [start, ...bend.map(([x, y]) => ({ x, y })), end];
+      const reach = Math.max(...points.map(({ x, y }) => Math.abs(x - start.x) + Math.abs(y - start.y)));
+      if (start.level === end.level) this.levels.get(start.level).paths.push({ start, end, isOneWay, points, reach });
     }
     for (const [code, type, serves] of fixtures) this.addFixture(code, type, serves.map((position) => all[position]));
     for (const level of this.levels.values()) level.pitch = pitch(level.places);

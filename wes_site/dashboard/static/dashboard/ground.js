@@ -11,9 +11,9 @@ const FEW_PATHS = 1500;
 
 export function drawGround(canvas, camera, floor, level) {
   const pen = cleared(canvas, camera), slot = slotSize(camera);
-  const line = ({ start, end }) => {
+  const line = ({ start, end, points = [start, end] }) => {
     pen.moveTo(camera.px(start.x), camera.py(start.y));
-    pen.lineTo(camera.px(end.x), camera.py(end.y));
+    for (const { x, y } of points.slice(1)) pen.lineTo(camera.px(x), camera.py(y));
   };
   if (showsPaths(level, slot)) drawPaths(pen, camera, level.paths, line);
   pen.beginPath();
@@ -27,7 +27,9 @@ export function drawGround(canvas, camera, floor, level) {
   }
   pen.beginPath();
   for (const [start, end] of floor.cut.map((ends) => ends.map((code) => floor.places.get(code)))) {
-    if (start && end && floor.levels.get(start.level) === level) line({ start, end });
+    if (!(start && end && floor.levels.get(start.level) === level)) continue;
+    const joins = (path) => (path.start === start && path.end === end) || (path.start === end && path.end === start);
+    line(level.paths.find(joins) ?? { start, end });
   }
   stroke(pen, CAUTION, Math.max(4, slot / 4), [5, 2]);
   drawLabels(pen, camera, floor, seen, slot);
@@ -37,14 +39,14 @@ export const showsPaths = (level, slot) => slot >= SHOWN_FROM.paths || level.pat
 
 function drawPaths(pen, camera, paths, line) {
   const slot = slotSize(camera);
-  const seen = paths.filter(({ start, end }) => (
-    camera.sees(start, (Math.abs(start.x - end.x) + Math.abs(start.y - end.y)) * camera.scale)));
+  const seen = paths.filter(({ start, reach }) => camera.sees(start, reach * camera.scale));
   pen.beginPath();
   seen.forEach(line);
   stroke(pen, LANE, slot < SHOWN_FROM.arrows ? 1 : slot / 8);
   if (slot < SHOWN_FROM.arrows) return;
   pen.beginPath();
-  for (const { start, end } of seen.filter((path) => path.isOneWay)) {
+  for (const { points } of seen.filter((path) => path.isOneWay)) {
+    const [start, end] = points.slice(Math.floor(points.length / 2) - 1);
     const [x, y] = [camera.px((start.x + end.x) / 2), camera.py((start.y + end.y) / 2)];
     const heading = Math.atan2(end.y - start.y, end.x - start.x);
     for (const side of [-0.6, 0.6]) {

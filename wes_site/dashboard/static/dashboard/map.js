@@ -70,7 +70,8 @@ export class FloorMap {
     if (!level) return null;
     const slot = slotSize(camera), onScreen = (place) => [camera.px(place.x), camera.py(place.y)];
     const round = (code, spot, radius) => ({ kind: "device", code, gap: Math.hypot(spot.x - x, spot.y - y) - radius });
-    const toLine = ({ start, end }) => nearestOn(onScreen(start), onScreen(end), [x, y]).distance;
+    const toLine = ({ start, end, points = [start, end] }) => Math.min(...points.slice(1).map(
+      (point, n) => nearestOn(onScreen(points[n]), onScreen(point), [x, y]).distance));
     const toPlace = (place) => Math.max(Math.abs(camera.px(place.x) - x), Math.abs(camera.py(place.y) - y))
       - (place.kind === "waypoint" && !floor.closed.has(place.code) ? slot / 5 : placeSize(place, slot) / 2);
     const groups = [

@@ -54,6 +54,11 @@ def hold(facts: Facts, node: ChainNode) -> ChainLink:
 def location(facts: Facts, node: ChainNode) -> ChainLink:
     if not (place := facts.floor.unblocked.places.get(node.code)):
         return cleared(node)
+    if node.aspect == "no_way" and facts.floor.has_rules:
+        text = _(
+            "No paths, lifts or conveyors lead to %(code)s from there that the vehicles' types may use with a load."
+        )
+        return ChainLink(node, node.aspect, text, fixes=[PATHS, DEVICES])
     if node.aspect in SET_UP:
         return ChainLink(node, node.aspect, SET_UP[node.aspect][0], fixes=SET_UP[node.aspect][1])
     if node.aspect != "disabled":
