@@ -33,6 +33,7 @@ from wes_core.adminkit import (
     state_filter,
 )
 from wes_core.api.serializers import validated
+from wes_core.db.fields import validate_code
 from wes_core.errors import Conflict, Refusal
 
 
@@ -137,6 +138,19 @@ class AdjustForm(OperationForm):
     reason = forms.CharField(label=_("Reason"))
 
 
+class CompartmentForm(OperationForm):
+    lot = forms.TypedChoiceField(label=_("Stock"), coerce=lambda key: Stock.objects.get(id=key))
+    compartment = forms.CharField(
+        label=_("Compartment"), required=False, max_length=limits.CODE_LENGTH, validators=[validate_code]
+    )
+
+    def __init__(self, data: Any, row: Container) -> None:
+        super().__init__(data, row)
+        field: Any = self.fields["lot"]
+        lots = row.stock.order_by("sku", "batch").values_list("id", "sku", "batch", "compartment")
+        field.choices = [(key, " · ".join(filter(None, names))) for key, *names in lots]
+
+
 class HoldForm(OperationForm):
     reason = forms.CharField(label=_("Reason"), max_length=limits.TEXT_LENGTH, required=False)
 
@@ -168,6 +182,15 @@ class ContainerAdmin(CreatingAdmin):
             lambda container, by, **body: containers.adjust(container.code, validated(AdjustmentInput(), body), by),
             applies=lambda container: not container.left_at,
             form=AdjustForm,
+        ),
+        Operation(
+            "compartment",
+            _("Set a compartment"),
+            lambda container, by, lot, compartment: containers.change_compartments(
+                [(container.code, lot.sku, lot.batch, compartment)], by
+            ),
+            applies=lambda container: container.stock.exists(),
+            form=CompartmentForm,
         ),
         Operation(
             "hold",

@@ -16,6 +16,7 @@ labels.register(
         "site.paused": _("Site paused"),
         "site.resumed": _("Site resumed"),
         "stock.adjusted": _("Stock adjusted"),
+        "stock.compartment_changed": _("Compartment changed"),
         "stock.dates_changed": _("Stock dates changed"),
     },
     alarms={
@@ -27,6 +28,7 @@ labels.register(
         "received_at": _("received"),
         "block_id": _("block"),
         "container_code": _("container"),
+        "compartment": _("compartment"),
         "delta": _("change"),
         "location": _("location"),
         "qty": _("quantity"),

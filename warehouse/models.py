@@ -236,6 +236,7 @@ class WriteOff(models.Model):
     container = models.ForeignKey(Container, models.CASCADE, related_name="+", db_index=False)
     sku = models.CharField(max_length=limits.CODE_LENGTH)
     batch = models.CharField(max_length=limits.CODE_LENGTH, blank=True)
+    compartment = models.CharField(max_length=limits.CODE_LENGTH, blank=True, default="")
     received_at = models.DateTimeField()
     outbound_at = models.DateTimeField(null=True)
     # What a short pick wrote off, and no count has found since.

@@ -8,4 +8,4 @@ class Section(NamedTuple):
     """One section of the site file: its shape, and the service that loads it."""
 
     shape: serializers.Field
-    load: Callable[[Any], None]
+    load: Callable[[Any], object]

@@ -14,6 +14,7 @@ from outbound.orders import api as orders
 from polling import urls as polling
 from warehouse import api as warehouse
 from warehouse.products import api as products
+from warehouse.products import urls as product_pictures
 from wes_core.api import problems
 from wes_core.api.routers import Router
 from wes_core.api.sockets import NoSuchSocket
@@ -48,6 +49,7 @@ urlpatterns = [
     *runtime.urlpatterns,
     *dashboard.urlpatterns,
     *setup.urlpatterns,
+    *product_pictures.urlpatterns,
     *deliveries.urlpatterns,
     *ordersync.urlpatterns,
     *polling.urlpatterns,

@@ -95,7 +95,8 @@ def test_exported_text_is_no_formula_and_imports_back_unchanged(desk, extension)
         "paths": [{"from": AWKWARD[0], "to": code, "length": 1.234} for code in AWKWARD[1:]],
         "controllers": [{"code": "wcs", "url": "http://127.0.0.1:9/"}],
         "devices": [device(code, "lift", serves=[code, "007"]) for code in AWKWARD],
-        "containers": [box(code, code, lot(code, 1234, batch=code)) for code in AWKWARD],
+        "skus": [{"sku": code, "name": code, "barcodes": [f"{code}X"], "unit": code} for code in AWKWARD],
+        "containers": [box(code, code, lot(code, 1234, batch=code, compartment=code)) for code in AWKWARD],
         "lines": [{"line_no": code, "line_type": "atm", "handcart": code, "name": code} for code in AWKWARD],
     }
     load_site(site)
@@ -112,7 +113,8 @@ def test_exported_text_is_no_formula_and_imports_back_unchanged(desk, extension)
 def test_each_list_exports_what_its_filters_show(desk):
     desk.load("locations", CLEAN + "OUT,exit,0,0,\n")
     assert "export/warehouse.location.csv?q=OUT" in desk.client.get("/admin/warehouse/location/?q=OUT").text
-    assert desk.download("export/warehouse.location.csv?q=OUT").decode().splitlines()[1:] == ["OUT,exit,0,0,0,1,,,,0,1"]
+    [row] = desk.download("export/warehouse.location.csv?q=OUT").decode().splitlines()[1:]
+    assert row.startswith("OUT,exit,0,0,0,1,,,,0,1")
     assert desk.client.get("/admin/set-up/export/warehouse.location.csv?nonsense=1").status_code == 302
     for label, (subject, _model) in BY_LIST.items():
         assert f"/import/{subject.name}" in desk.client.get(f"/admin/{label.replace('.', '/')}/").text

@@ -15,6 +15,7 @@ def test_a_container_arrives_leaves_and_comes_again(open_plant):
         {
             "sku": "TEA",
             "batch": None,
+            "compartment": None,
             "qty": 5,
             "reserved": 0,
             "received_at": "2025-01-01T00:00:00Z",

@@ -24,10 +24,10 @@ class Skus(RecordViewSet):
     filterset_class = SkuFilter
     lookup_field = "sku"
 
-    @creates("Skus", serializers.SkuInput, serializers.SkuSerializer)
+    @creates("Skus", serializers.SkuUploadInput, serializers.SkuSerializer)
     def create(self, request: Request) -> Response:
         """Adds a SKU, or changes the fields that are given. An empty text or list clears a field."""
-        return self.create_from(serializers.SkuInput, services.store, key="sku")
+        return self.create_from(serializers.SkuUploadInput, services.store, key="sku")
 
     def destroy(self, request: Request, sku: str) -> Response:
         """Takes it off the list. Its stock and orders stay."""

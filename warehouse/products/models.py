@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from wes_core import limits
@@ -15,6 +16,7 @@ class Sku(models.Model):
     image_url = models.CharField(
         _("address of a picture"), max_length=2000, blank=True, default="", validators=[validate_http_url]
     )
+    picture_digest = models.CharField(_("uploaded picture"), max_length=32, blank=True, default="", db_index=True)
 
     class Meta:
         verbose_name = _("product")
@@ -22,6 +24,24 @@ class Sku(models.Model):
 
     def __str__(self) -> str:
         return self.sku
+
+    @property
+    def picture_url(self) -> str:
+        """An uploaded picture comes first: it shows on a network that reaches nothing but Berthline."""
+        return reverse("product-picture", args=[self.picture_digest]) if self.picture_digest else self.image_url
+
+
+class Picture(models.Model):
+    """In the database, so that backups and every server have it."""
+
+    sku = models.OneToOneField(Sku, models.CASCADE, primary_key=True, related_name="+")
+    jpeg = models.TextField()  # In Base64, since a backup is JSON.
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.sku_id
 
 
 class Barcode(models.Model):

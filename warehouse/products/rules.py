@@ -29,6 +29,16 @@ def keys_in(scanned: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [key_of(whole), key_of(text), *map(_gtin, numbers)])))
 
 
+def has_wrong_check_digit(barcode: str) -> bool:
+    """Of one that looks like a GTIN. It may still be a site's own number."""
+    return barcode.isdecimal() and len(barcode) in (12, 13, 14) and not _gtin(barcode)
+
+
+def is_rounded(barcode: str) -> bool:
+    """What 4.00638E+12 becomes once its cell is formatted as a number again."""
+    return has_wrong_check_digit(barcode) and not barcode[6:].strip("0")
+
+
 def _plain(text: str) -> str:
     """A scanner types, so Caps Lock and an input method for Chinese both change what arrives."""
     return unicodedata.normalize("NFKC", text).strip().upper()

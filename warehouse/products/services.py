@@ -1,13 +1,14 @@
 from collections.abc import Collection, Iterable, Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from warehouse.products import rules
-from warehouse.products.models import Barcode, Sku
+from warehouse.products.models import Barcode, Picture, Sku
 from wes_core.audit import tracking
 from wes_core.db.bulk import Rows
-from wes_core.db.locks import writing
+from wes_core.db.locks import in_turns, parts_of, writing
 from wes_core.db.upsert import refuse_duplicates
 from wes_core.errors import Conflict
 
@@ -27,7 +28,7 @@ def describe(skus: Iterable[str]) -> dict[str, Product]:
     """Every SKU that is asked for is in the answer, listed or not."""
     products = {sku: Product(sku) for sku in skus}
     for row in Sku.objects.filter(sku__any_of=list(products)) if products else ():
-        products[row.sku] = Product(row.sku, row.name, row.unit, row.image_url, row.barcodes, is_listed=True)
+        products[row.sku] = Product(row.sku, row.name, row.unit, row.picture_url, row.barcodes, is_listed=True)
     return products
 
 
@@ -47,7 +48,7 @@ def matches(sku: str, scanned: str) -> bool:
 
 @writing()
 def store(entries: Sequence[dict[str, Any]]) -> list[Sku]:
-    """Adds SKUs, or changes the fields that are given. Returns those that were new."""
+    """Adds SKUs, or changes the fields that are given. Returns the new ones. An `image` is from `pictures.shrunk`."""
     refuse_duplicates(skus := [entry["sku"] for entry in entries])
     owners, listed = barcode_owners(entries), Sku.objects.filter(sku__any_of=skus)
     with tracking.watching(listed):
@@ -55,12 +56,27 @@ def store(entries: Sequence[dict[str, Any]]) -> list[Sku]:
         for entry in entries:
             if (row := rows.get(entry["sku"])) is None:
                 added.append(row := rows.add(Sku()))
-            for name, value in entry.items():
-                setattr(row, name, value)
+            for name in entry.keys() - {"image"}:
+                setattr(row, name, entry[name])
+            if "image" in entry:
+                row.picture_digest = entry["image"] and sha256(entry["image"].encode()).hexdigest()[:32]
         rows.save()
+    images = {entry["sku"]: entry["image"] for entry in entries if "image" in entry}
+    Picture.objects.filter(sku__any_of=list(images)).delete()
+    Picture.objects.bulk_create(Picture(sku, jpeg) for sku, jpeg in images.items() if jpeg)
     Barcode.objects.filter(sku__any_of=_with_barcodes(entries)).delete()
     Barcode.objects.bulk_create(Barcode(key, sku) for key, sku in owners.items())
     return added
+
+
+def in_parts(entries: Sequence[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """For a long list, which is refused here as storing it would be. SKUs that trade barcodes stay in one part."""
+    owners = barcode_owners(entries)
+    stored = Barcode.objects.filter(key__any_of=list(owners)).values_list("key", "sku")
+    trading = {one for key, sku in stored if sku != owners[key] for one in (sku, owners[key])}
+    first = [entry for entry in entries if entry["sku"] in trading]
+    rest = (entry for entry in entries if entry["sku"] not in trading)
+    return ([first] if first else []) + parts_of(rest, lambda entry: 1 + len(entry.get("barcodes", ())))
 
 
 def _with_barcodes(entries: Sequence[dict[str, Any]]) -> list[str]:
@@ -88,8 +104,8 @@ def barcode_clashes(entries: Sequence[dict[str, Any]]) -> list[tuple[str, str]]:
     ]
 
 
-@writing()
 def delete(skus: Collection[str]) -> None:
     """Stock and orders of these SKUs stay, as unlisted ones."""
-    with tracking.watching(listed := Sku.objects.filter(sku__any_of=skus)):
-        listed.delete()
+    for part in in_turns(parts_of(skus)):
+        with writing(), tracking.watching(listed := Sku.objects.filter(sku__any_of=part)):
+            listed.delete()

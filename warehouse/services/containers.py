@@ -197,6 +197,16 @@ def change_dates(lots: Sequence[tuple[str, str, str, Mapping[str, Any]]], by: st
                 )
 
 
+def change_compartments(lots: Sequence[tuple[str, str, str, str]], by: str) -> None:
+    """Each is a container's code, a SKU, a batch and the new compartment."""
+    with open_inventory({code for code, *_lot in lots}) as inventory:
+        for code, sku, batch, compartment in lots:
+            if (row := inventory.stock_row(code, sku, batch)) and row.compartment != compartment:
+                row.compartment = compartment
+                lot = {"container_code": code, "sku": sku, "batch": batch or None}
+                inventory.journal.record("stock.compartment_changed", **lot, compartment=compartment or None, by=by)
+
+
 def hold(code: str, reason: str, by: str) -> None:
     with open_inventory([code]) as inventory:
         container = inventory[code]

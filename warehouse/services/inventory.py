@@ -150,6 +150,7 @@ class Inventory:
             WriteOff(container_id=row.container_id, sku=row.sku, batch=row.batch)
         )
         lost.received_at, lost.outbound_at, lost.at = row.received_at, row.outbound_at, self.journal.now
+        lost.compartment = row.compartment
         return lost
 
     def _recent_write_offs(self, code: str) -> list[WriteOff]:
@@ -186,7 +187,7 @@ class Inventory:
 
     def _bring_back(self, lost: WriteOff, qty: int, **more: Any) -> None:
         if not self.stock_row(lost.container_id, lost.sku, lost.batch):
-            lot = {name: getattr(lost, name) for name in ("sku", "batch", "received_at", "outbound_at")}
+            lot = {name: getattr(lost, name) for name in ("sku", "batch", "compartment", "received_at", "outbound_at")}
             self.fill(lost.container_id, [lot | {"qty": 0}])
         self.correct(lost.container_id, lost.sku, lost.batch, qty, "count", **more)
 

@@ -32,6 +32,7 @@ EVENT_DATA = {
     "container.released": "container_code by",
     "container.removed": "container_code location stock by",
     "stock.adjusted": "container_code sku batch delta qty reason [ref] [task_id] [order_id] [by]",
+    "stock.compartment_changed": "container_code sku batch compartment by",
     "stock.dates_changed": "container_code sku batch received_at outbound_at by",
     "alarm.raised": ALARM,
     "alarm.closed": ALARM,

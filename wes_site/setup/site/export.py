@@ -18,6 +18,7 @@ from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries.models import DeliverySettings, Handcart, Line
 from polling.models import IotCard, PollingConfig, PollingSettings
 from warehouse.models import Claim, Container, Kind, Location, Path, Stock
+from warehouse.products.models import Sku
 from warehouse.serializers import StockInput
 from warehouse.services.floor import layout
 from warehouse.site import Site, current_site
@@ -144,6 +145,7 @@ PARTS = {
     "paths": Part(gettext_lazy("Paths"), [Path], key=("from", "to")),
     "controllers": Part(gettext_lazy("Controllers"), [Controller]),
     "devices": Part(gettext_lazy("Devices"), [Device], Export.devices),
+    "skus": Part(gettext_lazy("Products"), [Sku], key=("sku",)),
     "containers": Part(gettext_lazy("Containers"), [Container], Export.containers),
     "AutoOutboundTask": Part(
         gettext_lazy("Automatic outbound and exit rules"), [AutomaticOutbound, ExitRule], Export.automatic_outbound

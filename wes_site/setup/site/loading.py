@@ -22,6 +22,8 @@ from outbound.deliveries.models import DeliverySettings, Handcart, Line
 from polling import sections as polling
 from polling.models import PollingConfig, PollingSettings
 from warehouse.models import Path
+from warehouse.products import services as products
+from warehouse.products.serializers import SkuInput
 from warehouse.serializers import ContainerInput, LocationInput, PathInput, SettingsInput
 from warehouse.services import containers, floor
 from warehouse.site import Site, change_site, current_site
@@ -51,6 +53,7 @@ SECTIONS = {
     "paths": Section(BoundedList(PathInput()), floor.load_paths),
     "controllers": Section(BoundedList(ControllerInput()), configuration.load_controllers),
     "devices": Section(BoundedList(DeviceInput()), configuration.load_devices),
+    "skus": Section(BoundedList(SkuInput()), products.store),
     "containers": Section(BoundedList(ContainerInput()), containers.load_containers),
     **automatic_outbound.SECTIONS,
     **deliveries.SECTIONS,

@@ -7,6 +7,8 @@ from typing import Any
 from polling.models import IotCard
 from polling.services import cards
 from warehouse.models import Location
+from warehouse.products import services as products
+from warehouse.products.models import Sku
 from warehouse.services import containers, floor
 from wes_core.db.locks import in_turns, parts_of, writing
 from wes_core.db.upsert import Values, differing
@@ -28,7 +30,7 @@ def naming_section(name: str) -> Iterator[None]:
 class LongLists:
     """What these lists would change. The rows that the other sections name are `needed_first`."""
 
-    SECTIONS = ("locations", "paths", "containers", "cards")
+    SECTIONS = ("locations", "paths", "skus", "containers", "cards")
 
     def __init__(self, sections: Mapping[str, Any], others: Mapping[str, Any]) -> None:
         with naming_section("locations"):
@@ -36,6 +38,9 @@ class LongLists:
             places = floor.planned_places([new for _old, new in self.locations])
         with naming_section("paths"):
             self.paths = floor.path_changes(sections["paths"], places) if "paths" in sections else []
+        with naming_section("skus"):
+            self.skus = differing(Sku, sections.get("skus", ()), {})
+            self._sku_parts = products.in_parts([new for _old, new in self.skus])
         with naming_section("containers"):
             self.containers = containers.new_among(sections.get("containers", ()), places)
         with naming_section("cards"):
@@ -59,7 +64,8 @@ class LongLists:
         later = [new for _old, new in self.locations if new["code"] not in named]
         self._later_locations = sorted(later, key=lambda entry: bool(entry["behind_id"]))
         self._later_containers = [entry for entry in self.containers if entry["code"] not in named]
-        self.rows_left = len(later) + len(self.paths) + sum(map(_rows_of, self._later_containers)) + len(self.cards)
+        self.rows_left = len(later) + len(self.paths) + len(self.skus) + len(self.cards)
+        self.rows_left += sum(map(_rows_of, self._later_containers))
 
     def before_and_after(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The entries that change, as a site file has them."""
@@ -69,6 +75,7 @@ class LongLists:
         pairs: dict[str, Sequence[Any]] = {
             "locations": self.locations,
             "paths": paths,
+            "skus": self.skus,
             "containers": [(None, entry) for entry in self.containers],
             "cards": self.cards,
         }
@@ -86,6 +93,7 @@ class LongLists:
             if self._has_layout:  # Even if nothing differs: an earlier load may have been killed before this.
                 with writing():
                     floor.layout_changed()
+        _store("skus", products.store, self._sku_parts)
         if self._later_containers:
             floor.layout()  # Read now, and not under the lock.
         _store("containers", containers.load_containers, parts_of(self._later_containers, _rows_of))
@@ -100,7 +108,7 @@ def _rows_of(container: Values) -> int:
     return 1 + len(container["stock"])
 
 
-def _store(section: str, store: Callable[[Any], None], parts: Sequence[Sequence[Any]]) -> None:
+def _store(section: str, store: Callable[[Any], object], parts: Sequence[Sequence[Any]]) -> None:
     for part in in_turns(parts):
         with writing(), naming_section(section):
             store(part)

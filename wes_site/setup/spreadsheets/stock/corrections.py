@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from warehouse.models import Container, Stock
+from warehouse.services.containers import joined_compartments
 from wes_site.setup.spreadsheets.base import ImportPreview, RowChange
 from wes_site.setup.spreadsheets.reading import ParsedRow
 from wes_site.setup.spreadsheets.stock.stamps import Stamp, checksum
@@ -22,6 +23,7 @@ class Correction(NamedTuple):
     batch: str
     delta: int
     dates: dict[str, datetime | None]
+    compartment: str | None = None  # None leaves it as it is.
 
 
 class Doubt(Exception):
@@ -127,7 +129,7 @@ class Comparison:
                 "%(code)s holds %(qty)d of %(sku)s now, and no longer %(wanted)d as in the export. It stays so."
             )
             self.plan.note(same[0].row, message % {"code": self.code, "qty": qty, "sku": key[0], "wanted": wanted})
-            if not (qty and self._dates(key, same, own)):
+            if not (qty and (self._dates(key, same, own) or self._compartment(key, same, []) is not None)):
                 self.plan.kept += len(same)
                 return
             wanted = qty
@@ -170,16 +172,28 @@ class Comparison:
                 dates[name] = value
         return dates
 
+    def _compartment(self, key: Key, same: Sequence[ParsedRow], origins: Sequence[Stock]) -> str | None:
+        """If the rows change it. Only in an export does an empty cell clear it."""
+        given, stored = joined_compartments(record.values for record in same), self.lots.get(key)
+        if not (given or ("compartment" in same[0].values and any(map(stamp_of, same)))):
+            given = next((lot.compartment for lot in (stored, *origins) if lot), "")
+        return given if given != (stored.compartment if stored else "") else None
+
     def _correct(
         self, key: Key, same: Sequence[ParsedRow], wanted: int, dates: dict[str, Any], origins: Sequence[Stock]
     ) -> None:
         plan, row, qty, (sku, batch) = self.plan, same[0].row, self._qty(key), key
         words = {"code": self.code, "qty": qty, "sku": sku, "wanted": wanted}
-        if wanted == qty and not (dates or origins):
+        compartment = self._compartment(key, same, origins) if wanted else None
+        details = dates | ({} if compartment is None else {"compartment": compartment})
+        if wanted == qty and not (details or origins):
             plan.unchanged += len(same)
         elif not self.correcting:
             message = (
-                _("%(code)s holds %(sku)s with other dates. They stay so unless you tick the box.")
+                _(
+                    "%(code)s holds %(sku)s with other dates or in another compartment. "
+                    "It stays so unless you tick the box."
+                )
                 if wanted == qty
                 else _("%(code)s holds %(qty)d of %(sku)s, not %(wanted)d. It stays so unless you tick the box.")
             )
@@ -188,11 +202,11 @@ class Comparison:
         else:
             for lot in origins:
                 self._replace(row, lot)
-            self.corrections.append(Correction(self.code, sku, batch, wanted - qty, dates))
-            before = {name: getattr(self.lots[key], name) for name in dates if qty}
+            self.corrections.append(Correction(self.code, sku, batch, wanted - qty, dates, compartment))
+            before = {name: getattr(self.lots[key], name) for name in details if qty}
             before |= {"qty": qty} if wanted != qty else {}
             values = {"container": self.code, "sku": sku, "batch": batch, "qty": wanted}
-            plan.changes.append(RowChange(row, values | dates, before))
+            plan.changes.append(RowChange(row, values | details, before))
             plan.changed += len(same)
 
     def _replace(self, row: int, lot: Stock) -> None:

@@ -19,7 +19,7 @@ from wes_site.setup.spreadsheets.reading import ParsedRow, ParsedRows, Upload, f
 from wes_site.setup.spreadsheets.stock.corrections import Comparison, Correction, is_as_exported, stamp_of
 from wes_site.setup.spreadsheets.stock.stamps import Stamp, checksum
 
-LOT = ("sku", "qty", "batch", "received_at", "outbound_at")
+LOT = ("sku", "qty", "batch", "received_at", "outbound_at", "compartment")
 REASON = "import"
 
 
@@ -30,7 +30,8 @@ class Stocks(Subject):
         "New containers are added. A known one is never moved, and keeps its stock unless you tick the box."
     )
     option = gettext_lazy(
-        "Correct the quantities, batches and dates in known containers to the file's, as adjustments in my name"
+        "Correct the quantities, batches, dates and compartments in known containers to the file's, "
+        "as adjustments in my name"
     )
     model, lists = Container, [Container, Stock]
     columns = [
@@ -50,6 +51,13 @@ class Stocks(Subject):
         ),
         Column(
             "outbound_at", gettext_lazy("due out"), Holds.DATE, "2026-03-01", gettext_lazy("For automatic outbound.")
+        ),
+        Column(
+            "compartment",
+            gettext_lazy("compartment"),
+            Holds.TEXT,
+            "B2",
+            gettext_lazy("Where in the container the picker finds it."),
         ),
         Column(
             "export_stamp",
@@ -121,11 +129,13 @@ def _correct(corrections: Sequence[Correction], held: Mapping[str, Sequence[Stoc
         raise Outdated
     adjustments = [
         (code, {"sku": sku, "batch": batch, "delta": delta, "ref": f"import-{uuid.uuid4().hex}", "reason": REASON})
-        for code, sku, batch, delta, _dates in corrections
+        for code, sku, batch, delta, *_more in corrections
         if delta
     ]
     containers.adjust_each(adjustments, by)
     containers.change_dates([(one.container, one.sku, one.batch, one.dates) for one in corrections if one.dates], by)
+    moved = [(one.container, one.sku, one.batch, one.compartment) for one in corrections if one.compartment is not None]
+    containers.change_compartments(moved, by)
 
 
 def _refuse_moved_stock(plan: ImportPreview, records: Sequence[ParsedRow], kept: Collection[str]) -> None:
