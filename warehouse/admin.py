@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminTextInputWidget
 
 from warehouse.location_uses import uses_of
 from warehouse.models import Adjustment, Arrival, Block, Claim, Container, Kind, Location, Path, Stock
@@ -57,6 +58,12 @@ def _as_in_a_site_file(shape: Any, value: Any) -> Any:
 
 
 class LocationForm(forms.ModelForm):
+    class Meta:
+        widgets = {"nodes": UnfoldAdminTextInputWidget}
+        help_texts = {
+            "nodes": _('Where a vehicle stands to serve this location, as in ["N1", "N2"]. With [], at itself.')
+        }
+
     def clean_slots(self) -> int:
         return int(self.cleaned_data["slots"] or self.instance.slots)
 

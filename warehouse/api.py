@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse import serializers
-from warehouse.models import Adjustment, Block, Container, Location, Stock
+from warehouse.models import Adjustment, Block, Container, Location, Path, Stock
 from warehouse.services import blocks, containers
 from wes_core.api.access import SUPERVISORS, actor
 from wes_core.api.schema import creates
@@ -19,6 +19,13 @@ class Locations(RecordViewSet):
     serializer_class = serializers.LocationSerializer
     filterset_fields = ["kind", "zone"]
     lookup_field = "code"
+
+
+class Paths(RecordViewSet):
+    """The ways between locations that vehicles drive, with what each type of vehicle must observe on them."""
+
+    queryset = Path.objects.all()
+    serializer_class = serializers.PathSerializer
 
 
 class Blocks(RecordViewSet):

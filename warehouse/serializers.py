@@ -19,6 +19,7 @@ from wes_core.api.serializers import (
 )
 
 MOST_NODES = 100
+RULES_HELP = "As in a site file. Empty: open to every type of vehicle."
 
 
 class LocationInput(ModelInput):
@@ -115,13 +116,26 @@ class LocationSerializer(serializers.ModelSerializer):
     nodes = serializers.ListField(
         child=serializers.CharField(), help_text="The locations at which a vehicle stands to serve it. Empty: itself."
     )
-    vehicle_rules = serializers.ListField(
-        child=serializers.DictField(), help_text="As in a site file. Empty: open to every type of vehicle."
-    )
+    vehicle_rules = serializers.ListField(child=serializers.DictField(), help_text=RULES_HELP)
 
     class Meta:
         model = Location
         fields = LocationInput.Meta.fields
+
+
+class PathSerializer(serializers.ModelSerializer):
+    vehicle_rules = serializers.ListField(child=serializers.DictField(), help_text=RULES_HELP)
+
+    class Meta:
+        model = Path
+        fields = ["id", "one_way", "length", "vehicle_rules"]
+        extra_kwargs = {"one_way": {"help_text": "Whether it is driven only from `from` to `to`."}}
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            "from": serializers.CharField(source="start_id", help_text="The location at which it starts."),
+            "to": serializers.CharField(source="end_id", help_text="The location at which it ends."),
+        }
 
 
 class StockSerializer(serializers.ModelSerializer):

@@ -368,3 +368,25 @@ def test_a_node_must_exist_and_cannot_be_deleted_while_a_location_is_served_from
         load_site({"locations": [place("S2", "storage", 0, nodes=["N9"])]})
     with pytest.raises(Conflict, match="N2 ← Location S2"):
         floor.delete(Location.objects.filter(code="N2"))
+
+
+def test_the_api_shows_nodes_and_rules(open_plant):
+    plant = open_plant(empties(0))
+    load(rich())
+
+    paths = {(one["from"], one["to"]): one for one in plant.all("/paths")}
+
+    assert paths["A", "B"]["vehicle_rules"][0]["max_speed"] == 0.5
+    assert plant.get(f"/paths/{paths['A', 'C']['id']}")["one_way"] is False
+    assert (plant.get("/locations/HIGH")["nodes"], plant.get("/locations/A")["theta"]) == (["B"], 1.5)
+
+
+def test_a_site_files_preview_shows_a_changed_rule(desk):
+    load(rich())
+    site = export_site(["locations", "paths"]).sections
+    next(one for one in site["paths"] if one["to"] == "B")["vehicle_rules"][0]["max_speed"] = 0.1
+
+    preview = desk.load("site", json.dumps(site))
+
+    assert [one.changed for one in preview.context["differences"]] == [[], ["A → B"]]
+    assert ways()["A", "B"].max_speed == 0.1
