@@ -1,7 +1,8 @@
 """Dispatch's alarms. Each says what happened and what clears it."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_noop
 
@@ -31,6 +32,9 @@ class AlarmKind(StrEnum):
     SHORT_PICK = "short_pick"
     DEVICE_OFFLINE = "device_offline"
     DEVICE_FAULT = "device_fault"
+    TRAFFIC_BLOCKED = "traffic_blocked"
+    BROKER_UNREACHABLE = "broker_unreachable"
+    VEHICLE_UNREADABLE = "vehicle_unreadable"
 
 
 TEXTS = {
@@ -108,6 +112,7 @@ TEXTS = {
         "%(device)s reports a fault (%(reason)s). It gets no work until that is gone."
     ),
 }
+STEERING_KINDS = (AlarmKind.TRAFFIC_BLOCKED, AlarmKind.BROKER_UNREACHABLE, AlarmKind.VEHICLE_UNREADABLE)
 NOTICES = (AlarmKind.LATE_REPORT, AlarmKind.HELD_AT_EXIT, AlarmKind.LEFT_STANDING)
 
 
@@ -141,7 +146,7 @@ def about_short_pick(task: Task, device: str, sku: str, qty: int) -> Alarm:
     return Alarm(kind=kind.value, subject=f"{kind}:{task.id}:{sku}", phrase=words, is_notice=True, **about)
 
 
-def about_device(kind: AlarmKind, device: str, reason: str = "") -> Alarm:
+def about_device(kind: AlarmKind, device: str, reason: str | StoredMessage = "") -> Alarm:
     return _alarm(kind, device_subject(device), device, reason)
 
 
@@ -153,6 +158,54 @@ def offline_because(device: str, cause: StoredMessage) -> Alarm:
     return alarm
 
 
-def _alarm(kind: AlarmKind, subject: str, device: str, reason: str, container: str = "", **more: Any) -> Alarm:
+class SteeringAlarm(NamedTuple):
+    """As plain values, which can go through live state."""
+
+    subject: str
+    kind: str
+    phrase: StoredMessage
+    device_code: str = ""
+
+
+def traffic_blocked(waiting: Sequence[str], in_the_way: Sequence[str], place: str) -> SteeringAlarm:
+    text = gettext_noop(
+        "%(waiting)s cannot get past %(others)s at %(place)s, and no way leads round. Get those vehicles going or "
+        "move them, or give the floor a passing place. Work goes on by itself once there is a way."
+    )
+    if not in_the_way:
+        text = gettext_noop(
+            "No open path leads %(waiting)s to %(place)s. Lift the block or mend the paths, or cancel the task. "
+            "Work goes on by itself once there is a way."
+        )
+    words = stored_message(text, waiting=_listed(waiting), others=_listed(in_the_way), place=place)
+    culprit = in_the_way[0] if in_the_way and "/" not in in_the_way[0] else waiting[0]
+    return SteeringAlarm(f"traffic:{place}", AlarmKind.TRAFFIC_BLOCKED.value, words, culprit)
+
+
+def _listed(codes: Sequence[str]) -> str:
+    return ", ".join([*codes[:10], *(["…"] if codes[10:] else [])])
+
+
+def broker_unreachable(controller: str, cause: str) -> SteeringAlarm:
+    text = gettext_noop(
+        "The broker of %(controller)s cannot be used (%(reason)s), so its vehicles stop at the end of what was "
+        "released to them. Check the broker, its address and the login."
+    )
+    words = stored_message(text, controller=controller, reason=cause)
+    return SteeringAlarm(f"broker:{controller}", AlarmKind.BROKER_UNREACHABLE.value, words)
+
+
+def vehicle_unreadable(device: str, cause: str) -> SteeringAlarm:
+    text = gettext_noop(
+        "%(device)s sends states that cannot be read (%(reason)s), so it counts as offline. Check its VDA 5050 "
+        "version. Its page shows the message."
+    )
+    words = stored_message(text, device=device, reason=cause)
+    return SteeringAlarm(f"unreadable:{device}", AlarmKind.VEHICLE_UNREADABLE.value, words, device)
+
+
+def _alarm(
+    kind: AlarmKind, subject: str, device: str, reason: str | StoredMessage, container: str = "", **more: Any
+) -> Alarm:
     words = stored_message(TEXTS[kind], device=device, container=container, reason=reason)
     return Alarm(kind=kind.value, subject=subject, phrase=words, device_code=device, container_code=container, **more)

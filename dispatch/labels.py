@@ -25,6 +25,7 @@ labels.register(
         "task.settled": _("Step settled"),
     },
     alarms={
+        "broker_unreachable": _("Broker unreachable"),
         "cancel_unanswered": _("Cancellation not confirmed"),
         "command_unacknowledged": _("Command not acknowledged"),
         "container_lost": _("Container lost"),
@@ -44,6 +45,8 @@ labels.register(
         "station_work_failed": _("Pick or count failed"),
         "station_work_overrun": _("Pick or count overdue"),
         "step_overrun": _("Step overdue"),
+        "traffic_blocked": _("Traffic blocked"),
+        "vehicle_unreadable": _("Vehicle's messages unreadable"),
     },
     fields={
         "device": _("device"),

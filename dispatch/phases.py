@@ -10,7 +10,7 @@ from dispatch.adapters.protocols import Adapters, Connections
 from dispatch.assignment import pool
 from dispatch.assignment.rules.rounds import Decision
 from dispatch.engine_pass import Phase
-from dispatch.fleet import charging_parking, device_alarms, outbox, reconciling
+from dispatch.fleet import charging_parking, device_alarms, outbox, reconciling, steering
 from dispatch.models import Command, Report
 from dispatch.tasks import archive
 from dispatch.tasks.apply_reports import apply_reports
@@ -62,6 +62,9 @@ charge_and_park = Phase(
 note_first_heartbeats = Phase(
     "note first heartbeats", device_alarms.first_heard, device_alarms.note_heard, every_s=lambda site: 1
 )
+note_vehicles_moved_aside = Phase(
+    "note vehicles moved aside", steering.moved_aside, steering.note_places, itemgetter(0), every_s=lambda site: 1
+)
 archive_tasks = Phase("archive tasks", archive.due, archive.archive, every_s=lambda site: 0.1)
 
 
@@ -78,6 +81,11 @@ def watch_devices() -> Phase[device_alarms.AlarmChange]:
         itemgetter(0),
         every_s=lambda site: 1,
     )
+
+
+def watch_steering() -> Phase[device_alarms.AlarmChange]:
+    find = steering.SteeringAlarms().changes
+    return Phase("watch steering", find, device_alarms.store, itemgetter(0), every_s=lambda site: 1)
 
 
 def assign_steps() -> Phase[Decision]:

@@ -76,6 +76,7 @@ SIDEBAR = [
         _list_of("warehouse.path", _("Paths"), "route"),
         _list_of("warehouse.sku", _("Products"), "category"),
         _list_of("dispatch.controller", _("Controllers"), "dns"),
+        _list_of("dispatch.unknownvehicle", _("Unknown vehicles"), "sensors"),
         _list_of("dispatch.exitrule", _("Exit rules"), "alt_route"),
         _list_of("outbound.automaticoutbound", _("Automatic outbound"), "schedule_send"),
         _page(reverse_lazy("setup-lif"), _("Layout file (LIF)"), "polyline", "warehouse.path"),

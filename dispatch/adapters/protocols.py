@@ -7,11 +7,15 @@ from django.db.models import QuerySet
 
 from dispatch.adapters.base import Address, DeviceAdapter, Inbox
 from dispatch.adapters.http import HttpAdapter
+from dispatch.adapters.vda5050.adapter import Vda5050Adapter
 from dispatch.models import Controller
 from wes_core.db.prepared import prepared
 
 # To add a protocol, name it here and in `Controller.Protocol`.
-ADAPTERS: dict[str, type[DeviceAdapter]] = {Controller.Protocol.HTTP: HttpAdapter}
+ADAPTERS: dict[str, type[DeviceAdapter]] = {
+    Controller.Protocol.HTTP: HttpAdapter,
+    Controller.Protocol.VDA5050: Vda5050Adapter,
+}
 
 Connections = tuple[str, list[Address]]  # A protocol and its controllers.
 

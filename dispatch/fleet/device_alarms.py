@@ -96,7 +96,7 @@ def _alarm_for(
     if not (beat and fleet.is_fresh(beat, moment.site, moment.now)):
         return alarms.offline_because(code, cause) if cause else alarms.about_device(AlarmKind.DEVICE_OFFLINE, code)
     if beat.fault:
-        return alarms.about_device(AlarmKind.DEVICE_FAULT, code, beat.fault)
+        return alarms.about_device(AlarmKind.DEVICE_FAULT, code, beat.fault_phrase or beat.fault)
     return alarms.about_device(AlarmKind.DEVICE_DISAGREES, code) if disagrees else None
 
 

@@ -80,7 +80,7 @@ def _queued() -> QuerySet[Step, str]:
 
 
 @prepared
-def _kept_at(stations: Collection[str]) -> QuerySet[Task, Any]:
+def kept_at(stations: Collection[str]) -> QuerySet[Task, Any]:
     visits = Task.objects.unfinished().filter(container__location__any_of=stations, kept_vehicle__gt="")
     return visits.values_list("kept_vehicle", "container", "container__location")
 
@@ -151,7 +151,7 @@ def _add_stations(states: Mapping[str, DeviceState], site: Site, types: Collecti
         for code in by_page.difference(_with_picker()):
             states[code].lacks_picker = True
     if DeviceType.AGV in types and (keeping := keeping_vehicles(site)):
-        for code, rack, station in _kept_at(keeping):
+        for code, rack, station in kept_at(keeping):
             # One that a person has moved elsewhere is free again, and so is its rack.
             if (state := states.get(code)) and state.location == station and not state.commands:
                 state.kept_for = rack

@@ -18,6 +18,7 @@ from wes_site.simulator.checker import disagreements
 from wes_site.simulator.floor import Fate
 from wes_site.simulator.network import Wire
 from wes_site.simulator.staging import floor_of
+from wes_site.simulator.steered.virtual import SteeredFloor
 from wes_site.simulator.workers import run_jobs
 
 
@@ -49,6 +50,7 @@ class Plant(Api):
         self.restart()
 
     def restart(self, strict=True):
+        self.floor.note_restart()
         self.engine = Engine([*phases(self.wire.for_every_protocol()), *job_phases()], strict)
 
     def call(self, method, path, body=None, role="supervisor"):
@@ -72,18 +74,20 @@ class Plant(Api):
             self.floor.advance(self.floor.now)
             arrived = self.wire.arrived_reports() if self.reports_arrive else []
             assert reports.receive(arrived + self._heartbeats()) == []
+            if isinstance(self.floor, SteeredFloor):
+                self.floor.tell_steering(with_routes=True)
             with TestCase.captureOnCommitCallbacks(execute=True) as after_commit:
                 has_more = self.engine.run_pass()
                 ran_jobs = self.workers_run and run_jobs()
-            if not (has_more or arrived or after_commit or ran_jobs):
+            if not (has_more or arrived or after_commit or ran_jobs or self.floor.next_event_at <= self.floor.now):
                 return
         raise AssertionError("The engine never comes to rest.")
 
     def _heartbeats(self):
         return [
             {"device_code": code, "type": "heartbeat"} | self.floor.heartbeat(machine) | self.beats.get(code, {})
-            for code, machine in self.floor.machines.items()
-            if code not in self.silent
+            for machine in self.floor.commanded
+            if (code := machine.code) not in self.silent
         ]
 
     def run(self, seconds, step_s=1, until=lambda: False):
@@ -98,8 +102,8 @@ class Plant(Api):
         self._go_to(self.floor.now + seconds)
 
     def _go_to(self, second):
-        self.floor.advance(second)
         self.time.time = self.began + timedelta(seconds=second)
+        self.floor.advance(second)
 
     def run_until(self, condition, seconds=1000, step_s=5):
         self.run(seconds, step_s, until=condition)

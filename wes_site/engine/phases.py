@@ -26,6 +26,8 @@ def phases(adapters: Adapters) -> list[Phase[Any]]:
         dispatch.sweep_overruns,
         dispatch.note_first_heartbeats,
         dispatch.watch_devices(),
+        dispatch.watch_steering(),
+        dispatch.note_vehicles_moved_aside,
         *orders.PHASES,
         dispatch.assign_steps(),
         dispatch.charge_and_park,

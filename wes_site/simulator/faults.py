@@ -11,6 +11,8 @@ from dispatch.fleet.rules.devices import HANDHELD
 from wes_site.simulator.floor import Fate, SimulatedFloor
 from wes_site.simulator.machines import Message
 from wes_site.simulator.network import Wire
+from wes_site.simulator.steered.mishaps import Mishaps
+from wes_site.simulator.steered.virtual import SteeredFloor
 
 # The chance of each, per post, report, command or pass.
 LOST, DELAYED, DOUBLED, OUTAGE, DEVICE_FAULT, REBOOT, CRASH = 0.03, 0.05, 0.05, 0.003, 0.04, 0.01, 0.005
@@ -27,6 +29,8 @@ class FaultyWire(Wire):
         self._down_until = -math.inf
         self._has_crashed = False
         floor.fate_of = self._fate_of
+        if isinstance(floor, SteeredFloor):
+            floor.radio = self.mishaps = Mishaps(floor, random, self._happens)
 
     def _happens(self, chance: float) -> bool:
         return self.floor.now < self.until_s and self.random.random() < chance * self.severity

@@ -8,8 +8,10 @@ from enum import Enum, auto
 from itertools import count
 from typing import Any
 
-from dispatch.fleet.rules.devices import AGV, CONVEYOR
+from dispatch.fleet import services as fleet
+from dispatch.fleet.rules.devices import AGV, CONVEYOR, Heartbeat
 from warehouse.layout import EXIT, Layout
+from wes_core import clock
 from wes_site.simulator.machines import Activity, Machine, Message
 
 
@@ -74,11 +76,31 @@ class SimulatedFloor:
         return {"holding": machine.holding, "working_on": machine.working_on, "battery": machine.battery_at(self.now)}
 
     @property
+    def commanded(self) -> list[Machine]:
+        """Those that take commands over HTTP."""
+        return list(self.machines.values())
+
+    def tell_state(self) -> None:
+        """Without a position, a vehicle counts as being where it last loaded or set down."""
+        at = clock.now().timestamp()
+        fleet.record_heartbeats(
+            {one.code: Heartbeat(at, is_full_account=True, **self.heartbeat(one)) for one in self.commanded}
+        )
+
+    def note_restart(self) -> None:
+        """The engine has crashed, or is starting for the first time."""
+
+    @property
+    def is_at_standstill(self) -> bool:
+        """Commands are open that will never end, and never overrun."""
+        return False
+
+    @property
     def next_event_at(self) -> float:
         return self._event_queue[0][0] if self._event_queue else math.inf
 
     def advance(self, now: float) -> None:
-        while self.next_event_at <= now:
+        while self._event_queue and self._event_queue[0][0] <= now:
             self.now, _tie_breaker, machine, msg_id, activity = heapq.heappop(self._event_queue)
             if msg_id in machine.commands:
                 self._resume(machine, msg_id, activity)
@@ -120,6 +142,7 @@ class SimulatedFloor:
             yield from self._travel(machine, command, start if machine.type == CONVEYOR else machine.at, start, True)
             if not self._pick_up(machine, command):
                 return self._end(machine, command, "failed", reason="source_empty")
+            self._report(machine, "loaded", msg_id=command["msg_id"])
             if fate == Fate.STALL_LOADED:
                 yield math.inf
             if fate == Fate.FAIL_LOADED:
@@ -165,7 +188,6 @@ class SimulatedFloor:
         self.standing[start].remove(container)
         self.places[container] = None
         machine.cargo.append(container)
-        self._report(machine, "loaded", msg_id=command["msg_id"])
         return True
 
     def _set_down(self, machine: Machine, command: Message) -> bool:

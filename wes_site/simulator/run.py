@@ -7,8 +7,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol
 
 from dispatch.adapters.protocols import Adapters
-from dispatch.fleet import services as fleet
-from dispatch.fleet.rules.devices import Heartbeat
 from dispatch.models import Command, Controller, Device
 from warehouse.layout import STATION, STORAGE
 from warehouse.site import current_site
@@ -20,6 +18,7 @@ from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.machines import Message
 from wes_site.simulator.network import Wire
 from wes_site.simulator.people import ExitCrew, Supervisor
+from wes_site.simulator.steered.floor import VehicleFloor
 
 START = datetime(2026, 1, 1, tzinfo=UTC)  # Fixed, so that ids repeat along with the run.
 TICK_S = 5
@@ -52,7 +51,7 @@ class Simulation:
         watchers: Sequence[Watcher] = (),
     ) -> None:
         controller = Controller.objects.get_or_create(code="simulator", defaults={"url": "http://simulator"})[0]
-        Device.objects.update(controller=controller)
+        Device.objects.filter(controller=None).update(controller=controller)
         self.wire, self.floor, self.arrivals = wire, wire.floor, arrivals
         self.crew, self.supervisor = ExitCrew(self.floor, current_site().watermark), Supervisor(self.floor)
         self.checker = Checker(self.floor, watchers) if isinstance(wire, FaultyWire) else None
@@ -61,6 +60,7 @@ class Simulation:
 
     def _restart_engine(self) -> None:
         live.state.cache_clear()
+        self.floor.note_restart()
         self._run_pass = self._start_engine(self.wire.for_every_protocol())
 
     def run(
@@ -78,7 +78,8 @@ class Simulation:
                 passed_at = now
             if now - looked_at >= QUIET_S:
                 looked_at = now
-                is_active = self.supervisor.look() or Command.objects.open().exists() or self._is_charging()
+                is_working = Command.objects.open().exists() and not self.floor.is_at_standstill
+                is_active = self.supervisor.look() or is_working or self._is_charging()
                 active_at = now if is_active else active_at
                 on_progress()
             arrival = min(self.arrivals.to_come[0].at if self.arrivals.to_come else math.inf, self.wire.next_event_at)
@@ -86,6 +87,8 @@ class Simulation:
             tick = passed_at + tick_s if self.floor.outbox or now - active_at <= 2 * QUIET_S else math.inf
             now, active_at = (event, event) if event <= tick else (tick, active_at)
             is_due = now in (arrival, tick)
+        if isinstance(self.floor, VehicleFloor):
+            self.floor.check_standing_vehicles()
 
     def _has_news(self) -> bool:
         return not all(map(self._can_wait, self.floor.outbox))
@@ -122,8 +125,4 @@ class Simulation:
         for start in range(0, len(messages), limits.BATCH):
             for rejection in self.wire.inbox.receive(messages[start : start + limits.BATCH]):
                 self.floor.violations.append(f"a report was rejected: {rejection['detail']}")
-        # Without a position, a vehicle counts as being where it last loaded or set down.
-        at, beats = clock.now().timestamp(), {}
-        for code, machine in self.floor.machines.items():
-            beats[code] = Heartbeat(at, is_full_account=True, **self.floor.heartbeat(machine))
-        fleet.record_heartbeats(beats)
+        self.floor.tell_state()

@@ -9,10 +9,13 @@ from django.core.management.base import CommandError
 from django.db import connection
 from django.utils.translation import gettext as _
 
-from warehouse.layout import Layout, Link, Place
+from warehouse.layout import layout_of
 from wes_site.setup.site.loading import load_site
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.machines import Machine
+from wes_site.simulator.steered.floor import VehicleFloor
+from wes_site.simulator.steered.vehicle import Body
+from wes_site.simulator.steered.virtual import SteeredFloor
 
 
 def stage(site: Any) -> SimulatedFloor:
@@ -34,16 +37,18 @@ def favour_speed() -> None:
     gc.freeze()
 
 
-def floor_of(sections: dict[str, Any]) -> SimulatedFloor:
+def floor_of(sections: dict[str, Any], with_steering: type[VehicleFloor] = SteeredFloor) -> SimulatedFloor:
     """Built from the site file, so that the floor owes nothing to the records."""
 
     def build(shape: Any, entry: dict[str, Any], **more: Any) -> Any:
         named = {name.removesuffix("_id"): value for name, value in entry.items()} | more
         return shape(**{name: value for name, value in named.items() if name in shape.__annotations__})
 
-    places = [build(Place, entry) for entry in sections.get("locations", [])]
-    layout = Layout(places, (build(Link, entry) for entry in sections.get("paths", [])))
-    floor = SimulatedFloor(layout, (build(Machine, one, at=one.get("home_id")) for one in sections.get("devices", [])))
+    layout = layout_of(sections)
+    machines = [build(Machine, one, at=one.get("home_id")) for one in sections.get("devices", [])]
+    brokers = {one["code"] for one in sections.get("controllers", []) if one.get("protocol") == "vda5050"}
+    steered = [build(Body, one) for one in sections.get("devices", []) if one.get("controller_id") in brokers]
+    floor = with_steering(layout, machines, steered) if steered else SimulatedFloor(layout, machines)
     for container in sections.get("containers", []):
         floor.put(container["code"], container["location"], container["stock"])
     return floor

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dispatch.assignment.rules.waits import Cause
 from warehouse.driving import START_CHARGING
@@ -26,6 +26,7 @@ class Heartbeat(NamedTuple):
     node: str | None = None  # Where it rests, which is not where its last command left it if it has made way.
     charging: bool | None = None
     is_excused: bool = False  # Its command takes long only because of traffic, or because it was told to stop.
+    fault_phrase: Any = None  # The fault as a stored message, which each reader gets in their own language.
 
 
 @dataclass(slots=True)

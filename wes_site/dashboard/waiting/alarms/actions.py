@@ -59,6 +59,10 @@ def _device(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
     return devices.fixes_for_breakdown(context.facts, alarm.device_code)
 
 
+def _open_vehicle(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
+    return [AdminLink(_("Open the vehicle"), "dispatch.device", alarm.device_code)]
+
+
 def _shipped_back(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
     filled_in = {"container": alarm.container_code, "type": TaskType.OUTBOUND.value}
     send_out = AdminLink(_("Send it to an exit"), "dispatch.task", adds=True, query=filled_in)
@@ -120,6 +124,9 @@ ACTIONS: dict[str, Actions] = {
     AlarmKind.DEVICE_DISAGREES: lambda alarm, context: devices.fixes_for_disagreement(context.facts, alarm.device_code),
     AlarmKind.DEVICE_OFFLINE: _device,
     AlarmKind.DEVICE_FAULT: _device,
+    AlarmKind.TRAFFIC_BLOCKED: _both(_open_vehicle, _always(PATHS)),
+    AlarmKind.VEHICLE_UNREADABLE: _open_vehicle,
+    AlarmKind.BROKER_UNREACHABLE: _open(_("Open the controller"), "dispatch.controller"),
     DeliveryTrouble.MOVE_FAILED: _WITHDRAW,
     DeliveryTrouble.CART_HELD: _both(_on_container("release-container"), _WITHDRAW),
     DeliveryTrouble.CART_DISPLACED: _both(_on_container("locate-container"), _WITHDRAW),

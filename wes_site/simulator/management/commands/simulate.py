@@ -30,6 +30,7 @@ from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.network import Wire
 from wes_site.simulator.results import busy_share, summarise, unfinished_over_time
 from wes_site.simulator.run import START, Simulation
+from wes_site.simulator.steered.trace import tracing
 
 FAULTS_GO_ON_S = 3600  # After the last arrival.
 MOST_VEHICLES = 5000
@@ -70,17 +71,25 @@ class Command(SiteCommand):
         parser.add_argument("--target-p99", type=seconds, metavar="SECONDS", help=_("the task time that is enough"))
         parser.add_argument("--report", type=Path, metavar="FILE", help=_("write an HTML page with charts"))
         parser.add_argument(
+            "--trace",
+            type=Path,
+            metavar="FILE",
+            help=_("write a JSON line for each path that a steered vehicle drives"),
+        )
+        parser.add_argument(
             "--faults", action="store_true", help=_("garble messages, stall devices and crash the engine")
         )
         parser.add_argument("--seed", type=int, default=1, help=_("of the faults"))
         parser.add_argument("--json", action="store_true", help=_("print the result as one JSON object"))
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["report"]:
-            self._check_report_path(options["report"], [options["site"], options["orders"] or options["tasks"]])
+        for output in filter(None, [options["report"], options["trace"]]):
+            self._check_output_path(output, [options["site"], options["orders"] or options["tasks"]])
         with clock.virtual(START) as time:
             site = ScratchSite(parse_json(read_bytes(options["site"])))
             variants = list(product(options["policy"] or [site.policy], options["vehicles"] or [site.vehicles]))
+            if options["trace"] and len(variants) > 1:
+                raise CommandError(_("A trace is of one run. Give one policy and one fleet size."))
             work = self._read_work(options)
             with Progress(console=Console(stderr=True), disable=not options["verbosity"]) as progress:
                 runs = [self._run(site, variant, work, time, progress, options) for variant in variants]
@@ -96,10 +105,10 @@ class Command(SiteCommand):
         if violations := sum(len(run.result["violations"]) for run in runs):
             raise CommandError(_("Violations found: %(count)d.") % {"count": violations})
 
-    def _check_report_path(self, path: Path, inputs: Sequence[Path]) -> None:
+    def _check_output_path(self, path: Path, inputs: Sequence[Path]) -> None:
         """Before the runs, which may take long."""
         if path.is_dir() or not path.parent.is_dir() or path.resolve() in [one.resolve() for one in inputs]:
-            message = _("The report cannot go to %(path)s. Name a file in a folder that exists, and not an input.")
+            message = _("Nothing can be written to %(path)s. Name a file in a folder that exists, and not an input.")
             raise CommandError(message % {"path": path})
 
     def _read_work(self, options: dict[str, Any]) -> OrderFile | bytes:
@@ -129,7 +138,8 @@ class Command(SiteCommand):
         simulation = Simulation(wire, arrivals)
         finished = (Order if options["orders"] else Task).objects.filter(finished_at__isnull=False)
         bar = progress.add_task("{} × {}".format(*variant), total=len(arrivals.to_come))
-        simulation.run(time, lambda: progress.update(bar, completed=finished.count()))
+        with tracing(floor, options["trace"]):
+            simulation.run(time, lambda: progress.update(bar, completed=finished.count()))
         result = summarise(simulation, arrivals)
         return Trial(*variant, result, busy_share(simulation, variant[1]), unfinished_over_time(simulation, arrivals))
 
