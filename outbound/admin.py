@@ -1,3 +1,4 @@
 import outbound.automatic.admin
 import outbound.deliveries.admin
-import outbound.orders.admin  # noqa: F401
+import outbound.orders.admin
+import outbound.stations.admin  # noqa: F401

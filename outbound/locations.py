@@ -7,5 +7,6 @@ from warehouse.location_uses import Need, register, rows_naming
 register(
     Need.WORK,
     rows_naming(Order.objects.filter(finished_at=None), "end_point", "destination"),
+    rows_naming(Order.objects.filter(slot__isnull=False), "destination"),
     rows_naming(PlannedLine.objects.unfinished(), "place"),
 )

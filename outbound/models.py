@@ -1,6 +1,7 @@
 from outbound.automatic.models import AutomaticOutbound, Shipment
 from outbound.deliveries.models import Berth, DeliverySettings, Handcart, Handover, Line, Plan, PlannedLine, WaitingSpot
 from outbound.orders.models import Allocation, IntakeHold, Order, OrderLine
+from outbound.stations.models import PutBack, Tote
 
 __all__ = [
     "Allocation",
@@ -15,6 +16,8 @@ __all__ = [
     "OrderLine",
     "Plan",
     "PlannedLine",
+    "PutBack",
     "Shipment",
+    "Tote",
     "WaitingSpot",
 ]

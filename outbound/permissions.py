@@ -1,3 +1,3 @@
 from wes_core.accounts import groups
 
-groups.register("outbound", operating=["run_delivery", "approve_handover"])
+groups.register("outbound", operating=["run_delivery", "change_putback", "approve_handover"])

@@ -41,6 +41,7 @@ SIDEBAR = [
         _shift_page(reverse_lazy("alarms"), _("Alarms"), "warning"),
         _shift_page(reverse_lazy("handheld"), _("Handheld"), "barcode_reader"),
         _list_of("outbound.order", _("Orders"), "receipt_long"),
+        _list_of("outbound.putback", _("Put-backs"), "keyboard_return"),
         _list_of("dispatch.task", _("Tasks"), "conveyor_belt"),
         _list_of("warehouse.container", _("Containers"), "pallet"),
         _list_of("warehouse.stock", _("Stock"), "inventory_2"),
@@ -109,12 +110,14 @@ SIDEBAR = [
 # "All applications" and each app's index show these only. Other tables are the engine's own, and are reached by links.
 LISTED_MODELS = {item["model"] for group in SIDEBAR for item in group["items"] if "model" in item} | {
     "dispatch.command",
+    "dispatch.signon",
     "dispatch.step",
     "ordersync.syncedorder",
     "outbound.allocation",
     "outbound.orderline",
     "outbound.plannedline",
     "outbound.shipment",
+    "outbound.tote",
     "polling.cardhistory",
     "warehouse.arrival",
 }

@@ -143,6 +143,7 @@ SPECTACULAR_SETTINGS = {
         "TaskType": "dispatch.tasks.serializers.TYPE_NAMES",
         "TaskStatus": "dispatch.states.Status",
         "StepStatus": "dispatch.states.StepStatus",
+        "ToteStatus": "outbound.stations.models.ToteStatus",
         "OrderStatus": "outbound.orders.models.OrderStatus",
     },
 }

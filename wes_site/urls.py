@@ -11,6 +11,7 @@ from dispatch.adapters.http import Reports
 from ordersync import urls as ordersync
 from outbound.deliveries import urls as deliveries
 from outbound.orders import api as orders
+from outbound.stations import api as stations
 from polling import urls as polling
 from warehouse import api as warehouse
 from warehouse.products import api as products
@@ -27,6 +28,8 @@ from wes_site.setup import urls as setup
 api = Router()
 api.register("orders", orders.Orders)
 api.register("held-orders", orders.HeldOrders, basename="held-orders")
+api.register("totes", stations.Totes)
+api.register("put-backs", stations.PutBacks)
 api.register("tasks", dispatch.Tasks)
 api.register("containers", dispatch.Containers)
 api.register("skus", products.Skus)

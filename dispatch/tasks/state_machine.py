@@ -38,8 +38,8 @@ from wes_core.errors import Conflict
 # A PICK was reported after its step had ended. Sent with `command` and `report`, once the stock is lowered.
 # Whoever asked for the pick records where the goods went.
 picked_late = Signal()
-# The same for a PUT. Whoever asked for it raises the stock.
-put_late = Signal()
+# A PUT has been done, on time or late. Sent with `step`, `qty` and `by`. Whoever asked for it raises the stock.
+put_done = Signal()
 
 # Changes of status
 
@@ -349,7 +349,9 @@ def _change_stock(work: Work, done: Step, device_code: str, reported: int) -> bo
     inventory, code, task_id = work.batch.inventory, work.task.container_id, str(work.task.id)
     if done.action == Action.COUNT:
         inventory.recount(code, done.sku, reported, task_id=task_id)
-    if done.action != Action.PICK:
+        return False
+    if done.action == Action.PUT:
+        _announce_put(work, done, reported, done.picker or device_code)
         return False
     inventory.take(code, done.sku, done.batch, reported)
     if reported >= (done.qty or 0) or not (rest := inventory.stock_row(code, done.sku, done.batch)):
@@ -357,6 +359,10 @@ def _change_stock(work: Work, done: Step, device_code: str, reported: int) -> bo
     work.batch.journal.raise_alarm(about_short_pick(work.task, device_code, done.sku, rest.qty))
     inventory.write_off(rest, task_id=task_id)
     return True
+
+
+def _announce_put(work: Work, done: Step, qty: int, by: str) -> None:
+    work.batch.afterwards.append(partial(put_done.send, Step, step=done, qty=qty, by=by))
 
 
 # Recovery, when a command does not simply finish
@@ -530,7 +536,9 @@ def _finish_late(work: Work, command: Command, report: Report) -> None:
     if command.action == Action.PICK:
         _pick_late(work, command, report)
     elif command.action == Action.PUT:
-        work.batch.afterwards.append(partial(put_late.send, Command, command=command, report=report))
+        lot = {name: asked.get(name, "") for name in ("sku", "batch", "order_id")}
+        done = Step(id=command.step_id or 0, container_id=asked["container_code"], qty=command.qty, **lot)
+        _announce_put(work, done, report.qty or 0, report.picker or command.device_id)
     elif is_own and not rival and work.container.location_id == asked.get("start_point"):
         set_down(work, work.task.container_id, asked["end_point"], command.device_id)
         advance(work)

@@ -109,7 +109,7 @@ def _version(source: OrderSource, reading: Reading, updated_at: datetime) -> Ver
         return Version(updated_at, "", canceled, "" if canceled else hold)
     reading.ordered = [line for line in order["lines"] if line["qty"]]
     lines = [
-        {"sku": line["sku"], "qty": left, "batch": line["batch"]}
+        {name: value for name, value in line.items() if name != "shipped_qty"} | {"qty": left}
         for line in reading.ordered
         if (left := line["qty"] - line["shipped_qty"]) > 0
     ]
@@ -132,7 +132,8 @@ def _contents(source: OrderSource, row: Any) -> dict[str, Any]:
     lines = find(source.lines_path, row)
     if isinstance(lines, list):
         paths = {"sku": source.sku_path, "qty": source.qty_path, "batch": source.batch_path}
-        paths["shipped_qty"] = source.shipped_qty_path
+        paths |= {"shipped_qty": source.shipped_qty_path, "line_ref": source.line_ref_path}
+        paths["attributes"] = source.line_attributes_path
         lines = [{name: find(path, line) for name, path in paths.items()} for line in lines]
-    priority, end_point = find(source.priority_path, row), find(source.end_point_path, row)
-    return {"lines": lines, "priority": priority, "end_point": end_point}
+    names = ("priority", "end_point", "on_short", "attributes")
+    return {"lines": lines} | {name: find(getattr(source, f"{name}_path"), row) for name in names}

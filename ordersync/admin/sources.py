@@ -48,9 +48,11 @@ REPLY = [
     ("order_id_path", "updated_at_path", "updated_at_format"),
     ("canceled_path", "hold_path", "shipped_path"),
     ("priority_path", "end_point_path"),
+    ("on_short_path", "attributes_path"),
     ("lines_path", "row_per_line"),
     ("sku_path", "batch_path"),
     ("qty_path", "shipped_qty_path"),
+    ("line_ref_path", "line_attributes_path"),
 ]
 
 

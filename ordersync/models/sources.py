@@ -157,11 +157,15 @@ class OrderSource(models.Model):
     shipped_path = _path(_("already shipped"), "", True)
     priority_path = _path(_("priority"), "priority", True)
     end_point_path = _path(_("end point"), "end_point", True)
+    on_short_path = _path(_("if short"), "on_short", True, _("For example: 'ship_partial'"))
+    attributes_path = _path(_("attributes"), "", True, _("For example: {carrier: shipping.carrier}"))
     lines_path = _path(_("list of lines"), "lines")
     sku_path = _path(_("SKU of a line"), "sku")
     qty_path = _path(_("quantity of a line"), "qty")
     shipped_qty_path = _path(_("shipped quantity of a line"), "", True)
     batch_path = _path(_("batch of a line"), "batch", True)
+    line_ref_path = _path(_("upstream number of a line"), "line_ref", True)
+    line_attributes_path = _path(_("attributes of a line"), "", True)
 
     # The end of the last finished slice.
     finished_until = models.DateTimeField(null=True, editable=False)

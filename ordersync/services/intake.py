@@ -107,9 +107,12 @@ class Intake:
         try:
             revision.revise(reading.body, self.by)
         except Conflict as conflict:
-            if not _asks_the_same(order, reading):
-                if order.finished_at or not revision.takes_away(order, reading.body):
-                    raise
+            if _asks_the_same(order, reading):
+                revision.amend(reading.body)
+            elif order.finished_at or not revision.takes_away(order, reading.body):
+                raise
+            # What the source has booked as shipped may be what was picked here, and must not be put back.
+            elif any(line["shipped_qty"] for line in reading.ordered) or not revision.reduce_to(reading.body, self.by):
                 order_holds.hold(order.order_id, HoldReason.REDUCED)
                 message = _("It is on hold, because less is wanted now. Cancel it, or release it to pick all of it.")
                 raise Conflict(conflict.code, message) from None

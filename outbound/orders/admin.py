@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, F, Max, Q
+from django.db.models import Count, F, Max, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -13,24 +13,28 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
-from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
+from outbound.orders.models import SHIPPED, UNLISTED, Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.serializers import OrderInput
-from outbound.orders.services import holds, orders, shipments
+from outbound.orders.services import holds, orders, revision, shipments, shortages
+from wes_core import limits
 from wes_core.adminkit import (
     CreatingAdmin,
     EntryInline,
     HistoryAdmin,
     Operation,
+    OperationForm,
     RecordsInline,
     actor,
     link_to,
     state_filter,
 )
 from wes_core.api.serializers import validated
+from wes_core.spreadsheets.sheets import listed
 
-LINE_FIELDS = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty"]
+LINE_FIELDS = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty", "line_ref"]
 LINE_STATES = {
     "short": (_("Short of stock"), Q(missing_qty__gt=0)),
+    "unlisted": (_("Not in the list of products"), Q(UNLISTED)),
     "open": (_("Not fully picked"), Q(picked_qty__lt=F("qty"))),
     "picked": (_("Picked"), Q(picked_qty=F("qty"))),
 }
@@ -39,14 +43,22 @@ ALLOCATION_STATES = {"open": (_("Reserved"), Q(picked_qty=None)), "picked": (_("
 
 class LineInline(RecordsInline):
     model = OrderLine
-    fields = LINE_FIELDS
+    fields = [*LINE_FIELDS, "attributes", "remark"]
+    readonly_fields = ["remark"]
     ordering = ["line_no"]
     per_page = 100
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).annotate(unlisted=UNLISTED)
+
+    @admin.display(description=_("product"))
+    def remark(self, line: Any) -> str:
+        return str(_("Not in the list of products")) if line.unlisted else "–"
 
 
 class NewLineInline(EntryInline):
     model = OrderLine
-    fields = ["sku", "qty", "batch"]
+    fields = ["sku", "qty", "batch", "line_ref"]
 
 
 class ReleaseAllForm(forms.Form):
@@ -55,9 +67,25 @@ class ReleaseAllForm(forms.Form):
     newest = forms.IntegerField(min_value=0, max_value=2**63 - 1, widget=forms.HiddenInput)
 
 
+class ReductionForm(OperationForm):
+    line_no = forms.IntegerField(label=_("Order line"), min_value=1, max_value=limits.LINES_PER_ORDER)
+    qty = forms.IntegerField(label=_("Quantity wanted now"), min_value=0, max_value=limits.QUANTITY)
+
+
 @admin.register(Order)
 class OrderAdmin(HistoryAdmin, CreatingAdmin):
-    list_display = ["order_id", "state", "hold", "progress", "priority", "destination", "created_at", "finished_at"]
+    list_display = [
+        "order_id",
+        "state",
+        "hold",
+        "progress",
+        "lacks",
+        "priority",
+        "destination",
+        "slot",
+        "created_at",
+        "finished_at",
+    ]
     list_select_related = ["destination"]
     list_filter = ["status", "held", "created_at"]
     indexed_filters = ["status__exact", "held__exact"]
@@ -65,9 +93,15 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
     indexed_search = ["order_id"]
     search_fields = ["order_id", "=lines__sku"]
     search_help_text = _("Order or SKU")
-    fields = [("status", "hold", "progress", "priority"), ("destination", "created_at", "finished_at"), "related"]
+    fields = [
+        ("status", "hold", "progress", "priority"),
+        ("destination", "slot", "created_at", "finished_at"),
+        ("on_short", "lacks", "in_totes"),
+        "attributes",
+        "related",
+    ]
     inlines = [LineInline]
-    add_fields = ["order_id", "priority", "end_point"]
+    add_fields = ["order_id", "priority", "end_point", "on_short"]
     add_inlines = [NewLineInline]
     autocomplete_fields = ["end_point"]
     operations = [
@@ -76,7 +110,22 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
             _("Cancel the order"),
             lambda order, by: orders.cancel(order.order_id, by),
             applies=lambda order: not order.finished_at,
-            hint=_("What is not yet picked is freed for other orders."),
+            hint=_("What is not yet picked is freed for other orders, and what was picked is put back."),
+        ),
+        Operation(
+            "close",
+            _("Close it with what was picked"),
+            lambda order, by: shortages.close(order.order_id, by),
+            applies=lambda order: order.status == OrderStatus.SHORT,
+            hint=_("What was picked ships, and the rest is no longer waited for."),
+        ),
+        Operation(
+            "reduce",
+            _("Reduce a line"),
+            lambda order, by, line_no, qty: revision.reduce(order.order_id, {line_no: qty}, by),
+            applies=lambda order: not order.finished_at,
+            hint=_("What has been picked beyond the new quantity is put back."),
+            form=ReductionForm,
         ),
         Operation(
             "already-shipped",
@@ -96,10 +145,14 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
             "take-back",
             _("Take back its returned containers"),
             lambda order, by: shipments.take_back(order.order_id, by),
-            applies=lambda order: order.whole_containers and order.status == OrderStatus.COMPLETED,
+            applies=lambda order: order.whole_containers and order.status in SHIPPED,
             hint=_("Containers that came back from the exit no longer count, and the order is open again."),
         ),
     ]
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        short = OrderLine.objects.filter(missing_qty__gt=0).order_by("line_no")
+        return super().get_queryset(request).prefetch_related(Prefetch("lines", short, "short_lines"))
 
     def get_urls(self) -> list[Any]:
         view = self.admin_site.admin_view(self.release_all_view)
@@ -143,6 +196,14 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
     @admin.display(description=_("units picked"))
     def progress(self, order: Order) -> str:
         return f"{order.picked_units} / {order.units}"
+
+    @admin.display(description=_("no stock for"))
+    def lacks(self, order: Any) -> str:
+        return listed(f"{line.missing_qty} × {line.sku}" for line in order.short_lines) or "–"
+
+    @admin.display(description=_("totes"))
+    def in_totes(self, order: Order) -> str:
+        return ", ".join(order.totes.order_by("id").values_list("code", flat=True)) or "–"
 
     @admin.display(description=_("stock and tasks"))
     def related(self, order: Order) -> str:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import Prefetch
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
@@ -6,11 +8,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from outbound.orders.models import Order, OrderLine
-from outbound.orders.serializers import OrderInput, OrderSerializer, ReleasedSerializer
-from outbound.orders.services import holds, orders, shipments
+from outbound.orders.models import UNLISTED, Order, OrderLine
+from outbound.orders.serializers import OrderInput, OrderSerializer, ReductionInput, ReleasedSerializer
+from outbound.orders.services import holds, orders, revision, shipments, shortages
+from outbound.stations.services.contents import totes_by_order
 from wes_core.api.access import UPSTREAM, actor
 from wes_core.api.schema import creates
+from wes_core.api.serializers import validated
 from wes_core.api.views import RecordViewSet, YesNoFilter
 
 
@@ -23,10 +27,19 @@ class OrderFilter(filters.FilterSet):
 
 
 class Orders(RecordViewSet):
-    queryset = Order.objects.prefetch_related(Prefetch("lines", OrderLine.objects.order_by("line_no")))
+    queryset = Order.objects.prefetch_related(
+        Prefetch("lines", OrderLine.objects.annotate(unlisted=UNLISTED).order_by("line_no"))
+    )
     serializer_class = OrderSerializer
     filterset_class = OrderFilter
     lookup_field = "order_id"
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> Any:
+        shown = (args[0] if kwargs.get("many") else args[:1]) if args else []
+        totes = totes_by_order([order.id for order in shown if order.picked_units])
+        for order in shown:
+            order.packed = totes[order.id]
+        return super().get_serializer(*args, **kwargs)
 
     @creates("Orders", OrderInput, OrderSerializer)
     def create(self, request: Request) -> Response:
@@ -36,8 +49,22 @@ class Orders(RecordViewSet):
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def cancel(self, request: Request, order_id: str) -> Response:
-        """Frees what is not yet picked."""
+        """Frees what is not yet picked, and has what was picked put back."""
         orders.cancel(self.get_object().order_id, actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def close(self, request: Request, order_id: str) -> Response:
+        """Ends a short order as `CLOSED`, with what was picked."""
+        shortages.close(self.get_object().order_id, actor(request))
+        return self.show()
+
+    @extend_schema(request=ReductionInput)
+    @action(["post"], detail=True)
+    def reduce(self, request: Request, order_id: str) -> Response:
+        """Lowers the quantities of some lines. What has been picked beyond them is put back."""
+        revision.reduce(self.get_object().order_id, validated(ReductionInput(), request.data)["lines"], actor(request))
         return self.show()
 
     @extend_schema(request=None)

@@ -1,12 +1,13 @@
 from typing import Any
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Step, Task
 from dispatch.models.tasks import UNINDEXED
 from warehouse.models import Container, Location
+from warehouse.products.models import Sku
 from wes_core import limits
 from wes_core.db.fields import optional_text
 
@@ -18,7 +19,18 @@ class OrderStatus(models.TextChoices):
     OPEN = "OPEN", _("Open")
     SHORT = "SHORT", _("Short of stock")
     COMPLETED = "COMPLETED", _("Completed")
+    CLOSED = "CLOSED", _("Closed short")
     CANCELED = "CANCELED", _("Cancelled")
+
+
+SHIPPED = (OrderStatus.COMPLETED, OrderStatus.CLOSED)
+FINISHED = (*SHIPPED, OrderStatus.CANCELED)
+
+
+class OnShort(models.TextChoices):
+    WAIT = "wait", _("Pick what there is, and wait for the rest")
+    SHIP_PARTIAL = "ship_partial", _("Pick what there is, and close")
+    ALL_OR_NOTHING = "all_or_nothing", _("Pick nothing until all is there")
 
 
 class HoldReason(models.TextChoices):
@@ -29,6 +41,11 @@ class HoldReason(models.TextChoices):
     REDUCED = "reduced_too_late", _("Its source took something off it after picking began")
 
 
+# These are the conditions of indexes too, so a query must repeat them as they stand.
+IN_THE_POOL = Q(status=OrderStatus.OPEN, held=False, whole_containers=False, slot=None, allocation_due=False)
+MAY_FETCH = Q(held=False) & (Q(whole_containers=True) | Q(slot__isnull=False))
+
+
 class Order(models.Model):
     order_id = models.CharField(_("order"), max_length=limits.CODE_LENGTH, unique=True)
     fingerprint = models.CharField(max_length=64, editable=False)
@@ -36,10 +53,16 @@ class Order(models.Model):
     end_point = models.ForeignKey(
         Location, models.PROTECT, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("end point")
     )
-    # The `end_point`, or else the station that Berthline chose.
+    # The `end_point`, or else the station where it has a slot or has been part-picked.
     destination = models.ForeignKey(
         Location, models.PROTECT, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("goes to")
     )
+    # On the wall of its station. It keeps the slot while a pick is out for it, or its tote stands there.
+    slot = models.PositiveSmallIntegerField(_("wall slot"), null=True, blank=True)
+    # How often a slot went to a later order while this was the first in the pool.
+    passed_over = models.PositiveSmallIntegerField(default=0, editable=False)
+    on_short = models.CharField(_("if short"), max_length=20, choices=OnShort, default=OnShort.WAIT, blank=True)
+    attributes = models.JSONField(_("attributes"), null=True, blank=True)
     whole_containers = models.BooleanField(_("whole containers"), default=False)
     status = models.CharField(_("status"), max_length=10, choices=OrderStatus, default=OrderStatus.OPEN)
     # No work starts or goes on for it, and it keeps its stock.
@@ -54,11 +77,27 @@ class Order(models.Model):
     class Meta:
         verbose_name = _("order")
         verbose_name_plural = _("orders")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["destination", "slot"], condition=Q(slot__isnull=False), name="one_order_per_slot"
+            ),
+            models.CheckConstraint(condition=Q(slot=None) | Q(destination__isnull=False), name="slot_at_a_station"),
+        ]
         indexes = [
             models.Index(
                 fields=["status", "destination", "-priority", "created_at", "id"],
-                condition=Q(held=False),
-                name="orders_by_destination",
+                condition=MAY_FETCH,
+                name="orders_to_fetch_for",
+            ),
+            models.Index(
+                fields=["status", "destination", "-priority", "created_at", "id"],
+                condition=IN_THE_POOL,
+                name="order_pool",
+            ),
+            models.Index(
+                fields=["status", "on_short", "id"],
+                condition=Q(status=OrderStatus.SHORT, held=False),
+                name="short_orders",
             ),
             models.Index(fields=["id"], condition=Q(held=True), name="held_orders"),
             models.Index(fields=["status", "id"], name="orders_by_status"),
@@ -83,6 +122,10 @@ class IntakeHold(models.Model):
         return self.reason
 
 
+# Of an order line.
+UNLISTED = ~Exists(Sku.objects.filter(sku=OuterRef("sku")))
+
+
 class OrderLine(models.Model):
     order = models.ForeignKey(Order, models.CASCADE, related_name="lines", db_index=False, verbose_name=_("order"))
     line_no = models.PositiveIntegerField(_("order line"))
@@ -91,6 +134,9 @@ class OrderLine(models.Model):
     qty = models.PositiveIntegerField(_("quantity"))
     picked_qty = models.PositiveIntegerField(_("picked"), default=0)
     missing_qty = models.PositiveIntegerField(_("no stock for"), default=0)
+    reduced_by = models.PositiveIntegerField(_("reduced by"), default=0)
+    line_ref = optional_text(_("upstream line"))
+    attributes = models.JSONField(_("attributes"), null=True, blank=True)
 
     class Meta:
         verbose_name = _("order line")
@@ -124,7 +170,12 @@ class Allocation(models.Model):
     sku = models.CharField(_("SKU"), max_length=limits.CODE_LENGTH)
     batch = optional_text(_("batch"))
     qty = models.PositiveIntegerField(_("quantity"))
+    # Of the lot. Any other that is as old will do, and goods that are put back keep their age.
+    received_at = models.DateTimeField(_("received"), null=True, blank=True)
     picked_qty = models.PositiveIntegerField(_("picked"), null=True, blank=True)
+    tote = models.ForeignKey(
+        "outbound.Tote", models.PROTECT, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("tote")
+    )
     # The task that takes the whole container to the exit, or the visit that has the PICK in `step`.
     task = models.ForeignKey(Task, models.DO_NOTHING, verbose_name=_("task"), **OUTLIVES_ARCHIVING)
     step = models.ForeignKey(Step, models.DO_NOTHING, **OUTLIVES_ARCHIVING)
@@ -137,7 +188,7 @@ class Allocation(models.Model):
         verbose_name = _("allocation")
         verbose_name_plural = _("allocations")
         indexes = [
-            models.Index(fields=["container"], condition=Q(picked_qty=None), name="open_by_container"),
+            models.Index(fields=["container", "order"], condition=Q(picked_qty=None), name="open_by_container"),
             models.Index(fields=["order", "task"], condition=Q(picked_qty=None), name="open_by_order"),
             models.Index(fields=["sku"], condition=Q(picked_qty=None), name="open_by_sku"),
             models.Index(fields=["task"], condition=Q(picked_qty=None, task__isnull=False), name="open_in_hand"),

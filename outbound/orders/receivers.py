@@ -5,10 +5,11 @@ from typing import Any
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from dispatch.models import Command, Report
-from dispatch.tasks.state_machine import picked_late
+from dispatch.models import Command, Report, Step
+from dispatch.tasks.state_machine import picked_late, put_done
 from outbound.orders.models import IntakeHold
 from outbound.orders.services import crediting
+from outbound.stations.services import put_backs
 from warehouse.site import Site
 
 
@@ -20,4 +21,9 @@ def end_intake_hold(instance: Site, **more: Any) -> None:
 
 @receiver(picked_late)
 def credit_late_pick(command: Command, report: Report, **more: Any) -> None:
-    crediting.credit_late_pick(command, report.qty or 0)
+    crediting.credit_late_pick(command, report)
+
+
+@receiver(put_done)
+def count_put_back(step: Step, qty: int, by: str, **more: Any) -> None:
+    put_backs.count_put(step, qty, by)

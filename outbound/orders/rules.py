@@ -1,8 +1,9 @@
-"""Which stock goes to which line, and which station picks an order."""
+"""Which stock goes to which line."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 # Bounds on the search for whole containers that add up exactly. Past them, the oldest that fit are taken.
@@ -17,6 +18,7 @@ class Lot:
     batch: str
     qty: int
     free: int
+    received_at: datetime | None = None
 
 
 @dataclass(slots=True)
@@ -33,6 +35,7 @@ class Share(NamedTuple):
     sku: str
     batch: str
     qty: int
+    received_at: datetime | None = None
 
 
 Reach = Callable[[str], bool]  # Tells of a container whether it can get to where the order goes.
@@ -50,6 +53,7 @@ class FreeStock:
 
     def __init__(self, lots: Sequence[Lot], named: Mapping[tuple[str, str], int] | None = None) -> None:
         self._lots: defaultdict[tuple[str, str], deque[Lot]] = defaultdict(deque)
+        self._used_up: defaultdict[tuple[str, str], list[Lot]] = defaultdict(list)
         self._contents: defaultdict[str, list[Lot]] = defaultdict(list)
         self._spare: Counter[tuple[str, str]] = Counter()
         for lot in lots:
@@ -86,7 +90,7 @@ class FreeStock:
         """Each lot with how much it may give: what is in reach and spare, then what is in reach, then any."""
         lots = self._lots[need.sku, need.batch]
         while lots and not lots[0].free:
-            lots.popleft()
+            self._used_up[need.sku, need.batch].append(lots.popleft())
         if not need.batch:
             in_reach = (lot for lot in lots if lot.free and reach(lot.container))
             yield from ((lot, min(lot.free, self._spare[lot.sku, lot.batch])) for lot in in_reach)
@@ -98,7 +102,17 @@ class FreeStock:
         need.qty -= qty
         lot.free -= qty
         self._spare[lot.sku, lot.batch] -= 0 if need.batch else qty
-        return Share(need.line, lot.container, lot.sku, lot.batch, qty)
+        return Share(need.line, lot.container, lot.sku, lot.batch, qty, lot.received_at)
+
+    def take_back(self, shares: Sequence[Share], needs: Sequence[Need]) -> None:
+        """Undoes the handing out of these shares. The needs go on saying what there was no stock for."""
+        unnamed = {need.line for need in needs if not need.batch}
+        for share in shares:
+            lots = self._contents[share.container_id]
+            next(lot for lot in lots if (lot.sku, lot.batch) == (share.sku, share.batch)).free += share.qty
+            self._spare[share.sku, share.batch] += share.qty if share.line_id in unnamed else 0
+            for key in ((share.sku, ""), (share.sku, share.batch)):
+                self._lots[key].extendleft(reversed(self._used_up.pop(key, [])))
 
     def ship_whole(self, needs: Sequence[Need], reach: Reach = _anywhere) -> list[Share]:
         """Only untouched containers that hold nothing beyond what is needed."""
@@ -199,17 +213,9 @@ def _exact_set(
 
 
 class Prospect(NamedTuple):
-    """How well a station would serve an order. Less is better, and an earlier field outweighs a later one."""
+    """How well the stock that reaches a station serves an order. Less is better, and earlier fields weigh more."""
 
     units_cut_off: int
     units_without_route: int  # Even if every block were lifted.
     has_no_picker: bool
     youth_of_stock: int
-    workload: int
-
-
-def choose_station(prospects: Mapping[str, Prospect], turn: int) -> str:
-    """Equals take turns."""
-    stations = deque(prospects)
-    stations.rotate(-turn)
-    return min(stations, key=prospects.__getitem__)

@@ -1,14 +1,56 @@
+import re
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from outbound.orders.models import Order, OrderLine
+from outbound.orders.models import OnShort, Order, OrderLine
+from outbound.stations.serializers import OrderToteSerializer
 from wes_core import limits
 from wes_core.api.serializers import BoundedList, Code, Input, Priority, Quantity, TextOrNull, optional_code
+
+MOST_ATTRIBUTES = 50
+ON_SHORT = "What happens if stock does not suffice. `wait` unless given."
+KEPT = "Kept, and given back on the order and in its events."
+
+
+@extend_schema_field({"type": "object", "additionalProperties": True, "nullable": True})
+class Attributes(serializers.Field):
+    """The upstream system's own names and values."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            help_text=f"Up to {MOST_ATTRIBUTES} names, each with a text, number or flag. {KEPT}", **options
+        )
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not (
+            isinstance(data, dict) and len(data) <= MOST_ATTRIBUTES and all(map(_is_plain, [*data, *data.values()]))
+        ):
+            message = _(
+                "Give up to %(most)d names, each with a number, a flag or a text of up to %(length)d characters."
+            )
+            raise serializers.ValidationError(message % {"most": MOST_ATTRIBUTES, "length": limits.TEXT_LENGTH})
+        return data or None
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+def _is_plain(value: Any) -> bool:
+    """PostgreSQL stores neither a NUL nor half of a surrogate pair."""
+    if isinstance(value, str):
+        return len(value) <= limits.TEXT_LENGTH and not re.search("[\0\ud800-\udfff]", value)
+    return value is None or (isinstance(value, int | float) and abs(value) < 1e30)
 
 
 class LineInput(Input):
     sku = Code()
     qty = Quantity()
     batch = optional_code()
+    line_ref = Code(required=False, allow_blank=True, help_text=f"The upstream system's number for the line. {KEPT}")
+    attributes = Attributes(required=False)
 
 
 class OrderInput(Input):
@@ -16,14 +58,45 @@ class OrderInput(Input):
     lines = BoundedList(LineInput(), limits.LINES_PER_ORDER, allow_empty=False)
     priority = Priority()
     end_point = optional_code()
+    on_short = serializers.ChoiceField(OnShort.choices, required=False, allow_blank=True, help_text=ON_SHORT)
+    attributes = Attributes(required=False)
+
+
+class ReducedLineInput(Input):
+    line_no = Quantity(help_text="As the order shows it.")
+    qty = Quantity(min_value=0, help_text="What is wanted now, in all.")
+
+
+class ReductionInput(Input):
+    lines = BoundedList(ReducedLineInput(), limits.LINES_PER_ORDER, allow_empty=False, help_text="Those that change.")
+
+    def validate_lines(self, lines: list[dict[str, int]]) -> dict[int, int]:
+        if len(wanted := {line["line_no"]: line["qty"] for line in lines}) < len(lines):
+            raise serializers.ValidationError(_("A line stands twice."))
+        return wanted
 
 
 class OrderLineSerializer(serializers.ModelSerializer):
     batch = TextOrNull()
+    line_ref = TextOrNull(help_text="The upstream system's number for the line.")
+    attributes = Attributes()
+    unlisted = serializers.BooleanField(help_text="The SKU is not in the list of products.")
 
     class Meta:
         model = OrderLine
-        fields = ["line_no", "sku", "batch", "qty", "picked_qty", "missing_qty"]
+        fields = [
+            "line_no",
+            "sku",
+            "batch",
+            "qty",
+            "picked_qty",
+            "missing_qty",
+            "reduced_by",
+            "line_ref",
+            "attributes",
+            "unlisted",
+        ]
+        extra_kwargs = {"reduced_by": {"help_text": "The units that were taken off `qty` since the order came."}}
 
 
 class OrderSerializer(serializers.ModelSerializer):
@@ -33,7 +106,9 @@ class OrderSerializer(serializers.ModelSerializer):
         help_text="`restore`: it may have shipped since the backup that was restored. The order sync holds with "
         "`newer_version`, `source_hold`, `shipped_at_source` and `reduced_too_late`."
     )
+    attributes = Attributes()
     lines = OrderLineSerializer(many=True)
+    totes = OrderToteSerializer(many=True, source="packed", help_text="Those that hold goods of this order.")
 
     class Meta:
         model = Order
@@ -47,8 +122,16 @@ class OrderSerializer(serializers.ModelSerializer):
             "location",
             "created_at",
             "finished_at",
+            "slot",
+            "on_short",
+            "attributes",
             "lines",
+            "totes",
         ]
+        extra_kwargs = {
+            "slot": {"help_text": "On its station's wall, while it has one."},
+            "on_short": {"help_text": ON_SHORT},
+        }
 
 
 class ReleasedSerializer(serializers.Serializer):

@@ -2,8 +2,11 @@
 
 from django.contrib.auth.models import User
 
+from outbound.models import Order, PutBack
+from tests.core.accounts.rows import invent
 from tests.support.schema import openapi
 from tests.support.sites import box, empties, place
+from warehouse.models import Container
 from wes_core.labels import EVENT_TYPES
 from wes_site.api_reference.events import EVENT_DATA
 from wes_site.api_reference.examples import BODIES
@@ -52,12 +55,22 @@ def test_every_body_has_an_example_that_runs(open_plant):
     User.objects.create_superuser("checker", password=BODIES["/delivery/approve"]["password"])
     plant = open_plant(site | {"order_sources": [source | {"every_s": None}]})
     plant.silent.add("BOX-1")
-    keys = {"code": "BOX-1", "iccid": BODIES["/cards"]["iccid"]}
+    keys = {"code": "BOX-1", "iccid": BODIES["/cards"]["iccid"], "order_id": "SO-1"}
     for path, body in BODIES.items():
         if path == "/delivery/handover":
             plant.run(1000, step_s=10)
         if path == "/delivery/approve":
             body = body | {"receiptNo": plant.all("/delivery/handovers")[0]["receiptNo"]}
+        if path == "/put-backs/{id}/confirm":
+            keys["id"] = invent(
+                PutBack,
+                order=Order.objects.get(),
+                container=Container.objects.get(code="C1"),
+                tote=None,
+                station=None,
+                step=None,
+                allocation=None,
+            ).id
         answer = plant.ok(methods[path].upper(), path.format(**keys), body)
         if path == "/tasks":
             keys["task_id"] = answer["task_id"]

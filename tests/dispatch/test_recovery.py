@@ -1,5 +1,6 @@
 import pytest
 
+from dispatch.fleet import pickers
 from tests.support.sites import empties, hall, lot
 from wes_site.simulator.floor import Fate
 
@@ -278,6 +279,7 @@ def test_a_handheld_without_a_controller_is_worked_by_hand(open_plant):
     del site["devices"][-1]["controller"]
     plant = open_plant(site)
     plant.silent.add("H1")
+    pickers.sign_on("H1", "user:picker")
     plant.order("SO-1", TEA=4)
     plant.run(60)
     (task,) = plant.all("/tasks")

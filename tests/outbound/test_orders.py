@@ -16,8 +16,10 @@ def test_the_oldest_stock_goes_first_and_a_line_spans_containers(open_plant):
     plant.finish()
     assert [plant.stock(code) for code in ("C1", "C2", "C3")] == [{"TEA": 10}, {}, {"TEA": 7}]
     assert [plant.where(code) for code in ("C2", "C3")] == ["A2", "A3"]
+    line = {"line_no": 1, "sku": "TEA", "qty": 13, "picked_qty": 13, "missing_qty": 0}
+    line |= dict.fromkeys(["batch", "line_ref", "attributes"])
     assert plant.events("order.completed") == [
-        {"order_id": "SO-1", "location": "ST1", "lines": [{"sku": "TEA", "batch": None, "qty": 13, "picked_qty": 13}]}
+        {"order_id": "SO-1", "location": "ST1", "lines": [line], "totes": [], "attributes": None}
     ]
 
 
@@ -50,9 +52,9 @@ def test_one_visit_serves_more_lines_than_are_added_at_a_time(open_plant):
 
 
 def test_orders_are_spread_across_stations_and_each_keeps_to_one(open_plant):
-    plant = open_plant(hall(*([lot(sku, 50)] for sku in "PQR"), stations=2, vehicles=(0, 1)))
-    for n in range(4):
-        plant.order(f"SO-{n}", P=1, Q=1, R=1)
+    plant = open_plant(hall(*([lot(sku, 50)] for sku in "PQRST"), stations=2, vehicles=(0, 1)))
+    for sku in "QRST":
+        plant.order(f"SO-{sku}", P=1, **{sku: 1})
     plant.finish()
     stations = set(picks(plant, "order_id", "start_point"))
     assert sorted(station for _order, station in stations) == ["ST1", "ST1", "ST2", "ST2"]

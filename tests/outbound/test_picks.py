@@ -103,7 +103,10 @@ def test_a_pick_that_is_done_twice_counts_once_and_the_excess_has_its_event(open
     plant.run(30)
     plant.finish()
     assert (plant.outcome("SO-1"), changes(plant)) == (("COMPLETED", [4]), [(-4, "picked_twice")])
-    assert ([one["qty"] for one in plant.events("order.picked")], plant.alarms()) == ([4], ["late_report"])
+    assert ([one["qty"] for one in plant.events("order.picked")], plant.alarms()) == (
+        [4],
+        ["late_report", "put_back_due"],
+    )
 
 
 def test_a_late_pick_takes_its_units_from_the_order_that_was_given_them_meanwhile(open_plant):

@@ -41,7 +41,11 @@ def test_a_container_that_comes_back_serves_no_second_order(shipped, way, end_po
 
     shipped.move("C1", "OUT")
     shipped.finish()
-    assert (shipped.alarms(), shipped.outcome("SO-2")[0], len(shipped.events("order.completed"))) == ([], "SHORT", 1)
+    assert (shipped.alarms(), shipped.outcome("SO-2")[0], len(shipped.events("order.completed"))) == (
+        ["orders_short"],
+        "SHORT",
+        1,
+    )
 
 
 def test_taking_it_back_reopens_the_order_and_frees_the_stock(shipped):
@@ -90,7 +94,10 @@ def test_an_order_that_is_not_completed_gives_it_up_by_itself(open_plant, is_can
         plant.post("/orders/SO-1/cancel")
     bring_back(plant)
     expected = (("CANCELED", [0]), "A1") if is_cancelled else (("SHORT", [10]), "OUT")
-    assert (plant.outcome("SO-1"), plant.where("C1"), plant.all("/alarms")) == (*expected, [])
+    assert (plant.outcome("SO-1"), plant.where("C1"), [one["kind"] for one in plant.all("/alarms")]) == (
+        *expected,
+        ["orders_short"],
+    )
     assert len(plant.events("order.taken_back")) == 1
 
 

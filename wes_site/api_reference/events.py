@@ -1,16 +1,23 @@
 """The data of each type of event. The tests hold every event that is recorded to this."""
 
 TASK = "task_id ref source_order_no container_code"
-ORDER = "order_id location lines [by]"
+ORDER = "order_id location lines totes attributes [by]"
+PUT_BACK = "put_back_id order_id tote sku batch container_code qty"
 ALARM = "alarm_id kind message task_id device_code container_code"
 BLOCK = "block_id location zone path_from path_to reason by"
 PLAN = "msgType deliveryNo lineType"
 CUSTODY = f"{PLAN} lineNo trip handCartNo receiptNo sealNo crew"
 
 EVENT_DATA = {
-    "order.created": "order_id priority units",
+    "order.created": "order_id priority units unlisted_skus",
     "order.revised": "order_id priority units by",
-    "order.picked": "order_id line_no sku batch qty container_code",
+    "order.picked": "order_id line_no line_ref attributes sku batch qty container_code station slot tote picker",
+    "order.reduced": "order_id units lines by",
+    "order.took_slot": "order_id station slot",
+    "order.left_slot": "order_id station slot status units totes",
+    "order.closed": ORDER,
+    "order.put_back_due": PUT_BACK,
+    "order.put_back": f"{PUT_BACK} by",
     "order.short": ORDER,
     "order.resumed": ORDER,
     "order.completed": ORDER,
@@ -19,6 +26,11 @@ EVENT_DATA = {
     "order.released": "order_id by",
     "order.already_shipped": "order_id missing_qty by",
     "order.taken_back": "order_id container_code units [by]",
+    "tote.opened": "tote order_id station slot by",
+    "tote.closed": "tote order_id station slot reason by",
+    "picker.signed_on": "device_code picker",
+    "picker.on_break": "device_code picker",
+    "picker.signed_off": "device_code picker by",
     "task.created": f"{TASK} type priority end_point",
     "task.status_changed": f"{TASK} from to",
     "task.step_finished": f"{TASK} seq_no action device_code",
@@ -72,7 +84,9 @@ EVENT_DATA = {
 }
 
 NOTES = """
-An order's `lines` have `sku`, `batch`, `qty` and `picked_qty`. A removed container's `stock` has `sku`, `batch` and
+An order's `lines` have `line_no`, `line_ref`, `sku`, `batch`, `qty`, `picked_qty`, `missing_qty` and `attributes`, and
+its `totes` are as on the order. In `order.left_slot` they are codes, and `units` is what has been picked so far.
+A removed container's `stock` has `sku`, `batch` and
 `qty`. In `stock.adjusted`, `delta` is the change and `qty` what is left. A moved container with neither `location` nor
 `device` is lost. Other fields mean what they do in the schemas below.
 """

@@ -9,6 +9,8 @@ BODIES: dict[str, Any] = {
     "/containers/{code}/locate": {"location": "IN"},
     "/tasks": {"ref": "PUT-1", "type": "inbound", "container_code": "BOX-1"},
     "/orders": {"order_id": "SO-1", "lines": [{"sku": "TEA", "qty": 2}]},
+    "/orders/{order_id}/reduce": {"lines": [{"line_no": 1, "qty": 1}]},
+    "/put-backs/{id}/confirm": {"qty": 1},
     "/reports": {"reports": [{"device_code": "V1", "type": "heartbeat", "holding": None, "working_on": None}]},
     "/tasks/{task_id}/settle": {"done": False, "location": "IN"},
     "/containers/{code}/hold": {"reason": "quality check"},

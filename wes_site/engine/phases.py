@@ -28,7 +28,7 @@ def phases(adapters: Adapters) -> list[Phase[Any]]:
         dispatch.watch_devices(),
         dispatch.watch_steering(),
         dispatch.note_vehicles_moved_aside,
-        *orders.PHASES,
+        *orders.phases(),
         dispatch.assign_steps(),
         dispatch.charge_and_park,
         dispatch.send_commands(adapters),

@@ -16,6 +16,7 @@ from wes_core.db.prepared import prepared
 from wes_core.events.models import Event
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.order_checks import OrderChecks
+from wes_site.simulator.wall_checks import WallChecks
 
 Watcher = Callable[[Sequence[Event]], Iterable[str]]  # Gets the events of each pass, and names the broken promises.
 
@@ -51,7 +52,7 @@ def _steps_out_of_turn() -> QuerySet[Step, Any]:
 
 class Checker:
     def __init__(self, floor: SimulatedFloor, watchers: Sequence[Watcher] = ()) -> None:
-        self.floor, self.watchers = floor, [OrderChecks(floor).watch, *watchers]
+        self.floor, self.watchers = floor, [OrderChecks(floor).watch, WallChecks(floor).watch, *watchers]
         self.units = sum(stock.total() for stock in floor.stock.values())
         self._last_finished: dict[str, int] = {}
         self._finishes_checked = self._last_seq = 0

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from django.db.models import QuerySet
 
-from outbound.orders.models import Allocation, Order, OrderStatus
+from outbound.orders.models import Allocation, OnShort, Order, OrderStatus
 from wes_core.events.models import Event
 from wes_site.simulator.floor import SimulatedFloor
 
@@ -60,11 +60,19 @@ class OrderChecks:
 
     def _outcome(self, order: Order) -> Iterator[str]:
         lots = self._received(order)
-        asked, credited, received = _asked(order), _credited(order), _by_sku(lots.items())
-        if credited != received:
-            yield f"order {order} got {_listed(received)}, but is credited with {_listed(credited)}"
-        if surplus := received - asked:
+        asked, credited, picked = _asked(order), _credited(order), _by_sku(lots.items())
+        if surplus := picked - asked - _by_sku(((line.sku, ""), line.reduced_by) for line in order.lines.all()):
             yield f"order {order} got {_listed(surplus)} too many"
+        # Every unit that was picked has shipped, is in a tote, or is in a rack again.
+        to_put_back = _by_sku(((one.sku, ""), one.qty) for one in order.put_backs.all() if not one.finished_at)
+        received = picked - _by_sku(self.floor.returned[order.order_id].items()) - to_put_back
+        if order.status == OrderStatus.CANCELED and not order.whole_containers:
+            if received:
+                yield f"order {order} is cancelled, but {_listed(received)} are not put back"
+        elif credited != received:
+            yield f"order {order} got {_listed(received)}, but is credited with {_listed(credited)}"
+        if order.on_short == OnShort.SHIP_PARTIAL and order.status == OrderStatus.SHORT and not order.held:
+            yield f"order {order} should have closed short"
         if order.status != OrderStatus.CANCELED and (order.status == OrderStatus.COMPLETED) != (asked <= received):
             yield f"order {order} is {order.status}, with {_listed(received)} of {_listed(asked)}"
         for line in order.lines.all():
@@ -74,15 +82,15 @@ class OrderChecks:
     def needlessly_short(self, available: Iterable[str]) -> Iterator[str]:
         """Call when no order is open. Orders may take from the `available` containers."""
         contents = {code: _by_sku((+self.floor.stock[code]).items()) for code in available}
-        for order in _orders().filter(status=OrderStatus.SHORT):
-            missing = _asked(order) - _by_sku(self._received(order).items())
+        for order in _orders().filter(status=OrderStatus.SHORT).exclude(on_short=OnShort.ALL_OR_NOTHING):
+            missing = _asked(order) - _credited(order)
             for code, units in contents.items():
                 if units & missing and (units <= missing or not order.whole_containers):
                     yield f"order {order} is short of {_listed(missing)}, although {code} holds {_listed(units)}"
 
 
 def _orders() -> QuerySet[Order]:
-    return Order.objects.order_by("id").prefetch_related("lines")
+    return Order.objects.order_by("id").prefetch_related("lines", "put_backs")
 
 
 def _containers_of(order: Order) -> list[str]:

@@ -4,10 +4,13 @@ from collections import Counter
 from datetime import timedelta
 
 from dispatch.alarms import AlarmKind
-from dispatch.models import Step
+from dispatch.models import Step, Task
 from dispatch.states import StepStatus
 from dispatch.tasks import control, settlement
+from outbound.stations.models import PutBack
+from outbound.stations.services import put_backs
 from warehouse.layout import EXIT
+from warehouse.models import Container, Kind
 from wes_core import clock
 from wes_core.events.models import Alarm
 from wes_core.events.services import acknowledge
@@ -42,7 +45,19 @@ class Supervisor:
             elif alarm.task_id:
                 self.answers[alarm.task_id] += 1
                 self._answer(alarm, alarm.task_id)
-        return bool(to_answer)
+        return self._put_goods_back() or bool(to_answer)
+
+    def _put_goods_back(self) -> bool:
+        """Into a container that stays in storage, so that no shipment is changed behind its order's back."""
+        waiting = list(PutBack.objects.open().filter(by_person=True).select_related("order").order_by("id"))
+        for one in waiting:
+            at_rest = Container.objects.filter(location__kind=Kind.STORAGE).exclude(
+                code__in=Task.objects.unfinished().values("container")
+            )
+            if container := at_rest.filter(code=one.container_id).first() or at_rest.order_by("code").first():
+                self.floor.put_back(one.order.order_id, container.code, (one.sku, one.batch), one.qty)
+                put_backs.confirm(one.id, NAME, container_code=container.code)
+        return bool(waiting)
 
     def _answer(self, alarm: Alarm, task_id: int) -> None:
         if alarm.kind in self.RETRY:

@@ -9,9 +9,10 @@ from typing import Any
 
 from django.db.models import Count, F, Max, Sum
 
-from dispatch.models import DeviceType, Step, Task
+from dispatch.models import CARRYING, DeviceType, Step, Task
 from dispatch.states import Status
 from outbound.orders.models import Order, OrderStatus
+from warehouse.layout import STATION
 from wes_core.events.models import Alarm
 from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
 from wes_site.simulator.checker import disagreements
@@ -34,9 +35,11 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
     return {
         "orders_completed": orders[OrderStatus.COMPLETED],
         "orders_short": orders[OrderStatus.SHORT],
+        "orders_closed": orders[OrderStatus.CLOSED],
         "orders_open": orders[OrderStatus.OPEN],
         "orders_rejected": arrivals.file.refused if isinstance(arrivals, OrderArrivals) else 0,
         "units_picked": Order.objects.aggregate(units=Sum("picked_units", default=0))["units"],
+        "visits": sum(floor.layout[move["end_point"]].kind == STATION for move in floor.finished if _sets_down(move)),
         "tasks_completed": len(times),
         "tasks_unfinished": Task.objects.unfinished().count() + never_taken,
         "alarms_raised": Alarm.objects.count(),
@@ -47,6 +50,10 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
         "loaded_travel_m": round(floor.loaded_m, 3),
         "violations": [*floor.violations, *disagreements(floor), *OrderChecks(floor).outcomes()],
     }
+
+
+def _sets_down(command: dict[str, Any]) -> bool:
+    return command["action"] in CARRYING
 
 
 def busy_share(simulation: Simulation, vehicles: int) -> float:

@@ -12,16 +12,29 @@ from rest_framework import serializers
 
 from outbound.orders.files.filters import FilteredColumn, RowFilter
 from outbound.orders.files.grouping import CUSTOMER, Grouping
+from outbound.orders.models import OnShort
+from outbound.orders.serializers import Attributes
 from wes_core import limits
 from wes_core.api.serializers import Code, Priority, Quantity, shorten
 from wes_core.errors import BadInput
+from wes_core.files import parse_json
 from wes_core.spreadsheets import cells
 from wes_core.spreadsheets.dates import Dates, is_date
 from wes_core.spreadsheets.headers import Columns, plain
 from wes_core.spreadsheets.sheets import FileOptions, Row, Table, listed, read_table
 
 REQUIRED = ("order_id", "sku", "qty")
-OPTIONAL = ("batch", "priority", "end_point", "created_at", "canceled")
+OPTIONAL = (
+    "batch",
+    "priority",
+    "end_point",
+    "created_at",
+    "canceled",
+    "on_short",
+    "line_ref",
+    "attributes",
+    "line_attributes",
+)
 CANCELED_TITLES = ("cancelled", "canceled at", "cancelled at", "is canceled", "is cancelled", "已取消")
 CANCELED_WORDS = ("canceled", "cancelled", "cancel", "x", "已取消", "取消")
 STATUS = re.compile(r"status|cancel|fulfilled|状态|取消|\A(order)?state\Z")
@@ -172,13 +185,35 @@ def _is_canceled(cell: Any) -> bool:
         ) from None
 
 
+def _on_short(cell: Any) -> str:
+    named = {plain(word): value for value, label in OnShort.choices for word in (value, str(label))}
+    if plain(cell) not in named:
+        raise ValueError(_("Write one of: %(values)s.") % {"values": ", ".join(OnShort.values)})
+    return named[plain(cell)]
+
+
+def _json_object(cell: Any) -> Any:
+    try:
+        return parse_json(cells.unguarded(cell))
+    except BadInput as refusal:
+        raise ValueError(refusal.detail) from None
+
+
+def _line(values: Mapping[str, Any]) -> dict[str, Any]:
+    more = {"line_ref": values.get("line_ref"), "attributes": values.get("line_attributes")}
+    given = {name: value for name, value in more.items() if value}
+    return {"sku": values["sku"], "batch": values.get("batch", ""), "qty": values["qty"]} | given
+
+
 class _OrderReader:
     def __init__(self, table: Table, dates: Dates) -> None:
         self.titles, code = table.titles, Code()
         readers: dict[str, tuple[Callable[[Any], Any], serializers.Field | None]] = {
             **dict.fromkeys(["order_id", "sku"], (cells.unguarded, code)),
             "qty": (cells.whole_number, Quantity()),
-            **dict.fromkeys(["batch", "end_point"], (cells.unguarded, code)),
+            **dict.fromkeys(["batch", "end_point", "line_ref"], (cells.unguarded, code)),
+            **dict.fromkeys(["attributes", "line_attributes"], (_json_object, Attributes())),
+            "on_short": (_on_short, None),
             "priority": (cells.whole_number, Priority()),
             "created_at": (dates.read, None),
         }
@@ -216,7 +251,8 @@ class _OrderReader:
             "priority": max(given("priority"), default=0),
             "end_point": max(given("end_point"), default=""),
             "created_at": min(given("created_at"), default=None),
-            "lines": [{"sku": one["sku"], "batch": one.get("batch", ""), "qty": one["qty"]} for _number, one in lines],
+            **{name: values[0] for name in ("on_short", "attributes") if (values := given(name))},
+            "lines": [_line(values) for _number, values in lines],
         }, []
 
     def _values(self, row: Row, faults: Faults) -> dict[str, Any]:
@@ -238,7 +274,7 @@ class _OrderReader:
         return [
             (number, self._differs(name))
             for number, values in lines
-            for name in ("priority", "end_point")
+            for name in ("priority", "end_point", "on_short", "attributes")
             if name in values and first.setdefault(name, values[name]) != values[name]
         ]
 

@@ -14,10 +14,12 @@ from dispatch.models import Step
 from dispatch.states import Status, StepStatus
 from dispatch.tasks.stations import OpenRoutes, served_stations
 from outbound.orders import rules
-from outbound.orders.models import Allocation, Order
+from outbound.orders.models import IN_THE_POOL, Allocation, Order
 from outbound.orders.services import reservations, stations, supply
 from outbound.orders.services.proposal import Proposal
+from outbound.stations.services import pool, slots
 from warehouse.models import Stock
+from warehouse.services.floor import layout
 from warehouse.site import Site
 from wes_core.db import bulk
 from wes_core.db.prepared import prepared
@@ -158,27 +160,43 @@ def _stuck() -> QuerySet[Allocation, Any]:
     return allocations.values_list("id", "sku", "line__batch", "container__location", "order__destination")
 
 
+@prepared
+def _first_in_the_pool() -> QuerySet[Allocation, Any]:
+    first = Order.objects.filter(IN_THE_POOL, destination=None).order_by(*pool.RANK).values("id")[: pool.WINDOW]
+    allocations = _movable().filter(order__in=first, container__location__isnull=False)
+    return allocations.values_list("id", "sku", "line__batch", "container__location", "order__destination")
+
+
 def out_of_reach(moment: Moment) -> list[int]:
     """Allocations that no open route serves, where other stock or another station might do."""
-    if not (stuck := _stuck()):
+    floor = layout(moment.site)
+    # An order in the pool has no trip that could show it to be stuck.
+    if not (stuck := [*_stuck(), *(() if floor.unblocked is floor else _first_in_the_pool())]):
         return []
     routes, served = OpenRoutes(moment.site, moment.now), served_stations(moment.site, moment.now)
-    stuck = [one for one in stuck if one.order__destination and not routes.leads(*one[-2:])]
+
+    @cache
+    def leads(start: str, end: str | None) -> bool:
+        return any(routes.leads(start, code) for code in ([end] if end else served))
+
+    stuck = [one for one in stuck if not leads(one.container__location, one.order__destination)]
     free = defaultdict(set)
     for row in supply.free_stock({one.sku for one in stuck}):
         for batch in ("", row.batch) if row.container__location else ():
             free[row.sku, batch].add(row.container__location)
 
     @cache
-    def has_other_stock(sku: str, batch: str, end: str) -> bool:
-        return any(routes.leads(start, end) for start in free[sku, batch])
+    def has_other_stock(sku: str, batch: str, end: str | None) -> bool:
+        return any(leads(start, end) for start in free[sku, batch])
 
-    return [
-        one.id
-        for one in stuck
-        if has_other_stock(one.sku, one.line__batch, one.order__destination)
-        or (one.order__destination in served and any(routes.leads(one.container__location, end) for end in served))
-    ]
+    return sorted(
+        {
+            one.id
+            for one in stuck
+            if has_other_stock(one.sku, one.line__batch, one.order__destination)
+            or (one.order__destination in served and leads(one.container__location, None))
+        }
+    )
 
 
 def allocate_within_reach(allocation_keys: Sequence[int], moment: Moment) -> None:
@@ -189,7 +207,8 @@ def allocate_within_reach(allocation_keys: Sequence[int], moment: Moment) -> Non
     keys = {one.order_id for one in stuck}
     before = Proposal(keys, moment.site).units_in_reach()
     with transaction.atomic():
-        stations.not_begun().filter(id__any_of=keys).exclude(id__in=stations.with_picks()).update(destination=None)
+        may_leave = stations.not_begun().filter(id__any_of=keys).exclude(id__in=stations.with_picks())
+        slots.free(list(may_leave.values_list("id", flat=True)))
         better = _propose_without(stuck, keys, moment.site)
         if gains := better.units_in_reach() > before:
             _store_instead(better, stuck)

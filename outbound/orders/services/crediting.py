@@ -2,20 +2,32 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from dispatch.models import Command, Task
+from dispatch.models import Command, Report, Task
 from dispatch.states import Status, StepStatus
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services import reservations
 from outbound.orders.services.orders import change_statuses, orders_by_key
+from outbound.stations.services import put_backs, totes
 from warehouse.models import Stock
 from warehouse.services.inventory import Inventory
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import prepared
 from wes_core.events.services import Journal
+
+
+class Origin(NamedTuple):
+    """Where a pick was done, and by whom. A whole container at its exit has none of this."""
+
+    start_point: str | None = None
+    slot: int | None = None
+    tote: str | None = None
+    picker: str | None = None
+    device: str | None = None
 
 
 def _ended() -> QuerySet[Allocation, Any]:
@@ -29,7 +41,12 @@ def _ended() -> QuerySet[Allocation, Any]:
     decided = over.filter(Q(container__held=False) | ~Exists(kept_back))
     # Not a join: the task may be archived while its container waits.
     return decided.annotate(task_status=Subquery(task.values("status"))).values_list(
-        "id", "step__status", "step__reported_qty", "task_status", named=True
+        "id",
+        "step__status",
+        "step__reported_qty",
+        "task_status",
+        *(f"step__{name}" for name in Origin._fields),
+        named=True,
     )
 
 
@@ -87,22 +104,53 @@ class _Credits:
         row.shipped_for = order.order_id
         return qty
 
-    def count(self, allocation: Allocation, qty: int) -> None:
+    def count(self, allocation: Allocation, qty: int, origin: Origin) -> None:
+        """Stores an allocation of its own for each further tote that the pick went into."""
         line, order = self.lines[allocation.line_id], self.orders[allocation.order_id]
-        allocation.picked_qty = counted = min(qty, line.qty - line.picked_qty)
+        counted = min(qty, line.qty - line.picked_qty)
         line.picked_qty += counted
         order.picked_units += counted
         order.allocation_due |= qty < allocation.qty and not order.finished_at
-        source = {"container_code": allocation.container_id, "sku": allocation.sku, "batch": allocation.batch or None}
-        if counted or not qty:
-            self.journal.record("order.picked", order_id=order.order_id, line_no=line.line_no, qty=counted, **source)
+        for at, (tote, share) in enumerate(totes.shares(order, origin.tote or "", allocation.step_id, counted)):
+            part = copy(allocation) if at else allocation
+            part.picked_qty, part.tote = share, tote
+            if at:
+                part.pk, part.qty, allocation.qty = None, share, allocation.qty - share
+            if not part.pk:
+                part.save()
+            if share or not qty:
+                self._announce(part, origin)
+            if share and part.step_id and order.status == OrderStatus.CANCELED:
+                put_backs.ask_for(order, part, share, self.journal)
         if allocation.step_id:
-            self.note_excess(order, allocation.container_id, allocation.sku, allocation.batch, qty - counted)
+            self.note_excess(allocation, qty - counted, origin, "order_reduced" if line.reduced_by else "picked_twice")
 
-    def note_excess(self, order: Order, code: str, sku: str, batch: str, qty: int) -> None:
-        """Units that the order does not need, because both a late pick and its repeat were done."""
+    def _announce(self, picked: Allocation, origin: Origin) -> None:
+        line = self.lines[picked.line_id]
+        self.journal.record(
+            "order.picked",
+            order_id=self.orders[picked.order_id].order_id,
+            line_no=line.line_no,
+            line_ref=line.line_ref or None,
+            attributes=line.attributes or None,
+            qty=picked.picked_qty,
+            container_code=picked.container_id,
+            sku=picked.sku,
+            batch=picked.batch or None,
+            station=origin.start_point,
+            slot=origin.slot,
+            tote=picked.tote.code if picked.tote else None,
+            picker=origin.picker or origin.device,
+        )
+
+    def note_excess(self, source: Allocation, qty: int, origin: Origin, reason: str) -> None:
+        """Units that the order does not need: it was reduced meanwhile, or a late pick and its repeat were done."""
         if qty:
-            self.inventory.record_adjustment(code, sku, batch, -qty, "picked_twice", order_id=order.order_id)
+            order, excess = self.orders[source.order_id], copy(source)
+            lot = (source.container_id, source.sku, source.batch)
+            self.inventory.record_adjustment(*lot, -qty, reason, order_id=order.order_id)
+            excess.pk, excess.tote = None, next(totes.shares(order, origin.tote or "", None, qty))[0]
+            put_backs.ask_for(order, excess, qty, self.journal)
 
     def save(self) -> None:
         """Call once the allocations are stored."""
@@ -131,7 +179,7 @@ def credit(ends: Sequence[Any]) -> None:
     for end in ends:
         allocation = allocations[end.id]
         if (qty := credits.delivered(allocation, end)) is not None:
-            credits.count(allocation, qty)
+            credits.count(allocation, qty, Origin(*end[4:]))
         elif credits.orders[allocation.order_id].held and not allocation.revoked:
             allocation.task_id = allocation.step_id = None
         else:
@@ -143,13 +191,15 @@ def credit(ends: Sequence[Any]) -> None:
     reservations.allocate_again({one.order_id for one in unserved})
 
 
-def credit_late_pick(command: Command, qty: int) -> None:
+def credit_late_pick(command: Command, report: Report) -> None:
     """The pick's allocation is gone, and its line may have been given other stock, which it no longer needs."""
-    asked = command.message
+    asked, qty = command.message, report.qty or 0
     order, code = Order.objects.get(order_id=asked["order_id"]), asked["container_code"]
-    lot = {"sku": asked["sku"], "batch": asked.get("batch", "")}
-    lines = order.lines.filter(sku=lot["sku"], batch__in=["", lot["batch"]]).order_by("-batch", "line_no")
-    source = {"order": order, "container_id": code, "task_id": command.task_id, "step_id": command.step_id, **lot}
+    origin = Origin(asked["start_point"], asked.get("slot"), report.tote, report.picker, command.device_id)
+    lot = {"container_id": code, "sku": asked["sku"], "batch": asked.get("batch", "")}
+    lines = list(order.lines.filter(sku=lot["sku"], batch__in=["", lot["batch"]]).order_by("-batch", "line_no"))
+    age = Stock.objects.filter(**lot).values_list("received_at", flat=True).first()
+    source = {"order": order, "task_id": command.task_id, "step_id": command.step_id, "received_at": age, **lot}
     picks = []
     for line in lines:
         if share := min(qty, line.qty - line.picked_qty):
@@ -158,10 +208,13 @@ def credit_late_pick(command: Command, qty: int) -> None:
     line_keys = [pick.line_id for pick in picks]
     reservations.revoke(list(order.allocations.open().filter(line__any_of=line_keys)))
     credits = _Credits([order.id], line_keys, [code])
+    order = credits.orders[order.id]
+    order.destination_id = order.destination_id or origin.start_point
     for pick in picks:
-        credits.count(pick, pick.qty)
+        credits.count(pick, pick.qty, origin)
+        pick.save()
         credits.lines[pick.line_id].missing_qty = 0
-    credits.orders[order.id].allocation_due = not order.finished_at
-    credits.note_excess(order, code, **lot, qty=qty)
-    Allocation.objects.bulk_create(picks)
+    order.allocation_due = not order.finished_at
+    reason = "order_reduced" if any(line.reduced_by for line in lines) else "picked_twice"
+    credits.note_excess(Allocation(**source), qty, origin, reason)
     credits.save()

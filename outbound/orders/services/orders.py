@@ -8,10 +8,23 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from outbound.orders import alarms
-from outbound.orders.models import Allocation, HoldReason, IntakeHold, Order, OrderLine, OrderStatus
+from outbound.orders.models import (
+    FINISHED,
+    SHIPPED,
+    Allocation,
+    HoldReason,
+    IntakeHold,
+    OnShort,
+    Order,
+    OrderLine,
+    OrderStatus,
+)
 from outbound.orders.services.reservations import revoke
+from outbound.stations.services import put_backs
+from outbound.stations.services.contents import totes_by_order
 from warehouse.layout import Layout
 from warehouse.models import Kind
+from warehouse.products.models import Sku
 from warehouse.services.floor import layout, place_named
 from warehouse.site import current_site
 from wes_core import idempotency, limits
@@ -26,8 +39,10 @@ STATUS_EVENTS = {
     OrderStatus.OPEN: "order.resumed",
     OrderStatus.SHORT: "order.short",
     OrderStatus.COMPLETED: "order.completed",
+    OrderStatus.CLOSED: "order.closed",
     OrderStatus.CANCELED: "order.canceled",
 }
+EVENT_LINE = ("line_no", "line_ref", "sku", "batch", "qty", "picked_qty", "missing_qty", "attributes")
 
 
 @prepared
@@ -38,13 +53,21 @@ def orders_by_key(keys: Collection[int]) -> QuerySet[Order]:
 @prepared
 def _line_totals(keys: Collection[int]) -> QuerySet[OrderLine, Any]:
     lines = OrderLine.objects.filter(order__any_of=keys).order_by("order", "line_no")
-    return lines.values_list("order", "sku", "batch", "qty", "picked_qty")
+    return lines.values_list("order", *EVENT_LINE)
+
+
+@prepared
+def _listed(skus: Collection[str]) -> QuerySet[Sku, str]:
+    return Sku.objects.filter(sku__any_of=skus).values_list("sku", flat=True)
 
 
 def fingerprint(body: dict[str, Any]) -> str:
     """The same order is the same by whichever way, and whenever, it comes."""
     lines = [(line["sku"], line["batch"], line["qty"]) for line in body["lines"]]
-    return idempotency.fingerprint([body["priority"], body["end_point"], lines])
+    more = {name: body[name] for name in ("on_short", "attributes") if body.get(name) not in (None, {}, OnShort.WAIT)}
+    for at, line in enumerate(body["lines"]):
+        more |= {f"{name} {at}": line[name] for name in ("line_ref", "attributes") if line.get(name)}
+    return idempotency.fingerprint([body["priority"], body["end_point"], lines, *([more] if more else [])])
 
 
 def stored_fingerprints(order_ids: Collection[str]) -> dict[str, str]:
@@ -68,7 +91,9 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
         for body in bodies:
             check_end_point(floor, body["end_point"])
         new = idempotency.new_positions(keyed, stored_fingerprints([order_id for order_id, _body in keyed]))
-        orders = [_order(bodies[at], keyed[at][1], floor, journal) for at in new]
+        skus = {line["sku"] for at in new for line in bodies[at]["lines"]}
+        unlisted = skus.difference(_listed(skus))
+        orders = [_order(bodies[at], keyed[at][1], floor, unlisted, journal) for at in new]
         if site.paused and (hold := IntakeHold.objects.first()):
             put_on_hold(orders, hold.reason, journal)
         Order.objects.bulk_create(orders)
@@ -84,9 +109,12 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
     return orders
 
 
-def _order(body: dict[str, Any], fingerprint: str, floor: Layout, journal: Journal) -> Order:
+def _order(body: dict[str, Any], fingerprint: str, floor: Layout, unlisted: set[str], journal: Journal) -> Order:
     end, units = body["end_point"] or None, sum(line["qty"] for line in body["lines"])
-    journal.record("order.created", order_id=body["order_id"], priority=body["priority"], units=units)
+    flagged = sorted(unlisted.intersection(line["sku"] for line in body["lines"]))
+    journal.record(
+        "order.created", order_id=body["order_id"], priority=body["priority"], units=units, unlisted_skus=flagged
+    )
     return Order(
         order_id=body["order_id"],
         fingerprint=fingerprint,
@@ -94,6 +122,8 @@ def _order(body: dict[str, Any], fingerprint: str, floor: Layout, journal: Journ
         end_point_id=end,
         destination_id=end,
         whole_containers=bool(end and floor[end].kind == Kind.EXIT),
+        on_short=body.get("on_short") or OnShort.WAIT,
+        attributes=body.get("attributes") or None,
         units=units,
         created_at=body.get("created_at") or journal.now,
     )
@@ -122,27 +152,33 @@ def end_holds(orders: Sequence[Order], journal: Journal) -> None:
 
 def change_statuses(changes: Sequence[tuple[Order, OrderStatus]], journal: Journal, **more: Any) -> None:
     """Call once the lines are stored: each event carries their picked quantities. The caller stores the orders."""
-    changes = [(order, status) for order, status in changes if order.status != status]
-    lines = defaultdict(list)
-    for key, sku, batch, qty, picked in _line_totals([order.id for order, _status in changes]) if changes else ():
-        lines[key].append({"sku": sku, "batch": batch or None, "qty": qty, "picked_qty": picked})
+    if not (changes := [(order, status) for order, status in changes if order.status != status]):
+        return
+    keys, lines = [order.id for order, _status in changes], defaultdict(list)
+    for key, *values in _line_totals(keys):
+        line = dict(zip(EVENT_LINE, values, strict=True))
+        lines[key].append(line | {name: line[name] or None for name in ("line_ref", "batch", "attributes")})
+    totes = totes_by_order(keys)
     for order, status in changes:
         order.status = status
-        if status in (OrderStatus.COMPLETED, OrderStatus.CANCELED):
+        if status in FINISHED:
             order.finished_at, order.allocation_due = journal.now, False
-        place = order.destination_id
-        journal.record(STATUS_EVENTS[status], order_id=order.order_id, location=place, lines=lines[order.id], **more)
+        told = {"lines": lines[order.id], "totes": totes[order.id], "attributes": order.attributes}
+        journal.record(STATUS_EVENTS[status], order_id=order.order_id, location=order.destination_id, **told, **more)
     end_holds([order for order, _status in changes if order.held and order.finished_at], journal)
 
 
 @writing()
 def cancel(order_id: str, by: str) -> None:
-    """Frees what is not yet picked. A pick that a picker finishes before giving it up still counts."""
+    """Frees what is not yet picked, and has what was picked put back."""
     order, journal = Order.objects.get(order_id=order_id), Journal()
-    if order.status == OrderStatus.COMPLETED:
+    if order.status in SHIPPED:
         raise Conflict("order_completed", _("%(id)s is already completed.") % {"id": order_id})
+    if order.status == OrderStatus.CANCELED:
+        return
+    order.lines.update(missing_qty=0)
     change_statuses([(order, OrderStatus.CANCELED)], journal, by=by)
     order.save()
-    order.lines.update(missing_qty=0)
+    put_backs.ask_for_lines(order, dict(order.lines.values_list("id", "picked_qty")), journal)
     journal.save()
     revoke(list(Allocation.objects.open().filter(order=order)))

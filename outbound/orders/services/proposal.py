@@ -1,15 +1,15 @@
-"""What some orders would get from the stock that is free, and at which stations."""
+"""What some orders would get from the stock that is free."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from django.db.models import Count, F, QuerySet, Sum
+from django.db.models import F, QuerySet, Sum
 
 from dispatch.tasks.stations import OpenRoutes, Reachability, served_stations
 from outbound.orders import rules
-from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
+from outbound.orders.models import Allocation, OnShort, Order, OrderLine, OrderStatus
 from outbound.orders.services import reservations, supply, trips
 from outbound.orders.services.orders import change_statuses, orders_by_key
 from warehouse.models import Kind
@@ -29,7 +29,7 @@ def _unfilled_lines(keys: Collection[int]) -> QuerySet[OrderLine]:
 @prepared
 def _allocated(keys: Collection[int]) -> QuerySet[Allocation, Any]:
     allocations = Allocation.objects.open().filter(order__any_of=keys)
-    return allocations.values_list("order", "line", "container", "container__location", "qty")
+    return allocations.values_list("order", "line", "container", "container__location", "qty", "task")
 
 
 @prepared
@@ -37,11 +37,6 @@ def _named_by_other_orders(skus: Collection[str], keys: Collection[int]) -> Quer
     due = Order.objects.filter(allocation_due=True).exclude(id__any_of=keys)
     lines = OrderLine.objects.filter(order__in=due, sku__any_of=skus, batch__gt="")
     return lines.values_list("sku", "batch").annotate(total=Sum(F("qty") - F("picked_qty")))
-
-
-@prepared
-def _workloads() -> QuerySet[Allocation, Any]:
-    return Allocation.objects.open().values_list("order__destination").annotate(count=Count("*"))
 
 
 class Proposal:
@@ -55,12 +50,17 @@ class Proposal:
         self.sources: defaultdict[int, list[tuple[str, int]]] = defaultdict(list)
         self.shares: dict[int, list[rules.Share]] = {}
         self._locations: dict[str, str | None] = {}
-        self._added_work: Counter[str | None] = Counter()
+        # By order, its destination. In the pool it is a station that all its stock should reach, and is not stored.
+        self._ends: dict[int, str | None] = {}
+        self._withheld: set[int] = set()  # They want all or nothing, and there is not all.
+        self._in_hand: set[int] = set()
         allocated: Counter[int] = Counter()
-        for order, line_id, container, location, qty in _allocated(keys):
+        for order, line_id, container, location, qty, task in _allocated(keys):
             allocated[line_id] += qty
             self.sources[order].append((container, qty))
             self._locations[container] = location
+            if task:
+                self._in_hand.add(order)
         for line in self.lines:
             qty = max(0, line.qty - line.picked_qty - allocated[line.id])
             self.needs[line.order_id].append(rules.Need(line.id, line.sku, line.batch, qty))
@@ -83,23 +83,29 @@ class Proposal:
             named.update({(sku, batch): total for sku, batch, total in others})
         for need in needs:
             named[need.sku, need.batch] += need.qty if need.batch else 0
-        lots = [rules.Lot(row.container, row.sku, row.batch, row.qty, row.qty - row.reserved) for row in rows]
+        lots = [
+            rules.Lot(row.container, row.sku, row.batch, row.qty, row.qty - row.reserved, row.received_at)
+            for row in rows
+        ]
         return rules.FreeStock(lots, named)
 
     def _serve(self, order: Order) -> None:
         needs, sources = self.needs[order.id], self.sources[order.id]
-        end = order.destination_id or self._best_station(order)
+        end = self._ends[order.id] = order.destination_id or self._best_station(order)
         if not order.whole_containers:
             shares = self.stock.pick(needs, self._reach(self._open_routes, end))
         elif end and self.floor[end].kind == Kind.EXIT:
             shares = self.stock.ship_whole(needs, self._reach(self._open_routes, end))
         else:
             shares = []  # The exit has become something else, where nothing would ever leave.
+        has_begun = order.picked_units or order.id in self._in_hand
+        if order.on_short == OnShort.ALL_OR_NOTHING and not has_begun and any(need.qty for need in needs):
+            self.stock.take_back(shares, needs)
+            self._withheld.add(order.id)
+            shares = []
+            sources.clear()
         self.shares[order.id] = shares
         sources += [(share.container_id, share.qty) for share in shares]
-        self._added_work[end] += len(shares if order.destination_id else sources)
-        if sources:
-            order.destination_id = end
 
     @cached_property
     def _stations(self) -> dict[str, bool]:
@@ -113,17 +119,13 @@ class Proposal:
     def _all_routes(self) -> Reachability:
         return Reachability(self.site, self.now)
 
-    @cached_property
-    def _workload(self) -> Counter[Any]:
-        return Counter(dict(_workloads()))
-
     def _reach(self, routes: OpenRoutes | Reachability, end: str | None) -> rules.Reach:
         return lambda container: not (end and (start := self._locations[container])) or routes.leads(start, end)
 
     def _best_station(self, order: Order) -> str | None:
         if len(self._stations) < 2:
             return next(iter(self._stations), None)
-        return rules.choose_station({code: self._prospect(order, code) for code in self._stations}, turn=order.id)
+        return min(self._stations, key=partial(self._prospect, order))
 
     def _prospect(self, order: Order, station: str) -> rules.Prospect:
         def outlook(routes: OpenRoutes | Reachability) -> tuple[int, int]:
@@ -132,15 +134,15 @@ class Proposal:
 
         cut_off, youth = outlook(self._open_routes)
         without_route = cut_off and outlook(self._all_routes)[0]
-        workload = self._workload[station] + self._added_work[station]
-        return rules.Prospect(cut_off, without_route, not self._stations[station], youth, workload)
+        return rules.Prospect(cut_off, without_route, not self._stations[station], youth)
 
     def missing(self) -> dict[int, int]:
-        """By order, in rank: the units that it has no stock for."""
-        return {order.id: sum(need.qty for need in self.needs[order.id]) for order in self.orders}
+        """By order, in rank: the units that it goes without."""
+        lacking = {order.id: sum(need.qty for need in self.needs[order.id]) for order in self.orders}
+        return lacking | {key: self.unallocated[key] for key in self._withheld}
 
     def units_in_reach(self) -> int:
-        reaches = ((order, self._reach(self._open_routes, order.destination_id)) for order in self.orders)
+        reaches = ((order, self._reach(self._open_routes, self._ends[order.id])) for order in self.orders)
         return sum(qty for order, reach in reaches for container, qty in self.sources[order.id] if reach(container))
 
     def store(self, still_due: Collection[int] = ()) -> None:
@@ -151,9 +153,13 @@ class Proposal:
                 self.lines[need.line].missing_qty = need.qty
             allocations += [Allocation(order_id=order.id, **share._asdict()) for share in self.shares[order.id]]
         statuses = [(order, OrderStatus.OPEN if self.sources[order.id] else OrderStatus.SHORT) for order in self.orders]
+        self.lines.save()
         change_statuses(statuses, journal)
         bulk.insert(allocations)
-        for changed in (self.lines, self.orders, journal):
-            changed.save()
+        self.orders.save()
+        journal.save()
         reservations.update_reserved({allocation.container_id for allocation in allocations})
-        trips.expedite(allocations, self.orders, self.site)
+        if self._withheld:
+            reservations.discard(list(Allocation.objects.open().filter(order__any_of=self._withheld)))
+        under_way = {order.id for order in self.orders if order.slot or order.whole_containers}
+        trips.expedite([one for one in allocations if one.order_id in under_way], self.orders, self.site)

@@ -29,9 +29,18 @@ def allocations_by_key(keys: Collection[int]) -> QuerySet[Allocation]:
     return Allocation.objects.filter(id__any_of=keys).order_by("id")
 
 
+@prepared
+def awaiting_for_order(key: int) -> QuerySet[Allocation]:
+    return Allocation.objects.awaiting_a_trip().filter(order=key)
+
+
+def open_totals(codes: Collection[str]) -> dict[tuple[str, str, str], int]:
+    return {(code, sku, batch): total for code, sku, batch, total in _open_totals(codes)}
+
+
 def update_reserved(codes: Collection[str]) -> None:
     if codes:
-        reserve(codes, {(code, sku, batch): total for code, sku, batch, total in _open_totals(codes)})
+        reserve(codes, open_totals(codes))
 
 
 def allocate_again(order_keys: Collection[int]) -> None:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from dispatch.models import Task
 from outbound.orders import alarms
-from outbound.orders.models import Order, OrderLine, OrderStatus
+from outbound.orders.models import SHIPPED, Order, OrderLine, OrderStatus
 from outbound.orders.services import orders
 from warehouse.layout import Layout
 from warehouse.models import Kind, Stock
@@ -45,7 +45,7 @@ def review(inventory: Inventory, floor: Layout) -> None:
             inventory.journal.close_alarm(alarms.shipped_subject(container.code))
     for order_id, codes in _come_back(inventory, floor).items():
         order = Order.objects.get(order_id=order_id)
-        if order.status == OrderStatus.COMPLETED:
+        if order.status in SHIPPED:
             for code in codes:
                 inventory.journal.raise_alarm(alarms.shipped_container_back(code, order_id))
         else:
@@ -80,7 +80,7 @@ def _take_back(order: Order, codes: Collection[str], inventory: Inventory, **mor
         order.picked_units -= units
         inventory.journal.close_alarm(alarms.shipped_subject(code))
         inventory.journal.record("order.taken_back", order_id=order.order_id, container_code=code, units=units, **more)
-    if order.status == OrderStatus.COMPLETED:
+    if order.status in SHIPPED:
         order.finished_at = None
         orders.change_statuses([(order, OrderStatus.OPEN)], inventory.journal, **more)
     order.allocation_due = not order.finished_at

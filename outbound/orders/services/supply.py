@@ -34,13 +34,21 @@ def _oldest_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
     """Among equally old stock, what needs no dig-out comes first."""
     usable = stock.filter(Exists(_usable().filter(code=OuterRef("container"))), shipped_for="")
     is_buried = Exists(Container.objects.filter(location=OuterRef("container__location__behind")))
-    ranked = usable.order_by("received_at", is_buried, "container_id", "id")
-    return ranked.values_list("container", "sku", "batch", "qty", "reserved", "container__location")
+    ranked = usable.annotate(is_buried=is_buried).order_by("received_at", "is_buried", "container_id", "id")
+    return ranked.values_list(
+        "container", "sku", "batch", "qty", "reserved", "container__location", "received_at", "is_buried"
+    )
 
 
 @prepared
 def free_stock(skus: Collection[str]) -> QuerySet[Stock, Any]:
     return _oldest_first(Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty")))
+
+
+@prepared
+def usable_stock(skus: Collection[str]) -> QuerySet[Stock, Any]:
+    """Reserved or not."""
+    return _oldest_first(Stock.objects.filter(sku__any_of=skus))
 
 
 @prepared

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 
 from dispatch.assignment.rules.waits import Cause
@@ -13,23 +13,27 @@ from dispatch.engine_pass import Moment
 from dispatch.models import CARRYING, Step, Task, TaskType
 from dispatch.states import Request, Status, StepStatus
 from dispatch.tasks import services as tasks
-from dispatch.tasks.rules import planning
 from dispatch.tasks.stations import served_stations
-from outbound.orders.models import TASK_ORIGIN, Allocation, Order, OrderStatus
+from outbound.orders.models import MAY_FETCH, TASK_ORIGIN, Allocation, Order, OrderStatus
 from outbound.orders.services import reservations
 from outbound.orders.services.orders import orders_by_key
+from outbound.stations.models import PutBack
+from outbound.stations.services import slots
 from warehouse.layout import Layout
 from warehouse.models import Kind, Location
 from warehouse.services.floor import layout
+from warehouse.services.stations import keeping_vehicles
 from warehouse.site import Site
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import Keys, prepared
 
 ORDERS_PER_PASS = 100
 ALLOCATIONS_PER_PASS = 1000
-PICKS_AT_A_TIME = 50
 # A loose index scan, where DISTINCT would read every open order.
-_LOWEST = f"SELECT MIN(destination_id) FROM outbound_order WHERE status = '{OrderStatus.OPEN}' AND NOT held"
+_LOWEST = f"""
+    SELECT MIN(destination_id) FROM outbound_order
+    WHERE status = '{OrderStatus.OPEN}' AND NOT held AND (whole_containers OR slot IS NOT NULL)
+"""
 EACH_DESTINATION = f"""
     WITH RECURSIVE places(place) AS (
         {_LOWEST} UNION ALL SELECT ({_LOWEST} AND destination_id > place) FROM places WHERE place IS NOT NULL
@@ -52,7 +56,8 @@ def order_tasks() -> QuerySet[Task]:
 
 
 def awaited_at(stations: Collection[str]) -> QuerySet[Allocation]:
-    return Allocation.objects.awaiting_a_trip().filter(order__destination__any_of=stations, order__held=False)
+    orders = slots.on_the_wall().filter(destination__any_of=stations, held=False)
+    return Allocation.objects.awaiting_a_trip().filter(order__in=orders.values("id"))
 
 
 def _fetchable(left_out: Collection[str]) -> QuerySet[Allocation]:
@@ -61,7 +66,7 @@ def _fetchable(left_out: Collection[str]) -> QuerySet[Allocation]:
 
 
 def _open_orders_to_here() -> QuerySet[Order]:
-    orders = Order.objects.filter(status=OrderStatus.OPEN, held=False, destination=OuterRef("code"))
+    orders = Order.objects.filter(MAY_FETCH, status=OrderStatus.OPEN, destination=OuterRef("code"))
     return orders.order_by("-priority", "created_at", "id")
 
 
@@ -97,18 +102,19 @@ def _containers_to_fetch(keys: Collection[int], left_out: Collection[str]) -> Qu
 
 
 def wanted(moment: Moment) -> list[tasks.NewTask]:
-    """A station without a picker gets no container that a picker elsewhere waits for."""
+    """A station without a picker gets no container that a picker elsewhere waits for, and keeps no vehicle."""
     if not (destinations := dict(open_destinations())):
         return []
-    floor = layout(moment.site)
+    floor, keeping = layout(moment.site), keeping_vehicles(moment.site)
     trips = _fill_queues(destinations, moment.set_aside, floor)
     stations = {code for code in destinations if floor[code].kind == Kind.STATION}
-    if len(stations) < 2 or not any(trip.is_visit for trip in trips):
+    if (len(stations) < 2 and not keeping) or not any(trip.is_visit for trip in trips):
         return trips
     manned = {code for code, is_manned in served_stations(moment.site, moment.now).items() if is_manned}
     unmanned = {code: destinations.pop(code) for code in stations - manned}
-    if not manned or not any(trip.end_point in unmanned for trip in trips):
+    if not any(trip.end_point in unmanned for trip in trips):
         return trips
+    unmanned = {code: priority for code, priority in unmanned.items() if code not in keeping}
     awaited = awaited_at(manned).values_list("container", flat=True).distinct()
     return [
         *_fill_queues(destinations, moment.set_aside, floor),
@@ -178,51 +184,17 @@ def expedite(allocations: Sequence[Allocation], orders: Rows[Order], site: Site)
 def unneeded() -> QuerySet[Task, int]:
     """Trips that have not arrived, and that no line needs any more."""
     on_its_way = Step.objects.filter(task=OuterRef("id"), ended_at=None, is_return=False, action__in=CARRYING)
-    needs = Allocation.objects.open().filter(container=OuterRef("container"), revoked=False, order__held=False)
-    to_pick = needs.filter(order__destination=OuterRef("end_point"), order__whole_containers=False)
+    to_ship = Allocation.objects.open().filter(task=OuterRef("id"), revoked=False, order__held=False)
+    from_it = Allocation.objects.open().filter(order=OuterRef("id"), container=OuterRef(OuterRef("container")))
+    to_pick = slots.on_the_wall().filter(
+        Exists(from_it.filter(revoked=False)), destination=OuterRef("end_point"), held=False
+    )
+    to_put = PutBack.objects.by_command().filter(container=OuterRef("container"), station=OuterRef("end_point"))
     trips = order_tasks().exclude(request=Request.CANCEL).exclude(status=Status.EXCEPTION)
-    return trips.filter(~Exists(to_pick), Exists(on_its_way), ~Exists(needs.filter(task=OuterRef("id")))).values_list(
+    return trips.filter(Exists(on_its_way), ~Exists(to_pick), ~Exists(to_ship), ~Exists(to_put)).values_list(
         "id", flat=True
     )
 
 
 def call_off(task_ids: Sequence[int], moment: Moment) -> None:
     tasks.call_off(task_ids, moment.site)
-
-
-@prepared
-def _about_to_return() -> QuerySet[Step, Any]:
-    visits = order_tasks().filter(request="", container__location=F("end_point"))
-    steps = Step.objects.filter(status=StepStatus.DUE, is_return=True, task__in=visits)
-    return steps.values_list("container", "task")
-
-
-@prepared
-def _pickable(codes: Collection[str]) -> QuerySet[Allocation, Any]:
-    here = Allocation.objects.awaiting_a_trip().filter(
-        container__any_of=codes, order__destination=F("container__location"), order__held=False
-    )
-    ranked = here.order_by("-order__priority", "order__created_at", "order_id", "line_id")
-    return ranked.values_list("container", "id", "order__destination", "sku", "batch", "qty", "order__order_id")
-
-
-Picks = tuple[int, dict[int, planning.PlannedStep]]  # A visit, and a PICK for each allocation.
-
-
-def picks_due(moment: Moment) -> list[Picks]:
-    """Before a container leaves a station, it serves every line there that needs it."""
-    visits = dict(_about_to_return())
-    picks: defaultdict[int, dict[int, planning.PlannedStep]] = defaultdict(dict)
-    for code, key, *details in _pickable(visits) if visits else ():
-        if len(picks[visits[code]]) < PICKS_AT_A_TIME:
-            picks[visits[code]][key] = planning.pick(*details)
-    return list(picks.items())
-
-
-def add_picks(due: Sequence[Picks], moment: Moment) -> None:
-    step_ids = tasks.add_station_work({task_id: list(picks.values()) for task_id, picks in due}, moment.site)
-    allocations = Rows(reservations.allocations_by_key([key for _task_id, picks in due for key in picks]))
-    for task_id, picks in due:
-        for key, step_id in zip(picks, step_ids[task_id], strict=True):
-            allocations[key].task_id, allocations[key].step_id = task_id, step_id
-    allocations.save()

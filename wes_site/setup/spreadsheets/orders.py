@@ -1,3 +1,4 @@
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -6,11 +7,15 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from outbound.orders.files.reading import CANCELED_TITLES, OrderFile, order_columns, orders_in
-from outbound.orders.models import Order, OrderLine, OrderStatus
+from outbound.orders.models import OnShort, Order, OrderLine, OrderStatus
 from outbound.orders.services import importing
 from wes_site.setup.spreadsheets.base import ImportPreview, RowChange, Subject
 from wes_site.setup.spreadsheets.columns import Column, Holds
 from wes_site.setup.spreadsheets.reading import Upload, table_of
+
+
+def _as_text(attributes: Any) -> str:
+    return json.dumps(attributes, ensure_ascii=False) if attributes else ""
 
 
 class Orders(Subject):
@@ -36,6 +41,18 @@ class Orders(Subject):
             _("1 or a date. Such an order is not imported, and is canceled if it is here already."),
             also=CANCELED_TITLES,
         ),
+        Column("on_short", _("if short"), Holds.CHOICE, "wait", choices=OnShort.choices),
+        Column("line_ref", _("upstream line"), Holds.TEXT, "10", _("Given back in events.")),
+        Column(
+            "attributes", _("attributes"), Holds.TEXT, '{"carrier": "DHL"}', _("A JSON object. Given back in events.")
+        ),
+        Column(
+            "line_attributes",
+            _("attributes of a line"),
+            Holds.TEXT,
+            '{"gift": true}',
+            _("A JSON object. Given back in events."),
+        ),
     ]
     state_titles = ("status", "picked_qty")
 
@@ -57,7 +74,12 @@ class Orders(Subject):
         for body in new:
             head = {name: value for name, value in body.items() if name != "lines"}
             row = content.first_rows[body["order_id"]]
-            plan.changes += [RowChange(None if at else row, head | line) for at, line in enumerate(body["lines"])]
+            for at, line in enumerate(body["lines"]):
+                own = {
+                    "attributes": _as_text(head.get("attributes")),
+                    "line_attributes": _as_text(line.get("attributes")),
+                }
+                plan.changes.append(RowChange(None if at else row, head | line | own))
 
         def store() -> None:
             plan.changed = importing.cancel_orders(content, to_cancel, by)
@@ -68,8 +90,11 @@ class Orders(Subject):
         return plan
 
     def rows(self, listed: QuerySet[Any]) -> Iterable[Sequence[Any]]:
-        lines = OrderLine.objects.filter(order__in=listed.values("pk")).order_by("order", "line_no")
+        lines = OrderLine.objects.filter(order__in=listed.values("pk"), qty__gt=0).order_by("order", "line_no")
         of_order = [f"order__{name}" for name in ("priority", "end_point", "created_at")]
         is_canceled = ExpressionWrapper(Q(order__status=OrderStatus.CANCELED), BooleanField())
-        state = ("order__status", "picked_qty")
-        return lines.values_list("order__order_id", "sku", "qty", "batch", *of_order, is_canceled, *state).iterator()
+        more = ("order__on_short", "line_ref", "order__attributes", "attributes", "order__status", "picked_qty")
+        for row in lines.values_list(
+            "order__order_id", "sku", "qty", "batch", *of_order, is_canceled, *more
+        ).iterator():
+            yield [_as_text(value) if isinstance(value, dict) else value for value in row]

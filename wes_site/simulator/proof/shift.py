@@ -9,9 +9,9 @@ from dispatch.models import Task
 from dispatch.tasks import control
 from dispatch.tasks import services as tasks
 from dispatch.tasks.serializers import TaskInput
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import OnShort, Order, OrderStatus
 from outbound.orders.serializers import OrderInput
-from outbound.orders.services import counts, orders, shipments
+from outbound.orders.services import counts, orders, revision, shipments, shortages
 from warehouse.models import Block, Container, Kind, Location, Stock
 from warehouse.serializers import BlockInput
 from warehouse.services import blocks, containers
@@ -44,6 +44,7 @@ class Shift:
             self._fetch_back: 2,
             self._order: 7,
             self._cancel: 3,
+            self._change_order: 3,
             self._suspend: 1,
             self._obstruct: 2,
             self.carts.call: 2,
@@ -98,7 +99,22 @@ class Shift:
         body = {"order_id": f"o{next(self.numbers)}", "lines": lines, "priority": self.random.choice([0, 0, 5])}
         exits = Location.objects.filter(code__in=["OUT1", DOCK], kind=Kind.EXIT).order_by("code")
         end_point = self.random.choice(exits).code if is_whole else None
-        orders.submit([validated(OrderInput(), body | {"end_point": end_point})])
+        on_short = self.random.choice([OnShort.WAIT, *OnShort])
+        orders.submit([validated(OrderInput(), body | {"end_point": end_point, "on_short": on_short})])
+
+    def _change_order(self) -> None:
+        """Preferably one that is part-picked."""
+        unfinished = Order.objects.filter(finished_at=None, whole_containers=False).order_by("-picked_units", "id")
+        if not (order := unfinished.first()):
+            return
+        change = self.random.choice(["reduce", "cancel", "close"])
+        if change == "reduce":
+            revision.reduce(order.order_id, {1: self.random.randint(0, 2)}, NAME)
+        elif change == "cancel":
+            self.canceled.add(order.order_id)
+            orders.cancel(order.order_id, NAME)
+        else:
+            shortages.close(order.order_id, NAME)
 
     def _unfinished(self) -> list[int]:
         """Without its count, a short pick would rightly leave the records wrong."""

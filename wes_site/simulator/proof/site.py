@@ -32,7 +32,7 @@ def make_site(random: Random) -> Record:
         *slots,
         *vault,
         *(_place(f"{name}{level}", kind, x, 0, level) for level in (0, 1) for name, kind, x in _ON_EACH_LEVEL),
-        *(_place(f"ST{n}", "station", 10, 2 * n, capacity=n) for n in (1, 2)),
+        *(_place(f"ST{n}", "station", 10, 2 * n, capacity=n, **_station(random)) for n in (1, 2)),
         *(_place(f"OUT{n}", "exit", 14 + n, 0, level=-1, capacity=2) for n in (1, 2)),
         _place("INFEED", "transfer", 12, 0),
         # Vehicles reach it and it never fills, so a container can come back from it.
@@ -64,6 +64,10 @@ def make_site(random: Random) -> Record:
 def _place(code: str, kind: str, x: float, y: float, level: int = 0, **more: Any) -> Record:
     names = {"zone": f"L{level}", "roadway": f"A{level}"}
     return {"code": code, "kind": kind, "x": x, "y": y, "level": level} | names | more
+
+
+def _station(random: Random) -> Record:
+    return {"slots": random.randint(1, 3)} | {name: random.random() < 0.5 for name in ("keeps_vehicle", "put_commands")}
 
 
 def _device(code: str, kind: str, **more: Any) -> Record:

@@ -4,7 +4,9 @@ from random import Random
 
 from dispatch.models import ArchivedTask, Task
 from dispatch.tasks.waiting import waiting_of
+from outbound.orders.alarms import SHORT_KIND
 from outbound.orders.models import Order, OrderStatus
+from outbound.stations.models import PutBack
 from warehouse.models import Claim, Container, Kind
 from warehouse.site import current_site
 from wes_core import clock
@@ -61,7 +63,9 @@ def _left_over() -> Iterator[str]:
         waiting = waiting_of(task, task.steps.all(), False)
         yield f"task {task.id} of {task.container_id} is still {task.status}: {waiting}"
     yield from (f"order {order} is still open" for order in Order.objects.filter(status=OrderStatus.OPEN))
-    yield from (f"an alarm is still open: {alarm}" for alarm in Alarm.objects.open())
+    yield from (f"an alarm is still open: {alarm}" for alarm in Alarm.objects.open().exclude(kind=SHORT_KIND))
+    yield from (f"order {order} still has a slot" for order in Order.objects.filter(slot__isnull=False))
+    yield from (f"{one} was never put back" for one in PutBack.objects.open())
     yield from (f"{claim} is still claimed" for claim in Claim.objects.all())
     for container in Container.objects.filter(location__kind__in=NO_PLACE_TO_STAY):
         yield f"{container} was left at {container.location_id}"

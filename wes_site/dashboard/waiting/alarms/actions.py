@@ -152,6 +152,11 @@ ACTIONS: dict[str, Actions] = {
         _on_subject("rerun-slice", "give-up-slice"), _open(_("Open the slice"), "ordersync.slice")
     ),
     SHIPPED_BACK: _shipped_back,
+    "put_back_due": _on_subject("confirm-put-back"),
+    "orders_short": _always(
+        AdminLink(_("Open the short orders"), "outbound.order", query={"status__exact": "SHORT"}),
+        AdminLink(_("Book a container in"), "warehouse.container", adds=True),
+    ),
     "orders_held": _always(*HELD_ORDERS),
     "order_span_skipped": _both(_on_subject("reread-slice"), _open(_("Open the slice"), "ordersync.slice")),
     "order_set_aside": _always(AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")),

@@ -61,6 +61,12 @@ def device(facts: Facts, node: ChainNode) -> ChainLink:
         return _tied_up(facts, node, state)
     if cause == Cause.LOW_BATTERY:
         return _low(facts, node, state)
+    if cause == Cause.NO_PICKER:
+        template = _("Nobody is signed on with %(code)s, or its picker is on a break.")
+        return ChainLink(node, cause, template, fixes=[open_device(node.code)])
+    if cause == Cause.UNDER_RACK and state.kept_for:
+        template, rack = _("%(code)s waits under %(load)s."), ChainNode("container", state.kept_for)
+        return ChainLink(node, cause, template, {"load": state.kept_for}, rack)
     if cause == Cause.RESTING:
         return ChainLink(
             node, cause, _("%(code)s has just given up a step, and is back in a few seconds."), clears_itself=True

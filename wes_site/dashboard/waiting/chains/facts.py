@@ -17,6 +17,7 @@ from outbound.deliveries.models import Handcart, PlannedLine
 from outbound.deliveries.rules import Bay
 from outbound.deliveries.services import bay
 from outbound.orders.models import TASK_ORIGIN, OrderLine
+from outbound.stations.services.slots import on_the_wall
 from polling.models import IotCard
 from polling.models.cards import CONCERNS_ITS_DEVICE
 from warehouse.models import Block, Container, Stock
@@ -73,6 +74,12 @@ class Facts:
         return grouped(sorted(trips), attrgetter("end_point"))
 
     @cached_property
+    def walls(self) -> defaultdict[str, list[Any]]:
+        """By station, the orders that have a slot."""
+        orders = on_the_wall().order_by("slot").values_list("destination", "order_id", "status", "held", named=True)
+        return grouped(orders, attrgetter("destination"))
+
+    @cached_property
     def containers(self) -> dict[str, Any]:
         inside = Container.objects.filter(left_at=None)
         rows = inside.values_list("code", "location", "device_code", "held", "hold_reason", named=True)
@@ -110,7 +117,7 @@ class Facts:
 
     def is_stuck(self, code: str | None) -> bool:
         """It will not work again until a person has seen to it."""
-        return self.is_down(code) or self.why_unfit(code) == Cause.DEVICE_HELD
+        return self.is_down(code) or self.why_unfit(code) in (Cause.DEVICE_HELD, Cause.NO_PICKER)
 
     @cached_property
     def loads_on(self) -> defaultdict[str, list[Any]]:

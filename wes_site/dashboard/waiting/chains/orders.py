@@ -12,9 +12,10 @@ from dispatch.models import DeviceType
 from outbound.orders.alarms import HELD_TEXT
 from outbound.orders.models import Allocation, HoldReason, Order, OrderLine, OrderStatus
 from outbound.orders.services.supply import ON_THE_WAY_OUT
+from warehouse.services.stations import stations as station_settings
 from wes_site.dashboard.waiting.chains import blocks
 from wes_site.dashboard.waiting.chains.facts import Facts, grouped
-from wes_site.dashboard.waiting.chains.links import NEXT_PASS, SITE, ChainLink, ChainNode
+from wes_site.dashboard.waiting.chains.links import BUSY, NEXT_PASS, SITE, ChainLink, ChainNode
 from wes_site.dashboard.waiting.chains.places import DEVICES, MOST_OFFERED
 from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix
 
@@ -27,6 +28,9 @@ COLUMNS = (
     "order",
     "order__order_id",
     "order__destination",
+    "order__slot",
+    "order__whole_containers",
+    "order__status",
     "order__held",
     "order__hold_reason",
 )
@@ -51,7 +55,10 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
         if line.order__held:
             yield line.line_no, _held(node, line.order, line.order__hold_reason)
             continue
-        for code in dict.fromkeys(one.container for one in set_aside[line.id]):
+        is_pooled = not (line.order__slot or line.order__whole_containers)
+        if is_pooled and set_aside[line.id]:
+            yield line.line_no, _for_slot(facts, node, line.order__destination)
+        for code in () if is_pooled else dict.fromkeys(one.container for one in set_aside[line.id]):
             yield line.line_no, _for_container(facts, node, code, line.order__destination)
         if line.missing_qty:
             template, values = (
@@ -59,8 +66,9 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
                 {"qty": line.missing_qty, "sku": line.sku},
             )
             then = ChainNode("stock", line.sku, line.batch)
-            yield line.line_no, ChainLink(node, "short", template, values, then)
-        elif not set_aside[line.id]:
+            fixes = [Fix("close-order", line.order)] if line.order__status == OrderStatus.SHORT else []
+            yield line.line_no, ChainLink(node, "short", template, values, then, fixes)
+        elif not set_aside[line.id] and line.order__status != OrderStatus.SHORT:
             yield (
                 line.line_no,
                 ChainLink(node, "unallocated", _("Order %(code)s has no stock set aside yet."), then=NEXT_PASS),
@@ -80,16 +88,34 @@ def restore(facts: Facts, node: ChainNode) -> ChainLink:
     return ChainLink(node, "orders_held", gettext(HELD_TEXT), fixes=HELD_ORDERS)
 
 
-def _for_container(facts: Facts, node: ChainNode, code: str, destination: str | None) -> ChainLink:
+def _for_slot(facts: Facts, node: ChainNode, station: str | None) -> ChainLink:
+    served = {code for one in facts.devices.values() if one.type == DeviceType.HANDHELD for code in one.serves}
+    settings = station_settings(facts.site)
+    choice = [station] if station else sorted(code for code in served if code in settings and facts.floor[code].enabled)
+    if not choice:
+        template = _("Order %(code)s has no station to be picked at.")
+        return ChainLink(node, "no_station", template, then=ChainNode("stations"))
+    template, values = _("Order %(code)s waits for a slot at %(place)s."), {"place": ", ".join(choice[:MOST_OFFERED])}
+    absent = {code: _absent_picker(facts, code) for code in choice}
+    if not (manned := [code for code in choice if not absent[code]]):
+        return ChainLink(node, "no_slot", template, values, absent[choice[0]])
+    if any(code in settings and len(facts.walls[code]) < settings[code].slots for code in manned):
+        return ChainLink(node, "no_slot", template, values, NEXT_PASS)
+    occupants = [order for code in manned for order in facts.walls[code]]
+    if not any(order.status == OrderStatus.OPEN and not order.held for order in occupants):
+        template = _("Order %(code)s waits for a slot at %(place)s. The picker must first scan totes out of the wall.")
+        return ChainLink(node, "wall_not_cleared", template, values)
+    if trips := [trip for code in manned for trip in facts.trips_to[code]]:
+        return ChainLink(node, "no_slot", template, values, ChainNode("task", str(trips[0].id)))
+    return ChainLink(node, "no_slot", template, values, SITE if facts.site.paused else BUSY)
+
+
+def _for_container(facts: Facts, node: ChainNode, code: str, destination: str) -> ChainLink:
     values, template = {"load": code, "place": destination}, _("Order %(code)s waits for %(load)s.")
     if code in facts.task_of:
         return ChainLink(node, "needs", template, values, ChainNode("container", code))
     if (holder := facts.containers.get(code)) and holder.held:
         return ChainLink(node, "needs", template, values, ChainNode("hold", code))
-    if not destination:
-        return ChainLink(
-            node, "no_station", _("Order %(code)s has no station to be picked at."), then=ChainNode("stations")
-        )
     if closed := _why_closed(facts, destination) or _absent_picker(facts, destination):
         return ChainLink(node, "needs", _("Order %(code)s goes to %(place)s."), values, closed)
     if trips := facts.trips_to[destination]:

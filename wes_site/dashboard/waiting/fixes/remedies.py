@@ -125,6 +125,8 @@ REMEDIES = {
     "enable-location": Remedy("warehouse.location", _ENABLE),
     "resume-site": Remedy("core.site", _RESUME_SITE),
     "cancel-order": Remedy("outbound.order", "cancel"),
+    "close-order": Remedy("outbound.order", "close"),
+    "confirm-put-back": Remedy("outbound.putback", "confirm"),
     "release-order": Remedy("outbound.order", "release"),
     "mark-order-shipped": Remedy("outbound.order", "already-shipped"),
     "take-back-containers": Remedy("outbound.order", "take-back"),
