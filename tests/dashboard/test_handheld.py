@@ -17,10 +17,11 @@ def by_hand(*contents, **options):
 class Picker:
     def __init__(self, plant):
         self.plant, self.client = plant, person("view_task", "change_step")
+        self.send("presence", device="H1", presence="on")
 
     @property
     def job(self):
-        return work.at_stations().get("H1", {}).get("job")
+        return work.screens()[0].get("H1", {}).get("job")
 
     def next_job(self):
         self.plant.run_until(lambda: self.job)
@@ -165,6 +166,7 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
     page.set_viewport_size({"width": 390, "height": 760})
     log_in(page, server.address, "/handheld")
     job, outcome = page.locator("#job h1"), page.locator("#outcome")
+    page.get_by_role("button", name="Sign on").click()
     expect(page.get_by_text("Nothing to do just now.")).to_be_visible()
 
     server.order("SO-1", **{"<b>TEA</b>": 2})
@@ -176,7 +178,7 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
     confirm = page.get_by_role("button", name="Confirm the pick")
     expect(confirm).to_be_visible()
     scan("C2")
-    expect(outcome).to_contain_text("C2 is neither this container nor this SKU")
+    expect(outcome).to_contain_text("Wrong product: C2")
     page.route("**/handheld/finish", lambda route: (route.fetch(), route.abort()))  # The replies are lost.
     confirm.click()
     expect(outcome).to_contain_text("Keep the goods where they are")
@@ -193,13 +195,14 @@ def test_a_picker_works_a_station_and_an_exit_with_a_scanner(server, page):
     expect(job).to_have_text("3 × RICE", use_inner_text=True)
     scan("C1")
     page.get_by_role("button", name="Report a shortage").click()
+    expect(page.get_by_text("How many could you pick?")).to_be_visible()
     page.keyboard.type("1\n")
     eventually(lambda: server.outcome("SO-2") == ("SHORT", [1]))
     assert server.stock("C1")["<b>TEA</b>"] == 3
 
     expect(page.locator("#job").get_by_role("heading", name="Count")).to_be_visible()
     scan("C1")
-    expect(page.get_by_label("How many are in the container?")).to_be_focused()
+    expect(page.get_by_text("How many are in the container?")).to_be_visible()
     for code, refusal in (("96385074", "looks like a barcode"), ("00000123", "not a quantity"), ("4011", "far more")):
         scan(code)
         expect(outcome).to_contain_text(refusal)

@@ -25,7 +25,16 @@ def test_every_page_has_the_one_header_and_fits_a_phone(server, page):
     server.post("/delivery/start", {"lineType": "branch"})
     page.set_viewport_size({"width": 360, "height": 740})
     log_in(page, server.address, "/deliveries")
-    paths = ["/", "/waiting", "/alarms", "/handheld", "/handheld/exits", "/orders/SO-1", "/containers/C1"]
+    paths = [
+        "/",
+        "/waiting",
+        "/alarms",
+        "/handheld",
+        "/handheld/exits",
+        "/handheld/labels",
+        "/orders/SO-1",
+        "/containers/C1",
+    ]
     paths += [f"/tasks/{task}", f"/fix/settle-task?key={task}", "/find?q=nothing", "/deliveries"]
     for other_language in ("简体中文", "English"):
         for path in paths:

@@ -4,11 +4,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from dispatch.fleet import reports
-from dispatch.models import STATION_WORK, Action, Command, Report, ReportType
+from dispatch.fleet import pickers, reports
+from dispatch.models import STATION_WORK, Action, Command, Report, ReportType, SignOn
 from dispatch.states import Outcome
 from dispatch.tasks import removal
+from outbound.stations.models import Tote
+from outbound.stations.services import totes
 from warehouse.models import Container, Kind, Stock, WriteOff
+from warehouse.products import services as products
+from warehouse.services.stations import stations
+from warehouse.site import current_site
 from wes_core import ids, limits
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict, NotFound
@@ -21,18 +26,66 @@ DOUBTED_FROM, DOUBTED_FACTOR = 1000, 10
 SMALLEST_BARCODE = 1_000_000  # An EAN-8 or UPC-E that begins with a zero.
 
 
-def scan(msg_id: str, scanned: str) -> str:
-    command = _command(msg_id)
+def begin(command: Command, scanned: str) -> None:
     _require_container(command, scanned)
     if not command.outcome:
         _report(command, ReportType.STARTED)
-    return ""
+
+
+def lacks_product(command: Command, product: str) -> bool:
+    sku = command.message["sku"]
+    is_checked = command.action != Action.COUNT and products.describe([sku])[sku].barcodes
+    return bool(is_checked and not (product and products.matches(sku, product)))
+
+
+def require_product(command: Command, product: str) -> None:
+    if lacks_product(command, product):
+        raise BadInput("product_needed", _("Scan the product first."))
+
+
+def _standing_tote(command: Command) -> Tote | None:
+    return Tote.objects.filter(order__order_id=command.message.get("order_id"), in_slot=True).first()
+
+
+def lacks_tote(command: Command) -> bool:
+    """A pick that was taken back needs none, since its order may have left the wall."""
+    station = stations(current_site()).get(command.message["start_point"])
+    is_due = command.action == Action.PICK and "slot" in command.message and not (command.outcome or command.withdrawal)
+    return bool(is_due and station and station.needs_totes and not _standing_tote(command))
+
+
+def tote_for(command: Command) -> str:
+    if lacks_tote(command):
+        raise Conflict("tote_needed", _("Scan a tote into slot %(slot)d first.") % {"slot": command.message["slot"]})
+    return tote.code if command.action == Action.PICK and (tote := _standing_tote(command)) else ""
 
 
 @writing()
-def finish(msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = False) -> str:
+def tote_full(msg_id: str, tote: str, qty: int, by: str) -> str:
+    """`qty` units of the pick in hand went in before it was full."""
+    command = command_of(msg_id)
+    if (standing := _standing_tote(command)) and standing.code == tote and command.action == Action.PICK:
+        earlier = standing.order.totes.filter(last_step=command.step_id or 0).exclude(id=standing.id)
+        if qty + sum(one.last_qty for one in earlier) >= (command.qty or 0):
+            raise BadInput("bad_qty", _("If all of this pick fits, confirm it. Say that the tote is full at the next."))
+        totes.full(tote, by, command.step_id, qty)
+    return _("Tote %(tote)s is full. Take it out, and scan an empty one.") % {"tote": tote}
+
+
+def set_presence(device: str, presence: str, by: str) -> str:
+    if not handhelds().filter(code=device).exists():
+        raise NotFound("unknown_device", _("There is no device %(code)s.") % {"code": device})
+    if presence == "off":
+        pickers.sign_off(SignOn.objects.filter(device=device), by)
+        return _("You are signed off.")
+    pickers.sign_on(device, by, on_break=presence == "break")
+    return _("You are on a break.") if presence == "break" else _("You are signed on.")
+
+
+@writing()
+def finish(msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = False, product: str = "") -> str:
     """Returns what to tell the picker."""
-    command = _command(msg_id)
+    command = command_of(msg_id)
     _require_container(command, scanned)
     pending = Report.objects.filter(msg_id=command.id, type=ReportType.FINISHED).first()
     if pending or command.outcome in (Outcome.FINISHED, Outcome.DONE_BY_HAND):
@@ -42,13 +95,17 @@ def finish(msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = Fa
             raise Conflict("already_answered", message % {"qty": recorded})
         return _("This was already recorded.")
     _require_plausible(command, qty, is_confirmed)
-    _report(command, ReportType.FINISHED, qty=qty)
+    if qty:
+        require_product(command, product)
+    _report(command, ReportType.FINISHED, qty=qty, picker=by, tote=tote_for(command) if qty else "")
     _log(command, by, ReportType.FINISHED, qty=qty)
     values = {"qty": qty, "sku": command.message["sku"], "asked": command.message.get("qty")}
     if command.outcome or command.withdrawal:
         return _("This work had been taken back. Your %(qty)d × %(sku)s is recorded: tell a supervisor.") % values
     if command.action == Action.COUNT:
         return _("Counted %(qty)d × %(sku)s.") % values
+    if command.action == Action.PUT:
+        return _("Put in %(qty)d × %(sku)s.") % values
     if qty < values["asked"]:
         return _("Shortage recorded: %(qty)d of %(asked)d × %(sku)s.") % values
     return _("Picked %(qty)d × %(sku)s.") % values
@@ -56,7 +113,7 @@ def finish(msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = Fa
 
 @writing()
 def report_missing(msg_id: str, by: str) -> str:
-    command = _command(msg_id)
+    command = command_of(msg_id)
     answers = Report.objects.filter(msg_id=command.id, type__in=[ReportType.FINISHED, ReportType.FAILED])
     if command.outcome or answers.exists():
         return _("This work has already ended.")
@@ -87,7 +144,7 @@ def _only(found: list[Container]) -> Container | None:
     return found[0] if len(found) == 1 else None
 
 
-def _command(msg_id: str) -> Command:
+def command_of(msg_id: str) -> Command:
     asked = Command.objects.filter(id=ids.parse(msg_id) or 0, action__in=STATION_WORK, device__in=handhelds())
     if not (command := asked.first()):
         raise NotFound("unknown_command", _("No handheld that is worked from this page was given this work."))

@@ -5,6 +5,9 @@ from wes_site.dashboard.handheld import views
 urlpatterns = [
     path("handheld", views.station, name="handheld"),
     path("handheld/exits", views.exits, name="handheld-exits"),
+    path("handheld/labels", views.label_sheet, name="handheld-labels"),
+    path("handheld/presence", views.presence, name="handheld-presence"),
+    path("handheld/tote-full", views.tote_full, name="handheld-tote-full"),
     path("handheld/scan", views.scan, name="handheld-scan"),
     path("handheld/finish", views.finish, name="handheld-finish"),
     path("handheld/missing", views.missing, name="handheld-missing"),

@@ -6,6 +6,7 @@ import { keepListening } from "../sockets.js";
 const PATIENCE_MS = 10000;
 const RESEND_MS = 2000;
 const { csrf, noAnswer, resending, logIn } = document.querySelector("main").dataset;
+let audio;
 
 export function follow(path, show) {
   keepListening(() => path, {
@@ -17,7 +18,18 @@ export function follow(path, show) {
 
 export function tell(text, { isRefusal = false } = {}) {
   Object.assign(byId("outcome"), { textContent: text, className: isRefusal ? "refused" : "" });
-  if (isRefusal) navigator.vibrate?.([150, 80, 150]);
+  if (isRefusal) alarm();
+}
+
+// A picker looks at the goods and not at the screen, and the scanner has just beeped as if all were well.
+function alarm() {
+  navigator.vibrate?.([150, 80, 150]);
+  document.body.animate({ backgroundColor: ["#b3261e", "transparent"] }, 900);
+  audio ??= new AudioContext();
+  const buzzer = new OscillatorNode(audio, { type: "sawtooth", frequency: 180 });
+  buzzer.connect(audio.destination);
+  buzzer.start();
+  buzzer.stop(audio.currentTime + 0.5);
 }
 
 // Resolves to null when there is no telling whether the server stored it.
@@ -48,23 +60,11 @@ export async function send(address, body, { untilAnswered = false } = {}) {
   return reply;
 }
 
-// A scanner types wherever the focus is, so typing brings the focus to the field that is shown.
-// While none is, `onStrayScan` gets what was typed up to Enter.
-export function catchScans(onStrayScan = () => {}) {
-  let typed = "";
-  addEventListener("keydown", (event) => {
-    const { key, target, ctrlKey, metaKey } = event;
-    if (ctrlKey || metaKey || (target.matches("input") && target.offsetParent)) return;
-    if (key === "Enter" && typed) {
-      event.preventDefault();
-      onStrayScan(typed);
-      typed = "";
-    }
-    if (key.length !== 1 || (key === " " && !typed)) return;
-    target.blur?.(); // Or the scan's Enter would press the button that was touched last.
-    const field = [...document.querySelectorAll("main input")].find((one) => one.offsetParent);
-    if (field && !typed) field.focus();
-    else typed += key;
+// A scanner types wherever the focus is, so typing brings the focus to the page's field.
+export function catchScans() {
+  addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
+    if (ctrlKey || metaKey || key.length !== 1 || key === " " || target.matches("input")) return;
+    document.querySelector("main input").focus({ preventScroll: true });
   });
 }
 

@@ -1,120 +1,173 @@
-// A picker's screen: scan the container, then confirm, report a shortage or give a count.
-
+// A picker's screen. The server says what a scan means, and each button has a barcode that does the same.
 import { byId } from "../elements.js";
 import { catchScans, follow, send, takeScan, tell } from "./answers.js";
+import { drawWalls } from "./wall.js";
 
-let offered = null; // What the server last said is to be done.
-let job = null; // What is on the screen. Once scanned it stays, since the goods may be in the picker's hand.
-let doubted = null; // A count that the server wants confirmed by touch.
-let scanned = "", isShort = false, isSending = false, ended = null;
+const { device, station } = byId("device").dataset;
+const address = byId("controls")?.dataset;
+const QUANTITIES = ["shortage", "count", "full"];
 
-const textFor = (name, code) => byId("job").dataset[name].split("{code}").join(code);
+let screen = { job: null, picker: null, walls: [] }; // What the server last said.
+let job = null; // What is on the screen. Once scanned for, it stays, since the goods may be in the picker's hand.
+let hand = {}; // How far that has got: `container`, `product`, `isBegun`, a question `aside`, `digits`, `doubted`.
+let ended = null; // The job that was last answered here, with its container's scan.
+let isSending = false, backlog = Promise.resolve();
+
+const refuse = (name, code) => tell(byId("work").dataset[name].split("{code}").join(code), { isRefusal: true });
+const offered = () => (screen.job?.msg_id === ended?.msg_id ? null : screen.job);
+const wallOfJob = () => screen.walls.find((wall) => wall.station === job?.start_point);
+const slotOfJob = () => wallOfJob()?.slots.find((one) => job.slot && one.order_id === job.order_id);
+
+function question() {
+  if (!job || !device) return "anything";
+  if (hand.aside) return hand.aside;
+  if (!hand.container) return "container";
+  if (job.action === "COUNT") return "count";
+  if (job.needs_product && !hand.product) return "product";
+  return wallOfJob()?.needs_totes && slotOfJob() && !slotOfJob().tote ? "tote" : "confirmation";
+}
+
+// A rack is scanned once for its visit, unless a scan that came twice could then confirm the next job too.
+function takeUp(next) {
+  const isSameVisit = next && ended?.task_id === next.task_id;
+  const isSafe = next?.needs_product || (next?.action === "PICK" && next.slot !== ended?.slot);
+  [job, hand] = [next, { container: isSameVisit && isSafe ? ended.container : "", digits: "" }];
+}
+
+function leave() {
+  ended = { ...job, container: hand.container };
+  hand.isBegun = false;
+}
+
+const COMMANDS = {
+  "SIGN-ON": { may: () => device, run: () => setPresence("on") },
+  BREAK: { may: () => screen.picker && !screen.picker.on_break, run: () => setPresence("break") },
+  "SIGN-OFF": { may: () => screen.picker, run: () => setPresence("off") },
+  SHORT: { may: () => ["product", "tote", "confirmation"].includes(question()), run: () => ask("shortage") },
+  FULL: { may: () => ["product", "confirmation"].includes(question()) && slotOfJob()?.tote, run: () => ask("full") },
+  MISSING: { may: () => question() === "container", run: () => ask("missing") },
+  BACK: { may: () => job, run: back },
+  OK: { may: () => [...QUANTITIES, "confirmation", "missing"].includes(question()), run: confirm },
+};
 
 function draw() {
-  const next = offered?.msg_id === ended ? null : offered;
-  if (!scanned && next?.msg_id !== job?.msg_id) {
-    [job, isShort, doubted] = [next, false, null];
-    document.querySelectorAll("#job form").forEach((form) => form.reset());
-  }
-  byId("nothing").hidden = Boolean(job);
-  byId("job").hidden = !job;
-  if (!job) return;
+  if (!hand.isBegun && offered()?.msg_id !== job?.msg_id) takeUp(offered());
+  const asked = question(), slot = slotOfJob(), { picker } = screen;
+  const before = slot?.picked === 0 && wallOfJob().departures.find((one) => one.slot === slot.slot);
+  const values = {
+    ...job, ...hand, title: job?.name || job?.sku, tote: slot?.tote, picker: picker?.name, uncleared: before?.order_id,
+    other_totes: slot?.tote ? "" : slot?.other_totes.join(", "),
+  };
   const facts = {
-    [job.action]: true, scanned, unscanned: !scanned, short: isShort, whole: !isShort,
-    gone: !isSending && job.msg_id !== next?.msg_id, batch: job.batch, order: job.order_id, doubted: doubted !== null,
+    ...values, job, idle: !job, [job?.action]: true, [`ask-${asked}`]: true, picture: job?.image_url,
+    gone: job && !isSending && job.msg_id !== offered()?.msg_id, severalWalls: screen.walls.length > 1,
+    present: !device || picker?.on_break === false, signedOff: device && !picker, onBreak: picker?.on_break,
+    absent: device && picker?.on_break !== false,
+    ...Object.fromEntries(Object.entries(COMMANDS).map(([name, { may }]) => [`may-${name}`, may()])),
   };
   for (const part of document.querySelectorAll("[data-when]")) {
     part.hidden = !part.dataset.when.split(" ").every((fact) => facts[fact]);
   }
-  for (const field of document.querySelectorAll("[data-field]")) field.textContent = job[field.dataset.field];
-  document.querySelector("#job form:not([hidden]) input")?.focus();
-}
-
-function leave() {
-  [ended, scanned] = [job.msg_id, ""];
+  for (const field of document.querySelectorAll("[data-field]")) field.textContent = values[field.dataset.field] ?? "";
+  if (job?.image_url && byId("picture").getAttribute("src") !== job.image_url) byId("picture").src = job.image_url;
+  if (address) byId("scanned").inputMode = QUANTITIES.includes(asked) ? "numeric" : "text";
+  drawWalls(screen.walls, job);
 }
 
 // Resolves to the reply, whose `ok` holds only while the job that was answered is still on the screen.
-async function answer(form, body, options) {
-  const { msg_id } = job;
+async function answer(path, body, options) {
+  const msg_id = device ? job?.msg_id : undefined;
   isSending = true;
-  byId("job").ariaBusy = "true";
-  const reply = await send(form.action, { msg_id, ...body }, options);
+  byId("work").ariaBusy = "true";
+  const reply = await send(path, { msg_id, ...body }, options);
   isSending = false;
-  byId("job").ariaBusy = "false";
+  byId("work").ariaBusy = "false";
   return { ...reply, ok: reply.ok && job?.msg_id === msg_id };
 }
 
-async function finish(form, qty, more) {
-  const reply = await answer(form, { scanned, qty, ...more }, { untilAnswered: true });
-  doubted = reply.code === "unlikely_qty" ? qty : null;
-  if (reply.ok) leave();
-  else form.elements.qty?.select(); // The next entry replaces the refused one.
+const setPresence = (presence) => send(address.presence, { device, presence });
+
+function ask(aside) {
+  Object.assign(hand, { aside, digits: "", doubted: null, isBegun: hand.isBegun || Boolean(aside) });
 }
 
-function on(type, id, act) {
-  byId(id).addEventListener(type, async (event) => {
-    event.preventDefault();
-    if (isSending || !job) return;
-    await act(event.target.closest("form"));
+function back() {
+  if (hand.aside || hand.digits) ask(null);
+  else if (job.msg_id !== offered()?.msg_id) leave();
+}
+
+async function finish(qty, more) {
+  const body = { scanned: hand.container, product: hand.product, qty, ...more };
+  hand.isBegun = true;
+  const reply = await answer(address.finish, body, { untilAnswered: true });
+  if (reply.ok) return leave();
+  Object.assign(hand, { digits: "", doubted: reply.code === "unlikely_qty" ? qty : null });
+  if (["product_needed", "tote_needed"].includes(reply.code)) ask(null);
+}
+
+async function giveQuantity(typed) {
+  // Nobody types leading zeros, and a second scan of a container with a numeric code must not pass for a quantity.
+  if (!/^\d{1,15}$/.test(typed) || /^0\d{3}/.test(typed) || typed === hand.container) return refuse("noNumber", typed);
+  if (question() !== "full") return finish(Number(typed));
+  if ((await answer(address.full, { tote: slotOfJob()?.tote, qty: Number(typed) })).ok) ask(null);
+  hand.digits = "";
+}
+
+async function confirm() {
+  const asked = question();
+  if (asked === "confirmation") return finish(job.qty);
+  if (asked === "missing") return (await answer(address.missing, {})).ok && leave();
+  if (hand.doubted && !hand.digits) return finish(hand.doubted, { is_confirmed: true });
+  return giveQuantity(hand.digits || (asked === "full" ? "0" : "CMD-OK"));
+}
+
+async function read(scanned) {
+  const { container, product } = hand;
+  const { ok, meaning } = await answer(address.scan, { scanned, container, product, device, station });
+  if (!ok || meaning === "cleared") return;
+  hand.isBegun = true;
+  if (meaning === "confirmation") await finish(job.qty);
+  else hand[meaning] = scanned;
+}
+
+function obey(text) {
+  const name = /^CMD-(.+)$/i.exec(text)?.[1].toUpperCase(), wantsQuantity = QUANTITIES.includes(question());
+  if (!name) return wantsQuantity ? giveQuantity(text) : hand.aside ? refuse("notNow", text) : read(text);
+  if (/^\d$/.test(name) && wantsQuantity) hand.digits += name;
+  else if (Object.hasOwn(COMMANDS, name) && COMMANDS[name].may()) return COMMANDS[name].run();
+  else refuse("notNow", text);
+}
+
+// Scans come faster than answers, so they wait their turn. One that was made for a job never counts for the next.
+function enqueue(text) {
+  const meantFor = job?.msg_id;
+  backlog = backlog.then(async () => {
+    const isStale = job?.msg_id !== meantFor && job;
+    await (isStale ? refuse("notNow", text) : obey(text));
     draw();
-  });
+  }).catch(reportError);
 }
 
-function onStrayScan(code) {
-  if (isSending) return;
-  if (!job) return tell(textFor("idleScan", code), { isRefusal: true });
-  const isRight = [job.container_code, job.sku].some((wanted) => wanted.toLowerCase() === code.trim().toLowerCase());
-  tell(textFor(isRight ? "rightScan" : "wrongScan", code), { isRefusal: !isRight });
-}
-
-async function onQuantity(form) {
-  const { qty } = form.elements, typed = qty.value.trim();
-  const isBarcode = /^0\d{3}/.test(typed); // Nobody types leading zeros.
-  if (/^\d{1,15}$/.test(typed) && !isBarcode) return finish(form, Number(typed));
-  tell(textFor("noNumber", typed), { isRefusal: true });
-  qty.select();
-}
-
-function listenToForms() {
-  catchScans(onStrayScan);
-  on("submit", "scan", async (form) => {
-    const code = takeScan(byId("scanned"));
-    if (code && (await answer(form, { scanned: code })).ok) scanned = code;
-  });
-  on("submit", "missing", async (form) => confirm(form.dataset.question) && (await answer(form, {})).ok && leave());
-  on("submit", "confirm", (form) => finish(form, job.qty));
-  for (const id of ["shortage", "count"]) {
-    const { qty } = byId(id).elements;
-    on("submit", id, onQuantity);
-    // A second scan of a container with a numeric code must not pass for a quantity.
-    qty.onkeydown = (event) => {
-      if (event.key !== "Enter" || !qty.value.endsWith(scanned)) return;
-      event.preventDefault();
-      tell(textFor("noNumber", qty.value), { isRefusal: true });
-      qty.select();
-    };
-  }
-  on("click", "insist", (form) => finish(form, doubted, { is_confirmed: true }));
-  byId("counted").oninput = () => {
-    doubted = null;
-    byId("insist").hidden = true;
+if (address) {
+  catchScans();
+  byId("scan").onsubmit = (event) => {
+    event.preventDefault();
+    const text = takeScan(byId("scanned"));
+    // A scanner's stray Enter must confirm nothing, while a touch on OK does.
+    if (text || document.activeElement !== byId("scanned")) enqueue(text || "CMD-OK");
   };
-  for (const id of ["short", "back"]) {
-    byId(id).onclick = () => {
-      isShort = id === "short";
-      draw();
-    };
-  }
 }
-
-if (byId("scan")) listenToForms();
-byId("drop").onclick = () => {
-  leave();
-  draw();
-};
-follow(`/ws/handheld?${new URLSearchParams({ device: byId("device").dataset.code })}`, (screen) => {
-  offered = screen.job;
+for (const button of document.querySelectorAll("[data-command]")) {
+  button.onclick = () => {
+    enqueue(`CMD-${button.dataset.command}`);
+    button.blur();
+    if (["SHORT", "FULL"].includes(button.dataset.command)) byId("scanned").focus();
+  };
+}
+byId("picture").onerror = () => { byId("picture").style.display = "none"; };
+byId("picture").onload = () => { byId("picture").style.display = ""; };
+follow(`/ws/handheld?${new URLSearchParams({ device, station })}`, (told) => {
+  screen = told;
   byId("site-paused").hidden = !screen.sitePaused;
   byId("paused").hidden = !screen.paused;
   draw();
