@@ -25,6 +25,10 @@ class SimulatedController:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
         self.url = f"http://127.0.0.1:{self._server.server_port}/commands"
 
+    def seconds(self) -> float:
+        """The floor's clock."""
+        return time.monotonic() - self._began
+
     def start(self, floor: SimulatedFloor, api: httpx.Client, stopping: threading.Event) -> None:
         self.floor = floor
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
@@ -32,14 +36,14 @@ class SimulatedController:
 
     def accept(self, commands: list[Message]) -> None:
         with self.lock:
-            self.floor.advance(time.monotonic() - self._began)
+            self.floor.advance(self.seconds())
             for command in commands:
                 self.floor.accept(command)
 
     def _keep_reporting(self, api: httpx.Client, stopping: threading.Event) -> None:
         while not stopping.wait(REPORT_EVERY_S):
             with self.lock:
-                self.floor.advance(time.monotonic() - self._began)
+                self.floor.advance(self.seconds())
                 reports, heartbeats = self.floor.outbox[: limits.BATCH // 2], self._heartbeats()
             try:
                 api.post("/reports", json={"reports": reports + heartbeats}).raise_for_status()
@@ -50,7 +54,7 @@ class SimulatedController:
 
     def _heartbeats(self) -> list[Message]:
         beats = []
-        for machine in self.floor.machines.values():
+        for machine in self.floor.commanded:
             _passed, x, y = machine.whereabouts(self.floor.layout, self.floor.now) or (None, None, None)
             beats.append(
                 {"device_code": machine.code, "type": "heartbeat", "x": x, "y": y} | self.floor.heartbeat(machine)

@@ -11,9 +11,11 @@ GOODS = [
 ]
 PALLET_STOCK = [{"sku": "WATER", "qty": 48}]
 ENTRY, EXITS = "IN-1", ["OUT-1", "OUT-2"]
+VEHICLE = {"type": "agv", "controller": "demo", "speed": 3, "handling_s": 0.5}
+STEERED_VEHICLE = VEHICLE | {"controller": "broker", "manufacturer": "Berthline", "radius": 0.34}
 
 
-def sample_site(controller_url: str, controller_token: str) -> dict[str, Any]:
+def sample_site(controller_url: str, controller_token: str, broker: dict[str, str]) -> dict[str, Any]:
     lanes = {(x, y): f"W{x}-{y}" for x, y in product(range(WIDTH), range(DEPTH)) if _is_lane(x, y)}
     locations = [_place(code, "waypoint", *cell) for cell, code in lanes.items()]
     paths = [
@@ -45,18 +47,20 @@ def sample_site(controller_url: str, controller_token: str) -> dict[str, Any]:
     pallet_slots = _add_upper_level(locations, paths)
     parking = [beside_lane(f"PARK-{n}", "parking", 8 + 2 * n, 1, (8 + 2 * n, 2)) for n in range(1, 7)]
 
-    vehicle = {"type": "agv", "controller": "demo", "speed": 3, "handling_s": 0.5}
     handheld = {"type": "handheld", "controller": "demo", "handling_s": 1.5}
     racks = [slot for position, slot in enumerate(slots) if position % 5 in (0, 1, 3)]
     return {
         "settings": {"default_exit": EXITS[0]},
         "locations": locations,
         "paths": paths,
-        "controllers": [{"code": "demo", "url": controller_url, "token": controller_token}],
-        "devices": [{"code": f"AGV-{n}", "location": place} | vehicle for n, place in enumerate(parking, 1)]
+        "controllers": [
+            {"code": "demo", "url": controller_url, "token": controller_token},
+            {"code": "broker"} | broker,
+        ],
+        "devices": [{"code": f"AGV-{n}", "location": place} | STEERED_VEHICLE for n, place in enumerate(parking, 1)]
         + [{"code": f"PDA-{n}", "serves": [station]} | handheld for n, station in enumerate(stations, 1)]
         + [
-            {"code": "SHUTTLE", "location": "U20"} | vehicle,
+            {"code": "SHUTTLE", "location": "U20"} | VEHICLE,
             {"code": "LIFT", "type": "lift", "controller": "demo", "serves": ["LIFT-0", "LIFT-1"], "speed": 2},
             {"code": "BELT", "type": "conveyor", "controller": "demo", "serves": ["INFEED", *EXITS], "capacity": 3},
         ],

@@ -10,17 +10,11 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from warehouse.layout import layout_of
-from wes_site.setup.site.loading import load_site
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.machines import Machine
 from wes_site.simulator.steered.floor import VehicleFloor
 from wes_site.simulator.steered.vehicle import Body
 from wes_site.simulator.steered.virtual import SteeredFloor
-
-
-def stage(site: Any) -> SimulatedFloor:
-    make_tables()
-    return floor_of(load_site(site))
 
 
 def make_tables() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx
 
+from wes_site.simulator.sample import STEERED_VEHICLE
 from wes_site.simulator.scenes.base import Stage
 
 BRANCH_LINES = [str(number) for number in range(101, 141)]
@@ -45,10 +46,9 @@ class DeliveriesScene:
             add(f"H{n}", "berth", 2 + 3 * n, 24, _way(2 + 3 * n, 23), sort_no=n)
             add(f"Q{n}", "waiting", 15 + n, 22, _way(15 + n, 23), sort_no=n)
         add(ENTRY, "entry", 12, 21, _way(12, 20), capacity=2)
-        vehicle = {"type": "agv", "controller": "demo", "speed": 3, "handling_s": 0.5}
         for n in (1, 2, 3):
             parking = add(f"TUG-PARK-{n}", "parking", 5 + n, 21, _way(5 + n, 20))
-            site["devices"].append({"code": f"TUG-{n}", "location": parking} | vehicle)
+            site["devices"].append({"code": f"TUG-{n}", "location": parking} | STEERED_VEHICLE)
 
         lines = [(number, "branch") for number in BRANCH_LINES] + [(number, "atm") for number in ATM_LINES]
         site["containers"] += [

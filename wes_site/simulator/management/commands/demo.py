@@ -4,7 +4,7 @@ import secrets
 import signal
 import threading
 from subprocess import Popen, TimeoutExpired
-from typing import Any
+from typing import Any, cast
 
 import httpx
 from django.contrib.auth.models import User
@@ -16,6 +16,8 @@ from wes_core.accounts.tokens import issue_token
 from wes_core.management.base import SiteCommand, port_number
 from wes_site.runtime.processes import STOP_WITHIN_S
 from wes_site.runtime.workers import spawn
+from wes_site.setup.site.loading import load_site
+from wes_site.simulator.broker import DemoBroker
 from wes_site.simulator.controller import SimulatedController
 from wes_site.simulator.sample import sample_site
 from wes_site.simulator.scenes.automatic_outbound import AutomaticOutboundScene
@@ -24,7 +26,9 @@ from wes_site.simulator.scenes.deliveries import DeliveriesScene
 from wes_site.simulator.scenes.order_source import OrderSourceScene
 from wes_site.simulator.scenes.orders import OrdersScene
 from wes_site.simulator.scenes.sim_cards import SimCardsScene
-from wes_site.simulator.staging import stage
+from wes_site.simulator.staging import floor_of, make_tables
+from wes_site.simulator.steered.floor import VehicleFloor
+from wes_site.simulator.steered.mqtt import MqttVehicles
 
 GREETING = _("""
 Berthline's demo is running.
@@ -51,7 +55,8 @@ class Command(SiteCommand):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_frame: stopping.set())
         controller, address, password = SimulatedController(), f"http://127.0.0.1:{port}", secrets.token_urlsafe(12)
-        site = sample_site(controller.url, controller.token)
+        broker = DemoBroker()
+        site = sample_site(controller.url, controller.token, broker.entry)
         scenes: list[Scene] = [
             OrdersScene(),
             DeliveriesScene(),
@@ -61,7 +66,10 @@ class Command(SiteCommand):
         ]
         for scene in scenes:
             scene.add_to(site)
-        floor = stage(site)
+        make_tables()
+        floor = cast(VehicleFloor, floor_of(load_site(site), VehicleFloor))
+        login = broker.username, broker.password
+        MqttVehicles(floor, controller.lock, broker.url, *login, clock=controller.seconds).start()
         User.objects.create_superuser("demo", password=password)
         tokens = {role: issue_token(Token(name=f"demo {role}", role=role)) for role in Role}
 
