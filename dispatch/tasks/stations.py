@@ -49,7 +49,7 @@ class Reachability:
         self._search = cache(lambda start: Search(network, start, lambda code: True))
 
     def leads(self, start: str, end: str) -> bool:
-        return self.floor.reaches(start, end) or self.seconds(start, end) < math.inf
+        return (not self.floor.has_rules and self.floor.reaches(start, end)) or self.seconds(start, end) < math.inf
 
     def seconds(self, start: str, end: str) -> float:
         route = self._search(start).to(end)
@@ -74,7 +74,7 @@ class OpenRoutes:
         return self._known[key]
 
     def _has_route(self, start: str, end: str) -> bool:
-        if self.floor.reaches(start, end) and self.network.vehicles_reaching(start):
+        if self.floor.reaches(start, end) and self.network.vehicles_carrying(start, end):
             return True
         return bool(self.network.tracks and Search(self.network, start, lambda code: self.floor[code].enabled).to(end))
 
