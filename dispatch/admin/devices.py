@@ -1,23 +1,48 @@
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
 
-from dispatch.fleet import charging_parking, configuration
+from dispatch.admin import vehicles
+from dispatch.fleet import charging_parking, configuration, steering, unknown_vehicles
 from dispatch.fleet import services as fleet
+from dispatch.fleet.configuration import VDA5050
 from dispatch.fleet.rules.devices import why_unfit
-from dispatch.models import Command, Controller, Device, DeviceHold
+from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, UnknownVehicle
 from dispatch.tasks.waiting import device_condition
 from warehouse.models import Path
 from warehouse.site import current_site
-from wes_core import clock
-from wes_core.adminkit import ConnectionAdmin, Operation, RecordsAdmin, RecordsInline, ServiceAdmin
+from wes_core import clock, ids
+from wes_core.adminkit import ConnectionAdmin, Operation, OperationForm, RecordsAdmin, RecordsInline, ServiceAdmin
+from wes_core.messages import translated
 from wes_core.redaction import is_same_host
 
 BROKER_FIELDS = ("username", "interface", "load_parameters", "ca_certificate")
+DEVICE_ROWS = [
+    ("code", "type", "controller"),
+    ("home", "zone", "serves"),
+    ("capacity", "speed", "handling_s"),
+    ("vehicle_type",),
+]
+STEERING_ROWS = [("manufacturer", "serial_number"), ("vda_version", "radius")]
+STATE_ROW = ("condition", "battery", "location")
+TRAFFIC_ROWS = [("trouble", "waits_for", "holds_nodes"), ("malformed",), ("messages",)]
+
+
+def _overlook_faults(form: forms.ModelForm, names: Iterable[str]) -> None:
+    """These fields do not apply, so one that is filled in wrongly keeps its stored value."""
+    for name in form.fields.keys() & names:
+        try:
+            form.instance._meta.get_field(name).run_validators(form.cleaned_data[name])
+        except (KeyError, ValidationError):
+            form.errors.pop(name, None)
+            form.cleaned_data[name] = getattr(form.instance, name)
 
 
 class ControllerForm(forms.ModelForm):
@@ -26,7 +51,9 @@ class ControllerForm(forms.ModelForm):
         required=False,
         widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
         max_length=4000,
-        help_text=_("Sent to the controller as a bearer token, and never shown. Left empty, it stays as it is."),
+        help_text=_(
+            "The controller's bearer token, or the broker's password. It is never shown. Left empty, it stays as it is."
+        ),
     )
 
     def clean(self) -> None:
@@ -36,6 +63,8 @@ class ControllerForm(forms.ModelForm):
         is_moved = not is_same_host(typed.get("url", stored.url), stored.url)
         if is_moved and stored.token and not typed.get("new_token"):
             self.add_error("new_token", _("The address has another host now. Enter the token again."))
+        if typed.get("protocol") != VDA5050:
+            _overlook_faults(self, BROKER_FIELDS)
 
 
 @admin.register(Controller)
@@ -45,9 +74,15 @@ class ControllerAdmin(ConnectionAdmin):
     list_filter = ["protocol"]
     search_fields = ["code", "url"]
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         secret = ["new_token"] if not obj or self.has_change_permission(request) else []
-        return ["code", self.address_field(request, obj), "protocol", *secret, *BROKER_FIELDS]
+        about = _(
+            "Only for the protocol VDA 5050. The address is then the broker's: mqtt://host:port or mqtts://host:port."
+        )
+        return [
+            (None, {"fields": ["code", self.address_field(request, obj), "protocol", *secret]}),
+            ("VDA 5050", {"fields": BROKER_FIELDS, "description": about}),
+        ]
 
     def save_model(self, request: HttpRequest, obj: Controller, form: Any, change: bool) -> None:
         entry = {name: getattr(obj, name) for name in ("code", "url", "protocol", *BROKER_FIELDS)}
@@ -74,6 +109,27 @@ class DeviceForm(forms.ModelForm):
         if "vda_version" in self.fields:
             self.fields["vda_version"].required = False
 
+    def clean(self) -> None:
+        super().clean()
+        typed = self.cleaned_data
+        if not (typed.get("controller") and typed["controller"].protocol == VDA5050):
+            _overlook_faults(self, chain(*STEERING_ROWS))
+        elif typed.get("type") == DeviceType.AGV:
+            for name in ("manufacturer", "radius"):
+                if name in typed and not typed[name]:
+                    self.add_error(name, _("A VDA 5050 vehicle needs this."))
+
+
+class WhereaboutsForm(OperationForm):
+    location = forms.CharField(label=_("It stands at"), required=False)
+    is_off_the_floor = forms.BooleanField(label=_("It was taken off the floor"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        location = self.cleaned_data.get("location")
+        if bool(location) == bool(self.cleaned_data.get("is_off_the_floor")):
+            raise ValidationError(_("Either name its location, or tick that it was taken off the floor."))
+        return {"location": location or None}
+
 
 class HoldInline(RecordsInline):
     model = DeviceHold
@@ -82,6 +138,15 @@ class HoldInline(RecordsInline):
 
 def _is_paused(device: Device) -> bool:
     return device.holds.filter(source=DeviceHold.PAUSE).exists()
+
+
+def _is_steered(device: Device) -> bool:
+    return bool(device.controller and device.controller.protocol == VDA5050)
+
+
+def _is_silent(device: Device) -> bool:
+    beat = fleet.heartbeats().get(device.code)
+    return not (beat and fleet.is_fresh(beat, current_site(), clock.now()))
 
 
 @admin.register(Device)
@@ -93,14 +158,8 @@ class DeviceAdmin(ServiceAdmin):
     search_fields = ["code", "zone"]
     search_help_text = _("Device or zone")
     ordering = ["code"]
-    fields: list[Any] = [
-        ("code", "type", "controller"),
-        ("home", "zone", "serves"),
-        ("capacity", "speed", "handling_s"),
-    ]
-    fields += [("vehicle_type", "radius"), ("manufacturer", "serial_number", "vda_version")]
     compressed_fields = False
-    readonly_fields = ["condition", "battery", "location"]
+    readonly_fields = [*STATE_ROW, *chain(*TRAFFIC_ROWS)]
     autocomplete_fields = ["home"]
     operations = [
         Operation(
@@ -109,6 +168,24 @@ class DeviceAdmin(ServiceAdmin):
             lambda device, by: fleet.pause_device(device.code, by),
             applies=lambda device: not _is_paused(device),
             hint=_("The device gets no new work, and finishes what it has. This is not an emergency stop."),
+        ),
+        Operation(
+            "stop",
+            _("Stop where it is"),
+            lambda device, by: fleet.pause_device(device.code, by, stop=True),
+            applies=lambda device: _is_steered(device) and not device.holds.filter(source=DeviceHold.STOP).exists(),
+            hint=_(
+                "The vehicle is told to stop, and stays in the others' way until it is resumed. "
+                "This is not an emergency stop: the message may be late, or lost."
+            ),
+        ),
+        Operation(
+            "locate",
+            _("Say where the vehicle is"),
+            lambda device, by, location: configuration.locate_vehicle(device.code, location, by),
+            applies=lambda device: _is_steered(device) and _is_silent(device),
+            hint=_("Look first. Other vehicles will drive through the ground that it has kept since it fell silent."),
+            form=WhereaboutsForm,
         ),
         Operation("resume", _("Resume"), lambda device, by: fleet.resume_device(device.code, by), applies=_is_paused),
         Operation(
@@ -122,8 +199,17 @@ class DeviceAdmin(ServiceAdmin):
         ),
     ]
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return [tuple(self.readonly_fields), *self.fields] if obj else self.fields
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        about = _("Only for a vehicle whose controller has the protocol VDA 5050.")
+        return [
+            (None, {"fields": [STATE_ROW, *DEVICE_ROWS] if obj else DEVICE_ROWS}),
+            ("VDA 5050", {"fields": STEERING_ROWS, "description": about}),
+            *([(_("Traffic and messages"), {"fields": TRAFFIC_ROWS})] if obj and _is_steered(obj) else []),
+        ]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        heard = UnknownVehicle.objects.filter(pk=ids.parse(request.GET.get("heard", "")) or 0).first()
+        return (unknown_vehicles.as_device(heard) if heard else {}) | super().get_changeform_initial_data(request)
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> list[Any]:
         return [HoldInline] if obj and obj.holds.exists() else []
@@ -138,7 +224,7 @@ class DeviceAdmin(ServiceAdmin):
         return super().render_change_form(request, context, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Device, form: Any, change: bool) -> None:
-        names = [self.opts.get_field(name).attname for row in self.fields for name in row]
+        names = [self.opts.get_field(name).attname for name in chain(*DEVICE_ROWS, *STEERING_ROWS)]
         configuration.load_devices([{name: getattr(obj, name) for name in names}])
         configuration.require_steerable(Path.objects.exists())
 
@@ -156,12 +242,32 @@ class DeviceAdmin(ServiceAdmin):
     def battery(self, device: Any) -> str:
         return "–" if device.battery is None else f"{device.battery:.0f}%"
 
+    @admin.display(description=_("trouble"))
+    def trouble(self, device: Any) -> str:
+        return translated(device.view.trouble) if device.view and device.view.trouble else "–"
+
+    @admin.display(description=_("waits for"))
+    def waits_for(self, device: Any) -> str:
+        return (device.view and device.view.waiting) or "–"
+
+    @admin.display(description=_("held nodes"))
+    def holds_nodes(self, device: Any) -> str:
+        return ", ".join(device.view.held_nodes if device.view else ()) or "–"
+
+    @admin.display(description=_("malformed messages"))
+    def malformed(self, device: Any) -> str:
+        return vehicles.malformed_messages(device.view)
+
+    @admin.display(description=_("last messages"))
+    def messages(self, device: Device) -> str:
+        return vehicles.last_messages(device.code)
+
 
 def _add_live_state(devices: Any) -> None:
-    site = current_site()
+    site, views = current_site(), steering.views()
     states = {state.code: state for state in fleet.device_states(site, clock.now())}
     for device in devices:
-        state = states[device.code]
+        state, device.view = states[device.code], views.get(device.code)
         device.condition, device.battery = device_condition(state, why_unfit(state, site.min_battery)), state.battery
 
 

@@ -46,3 +46,10 @@ def _idle_move(device: Device) -> Preconditions:
     command = Command.objects.open().filter(device=device, step=None, cancels=None).first()
     text = command and f"{command.get_action_display()} → {command.end_point}"
     return {"command": Precondition(_("command"), text, command and command.id)}
+
+
+@depends_on(Device, "locate")
+def _last_word(device: Device) -> Preconditions:
+    """Someone else may have said where it is, or it may have been back and have driven on."""
+    place = device.location_id
+    return {"place": Precondition(_("where"), place or _("not known"), (place, device.put_by_hand))}

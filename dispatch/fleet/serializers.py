@@ -4,6 +4,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from dispatch.fleet import steering
 from dispatch.fleet.rules.devices import DeviceState, why_unfit
 from dispatch.fleet.services import device_states
 from dispatch.models import Controller, Device
@@ -39,15 +40,28 @@ class DeviceStateSerializer(serializers.Serializer):
     fault = TextOrNull()
 
 
+class TrafficSerializer(serializers.Serializer):
+    route = serializers.ListField(
+        child=serializers.CharField(), help_text="The nodes of its plan, from the last that it reported. 300 at most."
+    )
+    held_nodes = serializers.ListField(child=serializers.CharField(), help_text="The nodes that are kept for it now.")
+    waits_for = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="Devices' codes, or manufacturer/serial number for a vehicle that is not set up.",
+    )
+    waits_at = TextOrNull(help_text="The node that it cannot get to.")
+
+
 class DeviceSerializer(serializers.ModelSerializer):
     serves = serializers.ListField(child=serializers.CharField())
     holds = serializers.StringRelatedField(many=True)  # type: ignore[var-annotated]
     state = serializers.SerializerMethodField()
     unfit = serializers.SerializerMethodField(help_text="Why it gets no work, or null.")
+    traffic = serializers.SerializerMethodField(help_text="For a steered vehicle while the engine runs, or null.")
 
     class Meta:
         model = Device
-        fields = [*DeviceInput.Meta.fields, "holds", "state", "unfit"]
+        fields = [*DeviceInput.Meta.fields, "holds", "state", "unfit", "traffic"]
 
     @cached_property
     def site(self) -> Site:
@@ -60,6 +74,14 @@ class DeviceSerializer(serializers.ModelSerializer):
     @extend_schema_field(DeviceStateSerializer)
     def get_state(self, device: Device) -> Any:
         return DeviceStateSerializer(self.states[device.code]).data
+
+    @cached_property
+    def views(self) -> dict[str, steering.VehicleView]:
+        return steering.views()
+
+    @extend_schema_field(TrafficSerializer(allow_null=True))
+    def get_traffic(self, device: Device) -> Any:
+        return TrafficSerializer(self.views[device.code]).data if device.code in self.views else None
 
     def get_unfit(self, device: Device) -> str | None:
         return why_unfit(self.states[device.code], self.site.min_battery)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from dispatch.alarms import STEERING_KINDS, SteeringAlarm
 from dispatch.engine_pass import Moment
@@ -32,6 +33,17 @@ class VehicleView(NamedTuple):
     trouble: StoredMessage | None  # To follow "it is".
     malformed: int
     malformed_because: str
+
+    @property
+    def held_nodes(self) -> list[str]:
+        return list(dict.fromkeys([*self.route[: self.held], *self.ground]))
+
+    @property
+    def waiting(self) -> str:
+        """What it waits for, in words, or nothing."""
+        if self.waits_for:
+            return _("%(others)s at %(place)s") % {"others": ", ".join(self.waits_for), "place": self.waits_at}
+        return _("an open path to %(place)s") % {"place": self.waits_at} if self.is_obstructed else ""
 
 
 def show(views: Mapping[str, VehicleView], standing: Sequence[SteeringAlarm], malformed: int) -> None:

@@ -6,7 +6,7 @@ from django.db.models import Count
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from dispatch.models import Task
+from dispatch.models import Task, UnknownVehicle
 from dispatch.states import UNFINISHED, Status
 from outbound.orders.models import Order, OrderStatus
 from wes_core.accounts.groups import SEE_THE_FLOOR
@@ -65,6 +65,8 @@ def add_context(request: Any, context: dict[str, Any]) -> dict[str, Any]:
         "shows_floor": True,
         "engine_is_up": heartbeat.is_up("engine"),
         "is_paused": facts.site.paused,
+        "is_stopped": facts.site.stopped,
+        "unknown_vehicles": UnknownVehicle.objects.order_by("-heard_at")[:SHOWN],
         "figures": _figures(facts),
         "alarms": alarms[:SHOWN],
         "more_alarms": max(0, alarms.count() - SHOWN),

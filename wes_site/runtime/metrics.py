@@ -18,6 +18,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from dispatch.fleet import services as fleet
+from dispatch.fleet import steering
 from dispatch.models import Command, Device, Report, Task
 from dispatch.states import UNFINISHED, Status
 from outbound.orders.models import Order, OrderStatus
@@ -74,6 +75,14 @@ def _devices() -> Iterator[Metric]:
     yield _gauges("devices", "Devices with a controller.", "state", {"online": online, "offline": len(codes) - online})
 
 
+def _traffic() -> Iterator[Metric]:
+    meaning = "Malformed VDA 5050 messages since the master control started."
+    yield CounterMetricFamily("berthline_malformed_messages", meaning, steering.malformed_messages())
+    waiting = [view.is_obstructed for view in steering.views().values() if view.waits_for or view.is_obstructed]
+    states = {"queued": waiting.count(False), "blocked": waiting.count(True)}
+    yield _gauges("waiting_vehicles", "Steered vehicles that wait in traffic.", "state", states)
+
+
 def _engines() -> Iterator[Metric]:
     yield _gauge("standby_ready", "Whether an engine stands by.", heartbeat.is_up("standby"))
     busy_s, counts = heartbeat.passes()
@@ -84,7 +93,7 @@ def _engines() -> Iterator[Metric]:
 class SiteCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         yield _gauges("up", "Whether each part works, as in /healthz.", "part", health.parts())
-        for source in (_work, _devices, _engines):
+        for source in (_work, _devices, _traffic, _engines):
             with contextlib.suppress(*OUTAGES):  # `berthline_up` says why they are missing.
                 yield from source()
 

@@ -9,16 +9,18 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from dispatch.fleet import steering
 from dispatch.fleet.rules.devices import why_unfit
 from dispatch.fleet.services import device_states, tracks
-from dispatch.models import Command, Device, Task
+from dispatch.models import Command, Device, Task, UnknownVehicle
 from dispatch.tasks.removal import tasks_handling
 from dispatch.tasks.waiting import device_condition, waiting_of
 from warehouse.models import Block, Claim, Container, Location, Path
 from warehouse.services.floor import layout
 from warehouse.site import current_site
-from wes_core import clock
+from wes_core import clock, ids
 from wes_core.events.models import Alarm
+from wes_core.messages import translated
 from wes_site.dashboard.floor.actions import adding, editing, operations
 
 MOST_LISTED = 20
@@ -63,7 +65,7 @@ def path(request: HttpRequest, code: str) -> Context:
 def device(request: HttpRequest, code: str) -> Context:
     row, site = get_object_or_404(Device, code=code), current_site()
     state = next(one for one in device_states(site, clock.now(), [row.type]) if one.code == code)
-    unfit = why_unfit(state, site.min_battery)
+    unfit, view = why_unfit(state, site.min_battery), steering.views().get(code)
     commands = Command.objects.open().filter(device=code, cancels=None).select_related("task").order_by("id")
     loads = Container.objects.filter(device_code__gt="", device_code=code).order_by("code")
     alarms = list(Alarm.objects.open().filter(device_code=code).order_by("id")[:MOST_LISTED])
@@ -76,12 +78,22 @@ def device(request: HttpRequest, code: str) -> Context:
         "device": row,
         "state": state,
         "unfit": unfit,
+        "traffic": view,
+        "trouble": view and view.trouble and translated(view.trouble),
         "condition": device_condition(replace(state, holding=None), unfit),  # Its loads have a row of their own.
         "commands": commands[:MOST_LISTED],
         "loads": loads[:MOST_LISTED],
         "alarms": alarms,
         "tasks": [_task(request, task) for task in list(dict.fromkeys(tasks))[:MOST_LISTED]],
         "actions": [*operations(request, row), *editing(request, row)],
+    }
+
+
+def unknown(request: HttpRequest, code: str) -> Context:
+    row = get_object_or_404(UnknownVehicle, pk=ids.parse(code) or 0)
+    return {
+        "vehicle": row,
+        "actions": [*adding(request, Device, _("Set it up"), heard=code), *operations(request, row)],
     }
 
 
@@ -93,6 +105,7 @@ KINDS: dict[str, Callable[[HttpRequest, str], Context]] = {
     "location": location,
     "path": path,
     "device": device,
+    "unknown": unknown,
     "container": container,
 }
 

@@ -5,6 +5,7 @@ import json
 from functools import lru_cache
 from typing import NamedTuple
 
+from dispatch.fleet.configuration import steered_vehicles
 from dispatch.models import Device, DeviceType
 from warehouse.driving import Point
 from warehouse.layout import Layout, Link
@@ -19,6 +20,7 @@ class MapData(NamedTuple):
     digest: str
     closed: dict[str, str]
     cut: list[tuple[str, str]]
+    steered: frozenset[str]
 
 
 def floor_map(site: Site) -> MapData:
@@ -42,7 +44,8 @@ def _floor_map(layout_stamp: str) -> MapData:
     document = json.dumps(content, separators=(",", ":")).encode()
     closed = {one.code: "blocked" if one.blocked else "disabled" for one in places if not one.enabled}
     cut = list(Block.objects.exclude(path_from="").order_by("id").values_list("path_from", "path_to"))
-    return MapData(document, hashlib.sha256(document).hexdigest()[:16], closed, cut)
+    steered = frozenset(steered_vehicles().values_list("code", flat=True))
+    return MapData(document, hashlib.sha256(document).hexdigest()[:16], closed, cut, steered)
 
 
 def _bends(floor: Layout, link: Link) -> list[list[Point]]:

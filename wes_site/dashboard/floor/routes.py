@@ -1,11 +1,13 @@
-"""The way that each vehicle is expected to take to its next stop."""
+"""The way that each vehicle takes: as planned for a steered one, and as expected for any other."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 from django.db.models import QuerySet
 
 from dispatch.fleet.rules.devices import DeviceState
+from dispatch.fleet.steering import VehicleView
 from dispatch.models import Command, DeviceType
 from warehouse.layout import Layout
 from wes_core.db.prepared import prepared
@@ -50,3 +52,17 @@ def _way(floor: Layout, start: str, end: str) -> list[Point]:
     if start == end or not floor.reaches(start, end):
         return []
     return corners(floor.course(floor.route(start, end)))
+
+
+def plan_of(view: VehicleView, floor: Layout) -> dict[str, list[Point]]:
+    """Its base, its horizon, and the nodes that it holds beside its base."""
+
+    def line(codes: list[str]) -> list[Point]:
+        return corners(floor.course(codes)) if codes else []
+
+    route = list(takewhile(floor.__contains__, view.route))  # The layout may be newer than the plan.
+    return {
+        "base": line(route[: view.held]),
+        "horizon": line(route[max(0, view.held - 1) :]) if route[view.held :] else [],
+        "ground": [(floor[code].x, floor[code].y) for code in view.ground if code in floor],
+    }

@@ -11,9 +11,10 @@ from django.db.models import Count, QuerySet
 from django.utils import translation
 
 from dispatch.assignment.rules.waits import Cause
+from dispatch.fleet import steering
 from dispatch.fleet.rules.devices import DeviceState, why_unfit
 from dispatch.fleet.services import device_states
-from dispatch.models import DeviceType, Step, Task
+from dispatch.models import DeviceType, Step, Task, UnknownVehicle
 from dispatch.states import UNFINISHED, StepStatus
 from dispatch.tasks.waiting import explain
 from outbound.orders.models import Order, OrderStatus
@@ -25,7 +26,7 @@ from wes_core.db.prepared import prepared
 from wes_core.events.models import Alarm
 from wes_site.dashboard.floor import history
 from wes_site.dashboard.floor.floor_map import floor_map
-from wes_site.dashboard.floor.routes import Routes
+from wes_site.dashboard.floor.routes import Routes, plan_of
 from wes_site.dashboard.floor.rules import State
 
 SHOWN_ALARMS = 20
@@ -59,18 +60,26 @@ class SnapshotReader:
     def _map(self, site: Site, now: datetime) -> State:
         floor, fixed, devices = layout(site), floor_map(site), device_states(site, now)
         vehicles = [one for one in devices if one.type == DeviceType.AGV]
+        views = (
+            {code: view for code, view in steering.views().items() if code in fixed.steered} if fixed.steered else {}
+        )
+        places = {one.code: one.location for one in vehicles}
+        places |= {code: view.route[0] for code, view in views.items() if view.route and view.route[0] in floor}
         return {
             "paused": site.paused,
+            "stopped": site.stopped,
+            "steers": bool(fixed.steered),
             "layout": fixed.digest,
             "closed": fixed.closed,
             "cut": fixed.cut,
             "standing": dict(Counter(_occupied())),
             "devices": {one.code: (_condition(one, site), one.holding) for one in devices},
             "positions": {
-                one.code: (round(one.x, 2), round(one.y, 2), floor[one.location].level if one.location else 0)
+                one.code: (round(one.x, 2), round(one.y, 2), floor[at].level if (at := places[one.code]) else 0)
                 for one in vehicles
             },
-            "routes": self.routes.of(vehicles, floor),
+            "routes": self.routes.of((one for one in vehicles if one.code not in fixed.steered), floor),
+            "plans": {code: plan_of(view, floor) for code, view in views.items()},
         }
 
     def _read_history(self, now: datetime) -> None:
@@ -103,7 +112,21 @@ def _lists(site: Site) -> State:
             for alarm in alarms[:SHOWN_ALARMS]
         ],
         "waits": [] if site.paused else _waits(),
+        "unknown": _unknown_vehicles(site),
     }
+
+
+def _unknown_vehicles(site: Site) -> dict[str, tuple[str, float, float, int]]:
+    """Those that are on one of the layout's maps: each one's name, x, y and level."""
+    if not (heard := list(UnknownVehicle.objects.all())):
+        return {}
+    floor, shown = layout(site), {}
+    levels = {place.map_id: place.level for place in floor.places.values()}
+    for vehicle in heard:
+        nodes = ((floor[code].x, floor[code].y, floor[code].map_id) for code in vehicle.nodes if code in floor)
+        if (at := vehicle.position or next(nodes, None)) and at[2] in levels:
+            shown[str(vehicle.pk)] = str(vehicle), round(at[0], 2), round(at[1], 2), levels[at[2]]
+    return shown
 
 
 def _waits() -> list[dict[str, Any]]:

@@ -80,5 +80,6 @@ def search(request: HttpRequest) -> HttpResponse:
 @shift_page
 @permission_required("core.change_site", raise_exception=True)
 def pause(request: HttpRequest) -> HttpResponse:
-    set_site_paused(request.POST.get("paused") == "yes", actor(request))
+    wanted = request.POST.get("paused")
+    set_site_paused(wanted in ("yes", "stop"), actor(request), stop=wanted == "stop")
     return HttpResponse(status=204)

@@ -35,14 +35,19 @@ function showLevels() {
   }, say("level", { level }))));
 }
 
+function showPause() {
+  byId("paused").hidden = !floor.paused || floor.stopped;
+  byId("stopped").hidden = !floor.stopped;
+  byId("pause-failed").hidden = true;
+  const isOffered = { yes: !floor.paused, stop: floor.steers && !floor.stopped, no: floor.paused };
+  for (const button of document.querySelectorAll("button[name=paused]")) button.hidden = !isOffered[button.value];
+  for (const key of document.querySelectorAll(".key.steered")) key.hidden = !floor.steers;
+}
+
 const show = {
-  paused() {
-    byId("paused").hidden = !floor.paused;
-    byId("pause-failed").hidden = true;
-    for (const button of document.querySelectorAll("button[name=paused]")) {
-      button.hidden = (button.value === "yes") === floor.paused;
-    }
-  },
+  paused: showPause,
+  stopped: showPause,
+  steers: showPause,
   async layout() {
     const wanted = floor.layout, isFirst = !drawnLayout;
     if (wanted === drawnLayout) return;

@@ -1,6 +1,6 @@
 // The floor as the server last told it.
 
-const TABLES = ["closed", "standing", "devices", "positions", "routes", "counts", "history"];
+const TABLES = ["closed", "standing", "devices", "positions", "routes", "plans", "unknown", "counts", "history"];
 const GLIDE_MS = { least: 500, most: 1500 };
 
 export const isUnfit = ([condition]) => condition !== "idle" && condition !== "working";

@@ -3,7 +3,7 @@
 import { Camera } from "./camera.js";
 import { drawGround, showsPaths } from "./ground.js";
 import { cleared, fixtureSpot, nearestOn, placeSize, slotSize, vehicleRadius } from "./drawing.js";
-import { drawTraffic, vehiclesInView } from "./traffic.js";
+import { drawTraffic, unknownInView, vehiclesInView } from "./traffic.js";
 
 const REACH_PX = 8;
 const PITCH_PX = { least: 10, comfortable: 24 };
@@ -77,6 +77,8 @@ export class FloorMap {
     const groups = [
       vehiclesInView(camera, floor, this.levelNo, performance.now()).map(
         (vehicle) => round(vehicle.code, vehicle, vehicleRadius(slot) + 2)),
+      unknownInView(camera, floor, this.levelNo).map(
+        (vehicle) => ({ ...round(vehicle.code, vehicle, vehicleRadius(slot) + 2), kind: "unknown" })),
       level.fixtures.map((fixture) => {
         const spot = fixtureSpot(fixture, camera);
         return round(fixture.code, spot, spot.radius);

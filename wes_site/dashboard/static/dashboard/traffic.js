@@ -16,13 +16,28 @@ export function vehiclesInView(camera, floor, levelNo, time) {
   return seen;
 }
 
+export function unknownInView(camera, floor, levelNo) {
+  return [...floor.unknown].filter(([, [, x, y, level]]) => level === levelNo && camera.sees({ x, y }, 40))
+    .map(([code, [name, x, y]]) => ({ code, name, x: camera.px(x), y: camera.py(y) }));
+}
+
 export function drawTraffic(canvas, camera, floor, levelNo, chosen, time) {
   const pen = cleared(canvas, camera), slot = slotSize(camera), radius = vehicleRadius(slot);
   const vehicles = vehiclesInView(camera, floor, levelNo, time), label = labeller(pen);
   // The routes and names of a crowd would hide the floor.
   const isCrowded = vehicles.length > MOST_LABELS;
   for (const vehicle of vehicles) {
-    if (!isCrowded || vehicle.code === chosen.device) drawRoute(pen, camera, floor, vehicle, chosen);
+    if (isCrowded && vehicle.code !== chosen.device) continue;
+    const plan = floor.plans.get(vehicle.code);
+    if (plan) drawPlan(pen, camera, plan, radius, vehicle.code === chosen.device);
+    else drawRoute(pen, camera, floor, vehicle, chosen);
+  }
+  for (const vehicle of unknownInView(camera, floor, levelNo)) {
+    pen.beginPath();
+    pen.arc(vehicle.x, vehicle.y, radius, 0, 2 * Math.PI);
+    Object.assign(pen, { fillStyle: CAUTION_BACK }).fill();
+    stroke(pen, CAUTION, 2, [3, 3]);
+    label(`? ${vehicle.name}`, vehicle.x, vehicle.y - radius - 5, CAUTION);
   }
   for (const fixture of floor.levels.get(levelNo).fixtures) {
     const spot = fixtureSpot(fixture, camera);
@@ -64,8 +79,25 @@ function drawRoute(pen, camera, floor, { code, at }, chosen) {
   const ahead = way.slice(1)
     .map((corner, position) => ({ ...nearestOn(way[position], corner, [at.x, at.y]), position }))
     .reduce((best, other) => (other.distance <= best.distance ? other : best));
-  const points = [ahead.point, ...way.slice(ahead.position + 1)].map(([x, y]) => [camera.px(x), camera.py(y)]);
-  const [colour, width] = code === chosen.device ? [CHOSEN, 2.5] : [QUIET, 1.5];
+  drawDashed(pen, camera, [ahead.point, ...way.slice(ahead.position + 1)], code === chosen.device);
+}
+
+// What a steered vehicle holds is a band of its own width. Its horizon, which may still change, is dashed.
+function drawPlan(pen, camera, { base, horizon, ground }, radius, isChosen) {
+  pen.save();
+  Object.assign(pen, { globalAlpha: 0.3, lineCap: "round", lineJoin: "round" });
+  pen.beginPath();
+  for (const line of [base, ...ground.map((point) => [point, point])]) {
+    line.forEach(([x, y], position) => pen[position ? "lineTo" : "moveTo"](camera.px(x), camera.py(y)));
+  }
+  stroke(pen, isChosen ? CHOSEN : QUIET, 2 * radius);
+  pen.restore();
+  if (horizon.length) drawDashed(pen, camera, horizon, isChosen);
+}
+
+function drawDashed(pen, camera, way, isChosen) {
+  const points = way.map(([x, y]) => [camera.px(x), camera.py(y)]);
+  const [colour, width] = isChosen ? [CHOSEN, 2.5] : [QUIET, 1.5];
   pen.beginPath();
   // Backwards, so that the dashes stand still as the line shortens.
   points.reverse().forEach((point) => pen.lineTo(...point));
