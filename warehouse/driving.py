@@ -134,6 +134,9 @@ class EdgeRule(NamedTuple):
     rotation_at_start: str | None = None
     rotation_at_end: str | None = None
     load_sets: tuple[str, ...] = ()
+    # A vehicle that knows its layout knows each direction by the id in the maker's file.
+    edge_id: str = ""
+    back_edge_id: str = ""
 
     def reversed(self) -> "EdgeRule":
         """The same rule for the way back."""
@@ -141,6 +144,8 @@ class EdgeRule(NamedTuple):
             curve=self.curve and self.curve.reversed(),
             rotation_at_start=self.rotation_at_end,
             rotation_at_end=self.rotation_at_start,
+            edge_id=self.back_edge_id,
+            back_edge_id=self.edge_id,
         )
 
 

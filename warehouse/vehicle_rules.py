@@ -133,6 +133,14 @@ class EdgeRuleInput(_RuleInput):
     reentry_allowed = serializers.BooleanField(required=False, help_text="From a LIF file. Not honoured.")
     rotation_at_start = serializers.ChoiceField(ROTATIONS, required=False, help_text="From a LIF file. Not honoured.")
     rotation_at_end = serializers.ChoiceField(ROTATIONS, required=False, help_text="From a LIF file. Not honoured.")
+    edge_id = serializers.CharField(
+        required=False,
+        max_length=limits.TEXT_LENGTH,
+        help_text="The `edgeId` in orders, from start to end. Left out: `start-end`.",
+    )
+    back_edge_id = serializers.CharField(
+        required=False, max_length=limits.TEXT_LENGTH, help_text="The `edgeId` for the way back."
+    )
 
 
 class NodeRules(BoundedList):

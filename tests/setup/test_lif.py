@@ -390,3 +390,19 @@ def test_a_site_files_preview_shows_a_changed_rule(desk):
 
     assert [one.changed for one in preview.context["differences"]] == [[], ["A → B"]]
     assert ways()["A", "B"].max_speed == 0.1
+
+
+def test_each_direction_keeps_the_files_edge_id_through_site_file_and_export():
+    document = aisle()
+    for number, one in enumerate(document["layouts"][0]["edges"][:3]):
+        one["edgeId"] = f"e{number}"
+    ids = {("N1", "N2"): "e0", ("N2", "N1"): "e1", ("N2", "N3"): "e2", ("N3", "N2"): ""}
+
+    for _again in range(2):
+        load(document)
+        load_site({"paths": json.loads(json.dumps(export_site().site["paths"]))})
+        assert {way[:2]: way.rule.edge_id for way in layout().ways(FORK)} == ids
+
+    assert list(Path.objects.values_list("one_way", flat=True)) == [False, False]
+    written = {(one["startNodeId"], one["endNodeId"]): one["edgeId"] for one in exported()["layouts"][0]["edges"]}
+    assert written == ids | {("N3", "N2"): "N3-N2"}

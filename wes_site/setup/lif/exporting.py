@@ -94,18 +94,19 @@ class LifExport:
         )
 
     def _edges(self, link: Link) -> Iterator[Entry]:
-        """An edge has one rule for each type, so a type with several gets as many edges."""
-        by_type = [
-            [_edge_property(name, rule) for rule in (rules_for(link.rules, name) if link.rules else [FREE_EDGE])]
-            for name in self._types
-        ]
-        for properties in zip_longest(*by_type):
-            name = f"{link.start}-{link.end}"
-            while name in self._edge_ids:
-                name += "'"
-            self._edge_ids.add(name)
-            ends = {"edgeId": name, "startNodeId": link.start, "endNodeId": link.end}
-            yield ends | {"vehicleTypeEdgeProperties": list(filter(None, properties))}
+        """An edge has one id, and one rule for each type. So a path with more of either gets more edges."""
+        by_id: defaultdict[str, defaultdict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        for name in self._types:
+            for rule in rules_for(link.rules, name) if link.rules else [FREE_EDGE]:
+                by_id[rule.edge_id or f"{link.start}-{link.end}"][name].append(_edge_property(name, rule))
+        for edge_id, by_type in by_id.items():
+            for properties in zip_longest(*by_type.values()):
+                name = edge_id
+                while name in self._edge_ids:
+                    name += "'"
+                self._edge_ids.add(name)
+                ends = {"edgeId": name, "startNodeId": link.start, "endNodeId": link.end}
+                yield ends | {"vehicleTypeEdgeProperties": list(filter(None, properties))}
 
 
 def _given(**values: Any) -> Entry:

@@ -92,7 +92,7 @@ class Merger:
         return lacking
 
     def _links(self) -> Iterator[Link]:
-        old = {link[:2]: link._replace(one_way=True) for link in self.stored.directed_links}
+        old = {link[:2]: _one_way(link) for link in self.stored.directed_links}
         new = {ends: link for ends in [*old, *self.file.edges] if (link := self._directed(ends, old.get(ends)))}
         changed = {frozenset(ends) for ends in old | new if old.get(ends) != new.get(ends)}
         yield from (link for link in self.stored.links if frozenset(link[:2]) not in changed)
@@ -100,10 +100,10 @@ class Merger:
         for ends, link in new.items():
             if frozenset(ends) not in changed:
                 continue
-            if new.get(back := (link.end, link.start)) != link.reversed():
+            if not (both := _two_way(link, new.get(back := (link.end, link.start)))):
                 yield link
             elif (ends not in drawn, ends) < (back not in drawn, back):
-                yield link._replace(one_way=False)
+                yield both
 
     def _directed(self, ends: Ends, old: Link | None) -> Link | None:
         rules: Rules[EdgeRule] = self.file.edges.get(ends, ())
@@ -120,6 +120,27 @@ class Merger:
         if old and _tidied(old.rules, FREE_EDGE) == rules:
             return old
         return Link(*ends, True, old.length if old else None, rules)
+
+
+def _one_way(link: Link) -> Link:
+    return link._replace(one_way=True, rules=tuple((name, rule._replace(back_edge_id="")) for name, rule in link.rules))
+
+
+def _two_way(link: Link, back: Link | None) -> Link | None:
+    """Both directions as one path, if they differ in nothing but their ids."""
+    if not back or link.length != back.length:
+        return None
+    there, home = (one.rules or ((ANY_TYPE, FREE_EDGE),) for one in (link, back))
+    rules = tuple(
+        (name, rule._replace(back_edge_id=other.edge_id))
+        for (name, rule), (_name, other) in zip(there, home, strict=False)
+    )
+    both = link._replace(one_way=False, rules=_tidied(rules, FREE_EDGE))
+    return (
+        both
+        if len(there) == len(home) and _tidied(_one_way(both.reversed()).rules, FREE_EDGE) == _tidied(home, FREE_EDGE)
+        else None
+    )
 
 
 def _tidied(rules: Rules[Rule], free: Rule) -> Rules[Rule]:

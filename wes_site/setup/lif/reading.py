@@ -147,12 +147,21 @@ class FileLayout:
                 self.notes.add(notes.REENTRY, name)
             if rule.curve and not rule.curve.joins(start, end):
                 self.notes.add(notes.CURVE_MISSES, name)
-            rivals = (other for one, other in earlier if one == vehicle_type and other != rule)
+            rivals = (other for one, other in earlier if one == vehicle_type and other._replace(edge_id="") != rule)
             if any((rule.loaded and other.loaded) or (rule.unloaded and other.unloaded) for other in rivals):
                 self.notes.add(notes.PARALLEL, arrow(*ends))
-        self.edges[ends] = tuple(
-            sorted(dict.fromkeys(earlier + rules), key=lambda pair: (pair[0], pair[1].max_speed or math.inf))
+        alike = {(name, rule._replace(edge_id="")) for name, rule in earlier}
+        added = (
+            (name, rule._replace(edge_id=self._edge_id(edge))) for name, rule in rules if (name, rule) not in alike
         )
+        self.edges[ends] = tuple(
+            sorted(dict.fromkeys((*earlier, *added)), key=lambda pair: (pair[0], pair[1].max_speed or math.inf))
+        )
+
+    def _edge_id(self, edge: Entry) -> str:
+        """Blank where it is the one that Berthline would give."""
+        name: str = edge.get("id") or ""
+        return "" if (name.rstrip("'") if self._is_own_export else name) == f"{edge['start']}-{edge['end']}" else name
 
     def _add_station(self, station: Entry) -> None:
         code, nodes = station["id"], tuple(dict.fromkeys(station["nodes"]))
