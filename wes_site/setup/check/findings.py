@@ -8,6 +8,7 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from dispatch.fleet import services as fleet
+from dispatch.fleet.configuration import VDA5050, steered_vehicles
 from dispatch.models import Controller, Device, DeviceType, ExitRule
 from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries.models import Line
@@ -17,6 +18,7 @@ from warehouse.site import Site, current_site
 from wes_core import clock
 from wes_core.accounts.models import Role, Token
 from wes_site.setup.check.rules import Reach
+from wes_site.setup.check.traffic import TrafficCheck, Vehicle
 
 
 class Finding(NamedTuple):
@@ -35,6 +37,7 @@ def check_site() -> list[Finding]:
         check.basics(),
         check.vehicle_rules(),
         check.ways(),
+        check.traffic(),
         check.devices(),
         check.exits(),
         check.deliveries(),
@@ -60,6 +63,7 @@ class _Check:
         for device in Device.objects.all():
             self.fleet[device.type].append(device)
         self.tracks = self.fleet[DeviceType.LIFT] + self.fleet[DeviceType.CONVEYOR]
+        self.steered = list(steered_vehicles())
         self.has_movers = bool(self.tracks or self.fleet[DeviceType.AGV])
 
     def enabled(self, *kinds: str) -> set[str]:
@@ -75,7 +79,7 @@ class _Check:
             yield _lack("no_outlet", _("There is no enabled station, exit or berth, so nothing can go out."), Location)
         if not self.has_movers:
             yield _lack("no_movers", _("There is no vehicle, lift or conveyor, so nothing can be moved."), Device)
-        controllers = set(Controller.objects.values_list("code", flat=True))
+        controllers = set(Controller.objects.exclude(protocol=VDA5050).values_list("code", flat=True))
         tokens = list(Token.objects.filter(role__in=[Role.DEVICE, Role.SUPERVISOR]))
         unbound = [token for token in tokens if token.controllers is None]
         if not unbound and controllers.difference(*(token.controllers or () for token in tokens)):
@@ -137,6 +141,57 @@ class _Check:
         text = _("No vehicle can drive to these chargers and parking places. Add a path to each.")
         yield from _these("unreachable_rest", text, Location, rests, False)
 
+    def traffic(self) -> Iterator[Finding]:
+        text = _(
+            "These steered vehicles have no place, so others do not keep clear of them until they are heard. "
+            "Say where each starts, unless it is off the floor."
+        )
+        yield from _these(
+            "steered_without_place", text, Device, (one for one in self.steered if not one.location_id), False
+        )
+        vehicles = [
+            Vehicle(one.code, one.vehicle_type, one.radius or 0, one.location_id)
+            for one in self.steered
+            if one.location_id
+        ]
+        if not vehicles:
+            return
+        check = TrafficCheck(self.floor, vehicles)
+        text = _(
+            "No path that these steered vehicles may drive leads away from where they stand. Add one, or move them."
+        )
+        yield from _these("vehicle_off_paths", text, Device, check.off_the_paths())
+        # One that has been heard says itself where it is, and its recorded place lags behind while it drives.
+        unheard = {one.code for one in self.steered if not one.was_heard}
+        text = _("These vehicles start nearer to each other than their radii allow. Give each a place of its own.")
+        yield from _these(
+            "vehicles_too_near", text, Device, check.too_near([one for one in vehicles if one.code in unheard])
+        )
+        text = _(
+            "These vehicles share paths on which they cannot pass each other. "
+            "Add a passing place beside the track, or take vehicles away."
+        )
+        yield from _these("no_passing_place", text, Device, check.without_a_way_to_pass())
+        text = _(
+            "These places lie so deep in dead ends that the other vehicles have no room to let one in. "
+            "Add parking places, or take vehicles away."
+        )
+        yield from _these("too_few_free_nodes", text, Location, set(check.too_deep()))
+        text = _("A steered vehicle can drive to these places, but not back. Check one-way paths and vehicle rules.")
+        yield from _these("no_way_back", text, Location, set(check.traps()))
+        text = _(
+            "A vehicle that stands at these places closes the aisle beside it. "
+            "Move them further from the aisle, or check the vehicles' radii."
+        )
+        yield from _these("closes_aisle", text, Location, set(check.closing_an_aisle()), False)
+        others = set(self.fleet[DeviceType.AGV]).difference(self.steered)
+        sharing = (one for one in others if one.location_id and check.is_steered_at(one.location_id))
+        text = _(
+            "These vehicles share paths with steered ones, but traffic control does not see them, so they can "
+            "collide. Give each fleet paths of its own."
+        )
+        yield from _these("unsteered_on_steered_paths", text, Device, sharing, False)
+
     def devices(self) -> Iterator[Finding]:
         handhelds, stations = self.fleet[DeviceType.HANDHELD], self.enabled(Kind.STATION)
         unserved = stations - {code for device in handhelds for code in device.serves}
@@ -151,7 +206,9 @@ class _Check:
         yield from _these("track_without_stops", text, Device, short)
         stale = (device for device in handhelds + self.tracks if self.stops(device) != device.serves)
         yield from _these("missing_stop", _("These devices serve a location that does not exist."), Device, stale)
-        unplaced = (device for device in self.fleet[DeviceType.AGV] if not device.location_id)
+        unplaced = (
+            device for device in self.fleet[DeviceType.AGV] if not device.location_id and device not in self.steered
+        )
         text = _("These vehicles start nowhere, so they count as being on level 0. Say where each starts.")
         yield from _these("vehicle_without_start", text, Device, unplaced, False)
 
