@@ -6,7 +6,11 @@ import pytest
 
 from tests.support.server import PROJECT
 from tests.support.sites import empties, tower
-from wes_site.simulator.comparing.rules import Trial, resized, target_s, vehicles_needed
+from tests.support.tracks import track
+from warehouse.layout import layout_of
+from wes_core.errors import BadInput
+from wes_site.setup.site.loading import load_site
+from wes_site.simulator.comparing.rules import Trial, placed_apart, resized, target_s, vehicles_needed
 
 WORK = "<b>day.jsonl"
 
@@ -82,3 +86,18 @@ def test_a_fleet_that_leaves_work_undone_is_never_enough():
 
     runs = [run("a", 1, 10, unfinished=5), run("a", 2, 120), run("a", 3, 100), run("b", 3, 130)]
     assert vehicles_needed(runs, target_s(runs, None)) == {"a": 2, "b": None}
+
+
+def test_added_steered_vehicles_get_nodes_and_serial_numbers_of_their_own(db):
+    site = track("P", P=(0, 2), Q=(4, 2), R=(4, 2.5))
+    site["devices"][0]["serial_number"] = "7"
+    sections = load_site(site)
+
+    def grown(size):
+        devices = resized(sections["devices"], size, {})
+        return placed_apart(devices, {one["code"] for one in devices[1:]}, layout_of(sections))
+
+    assert [one["home_id"] for one in grown(3)] == ["P", "Q", "N0"]
+    assert len({one["serial_number"] for one in grown(3)}) == 3
+    with pytest.raises(BadInput, match="no free node"):
+        grown(11)

@@ -1,11 +1,16 @@
 """Growing or shrinking a fleet, and judging which fleet is enough."""
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count, cycle, islice
 from typing import Any, NamedTuple
 
+from django.utils.translation import gettext as _
+
 from dispatch.fleet.rules.devices import AGV
+from warehouse.layout import Layout
+from wes_core.errors import BadInput
 
 Record = dict[str, Any]
 
@@ -38,6 +43,33 @@ def resized(devices: Sequence[Record], vehicles: int, level_of: Mapping[str, int
     copies = [device | {"code": next(codes)} for device in islice(cycle(fleet), max(0, vehicles - len(fleet)))]
     dropped = {device["code"] for device in fleet[vehicles:]}
     return [*(device for device in devices if device["code"] not in dropped), *copies]
+
+
+def placed_apart(devices: Sequence[Record], added: Collection[str], floor: Layout) -> list[Record]:
+    """Each of these steered vehicles gets a serial number and a free node of its own, within its original's reach."""
+    taken = [
+        (floor[floor.nodes_of(one["home_id"])[0]], one["radius"])
+        for one in devices
+        if one["code"] not in added and one.get("radius") and one.get("home_id")
+    ]
+    nodes = [place for code, place in floor.places.items() if code in floor.nodes_of(code) and place.enabled]
+    nodes.sort(key=lambda place: (place.kind != "parking", place.kind != "waypoint"))
+    serial_numbers = {one.get("serial_number") for one in devices}
+    numbers = (name for n in count(1) if (name := f"EXTRA-SERIAL-{n:04}") not in serial_numbers)
+
+    def placed(device: Record) -> Record:
+        home, reach = device.get("home_id"), floor.range_of(device.get("vehicle_type", ""))
+        for place in nodes:
+            near = (one for one, radius in taken if math.dist(one[2:4], place[2:4]) < radius + device["radius"])
+            is_joined = home and reach.gets_to(home, place.code, "") and reach.gets_to(place.code, home, "")
+            if is_joined and all(one.level != place.level for one in near):
+                taken.append((place, device["radius"]))
+                return device | {"home_id": place.code, "serial_number": next(numbers)}
+        raise BadInput(
+            "invalid", _("The floor has no free node left for the vehicle %(code)s.") % {"code": device["code"]}
+        )
+
+    return [placed(one) if one["code"] in added else one for one in devices]
 
 
 def target_s(runs: Sequence[Trial], asked: float | None) -> float:

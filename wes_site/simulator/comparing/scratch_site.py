@@ -10,10 +10,11 @@ from django.utils.translation import gettext as _
 from dispatch.fleet import configuration
 from dispatch.fleet.rules.devices import AGV
 from dispatch.models import Device
+from warehouse.layout import layout_of
 from warehouse.site import change_site, current_site
 from wes_core.errors import BadInput
 from wes_site.setup.site.loading import load_site
-from wes_site.simulator.comparing.rules import resized
+from wes_site.simulator.comparing.rules import placed_apart, resized
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.staging import favour_speed, floor_of, make_tables
 
@@ -49,6 +50,12 @@ class ScratchSite:
             raise BadInput("invalid", _("The site file needs at least one vehicle, for the others to be copied from."))
         level_of = {place["code"]: place.get("level", 0) for place in self.sections.get("locations", [])}
         devices = resized(self.devices, vehicles, level_of)
+        brokers = {
+            one["code"] for one in self.sections.get("controllers", []) if one.get("protocol") == configuration.VDA5050
+        }
+        steered = {one["code"] for one in devices if one.get("controller_id") in brokers}
+        if added := steered.difference(one["code"] for one in self.devices):
+            devices = placed_apart(devices, added, layout_of(self.sections))
         configuration.delete_devices(Device.objects.exclude(code__any_of=[device["code"] for device in devices]))
         configuration.load_devices(devices)
         return devices
