@@ -1,8 +1,10 @@
 import json
 
+from dispatch.tasks.stations import OpenRoutes, Reachability
 from tests.support.sites import box, device, empties, find, place
 from warehouse.services.floor import layout
 from warehouse.site import current_site
+from wes_core import clock
 from wes_site.dashboard.floor.floor_map import floor_map
 from wes_site.setup.check.findings import check_site
 from wes_site.setup.site.loading import load_site
@@ -124,3 +126,10 @@ def test_the_live_floor_gets_the_points_of_a_curve(db):
 
     assert [path[3:] for path in paths if path[3:]] == [[[1, 5]]]
     assert layout().course(["A1", "HUB", "IN"]) == [(1, 10), (1, 5), (0, 5), (0, 30)]
+
+
+def test_stock_counts_as_reachable_only_if_one_type_can_take_it_all_the_way(open_plant):
+    open_plant(star(A1=only("Fork"), A2=only("Tug"), ST1=only("Tug")))
+
+    for routes in (Reachability(current_site(), clock.now()), OpenRoutes(current_site(), clock.now())):
+        assert (routes.leads("A1", "ST1"), routes.leads("A2", "ST1")) == (False, True)

@@ -400,7 +400,7 @@ def test_each_direction_keeps_the_files_edge_id_through_site_file_and_export():
 
     for _again in range(2):
         load(document)
-        load_site({"paths": json.loads(json.dumps(export_site().site["paths"]))})
+        load_site({"paths": json.loads(json.dumps(export_site().sections["paths"]))})
         assert {way[:2]: way.rule.edge_id for way in layout().ways(FORK)} == ids
 
     assert list(Path.objects.values_list("one_way", flat=True)) == [False, False]

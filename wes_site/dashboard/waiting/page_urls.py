@@ -12,6 +12,7 @@ PAGES = {
 }
 ADMIN_PAGES = {
     "device": "dispatch_device",
+    "vehicle": "dispatch_device",
     "controller": "dispatch_controller",
     "card": "polling_iotcard",
     "location": "warehouse_location",

@@ -13,7 +13,7 @@ from polling.models import IotCard
 from polling.rules.stops import CardAlarm
 from warehouse.models import Stock
 from wes_core.events.models import Alarm
-from wes_site.dashboard.waiting.chains import devices, tasks
+from wes_site.dashboard.waiting.chains import devices, tasks, traffic
 from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.orders import HELD_ORDERS
 from wes_site.dashboard.waiting.chains.places import NEW_TASK, PATHS
@@ -57,10 +57,6 @@ def _task(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
 
 def _device(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
     return devices.fixes_for_breakdown(context.facts, alarm.device_code)
-
-
-def _open_vehicle(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
-    return [AdminLink(_("Open the vehicle"), "dispatch.device", alarm.device_code)]
 
 
 def _shipped_back(alarm: Alarm, context: AlarmContext) -> Sequence[Offer]:
@@ -124,8 +120,8 @@ ACTIONS: dict[str, Actions] = {
     AlarmKind.DEVICE_DISAGREES: lambda alarm, context: devices.fixes_for_disagreement(context.facts, alarm.device_code),
     AlarmKind.DEVICE_OFFLINE: _device,
     AlarmKind.DEVICE_FAULT: _device,
-    AlarmKind.TRAFFIC_BLOCKED: _both(_open_vehicle, _always(PATHS)),
-    AlarmKind.VEHICLE_UNREADABLE: _open_vehicle,
+    AlarmKind.TRAFFIC_BLOCKED: lambda alarm, context: traffic.fixes_for_place(context.facts, key_of(alarm)),
+    AlarmKind.VEHICLE_UNREADABLE: _device,
     AlarmKind.BROKER_UNREACHABLE: _open(_("Open the controller"), "dispatch.controller"),
     DeliveryTrouble.MOVE_FAILED: _WITHDRAW,
     DeliveryTrouble.CART_HELD: _both(_on_container("release-container"), _WITHDRAW),

@@ -35,6 +35,8 @@ def fixes_for_breakdown(facts: Facts, code: str) -> list[Offer]:
         else Fix("locate-container", load.code, load.code)
         for load in facts.loads_on[code][:MOST_OFFERED]
     ]
+    if code in facts.steered and facts.why_unfit(code) == Cause.OFFLINE:
+        fixes.insert(0, Fix("locate-vehicle", code, code))
     return [*fixes, open_device(code)]
 
 
@@ -44,6 +46,9 @@ def device(facts: Facts, node: ChainNode) -> ChainLink:
     cause = facts.why_unfit(node.code)
     if cause == Cause.OFFLINE:
         return _offline(facts, node)
+    if cause == Cause.FAULTED and (view := facts.steering.get(node.code)) and view.trouble:
+        template, values = _("%(code)s is %(state)s. Clear that at the vehicle."), {"state": translated(view.trouble)}
+        return ChainLink(node, cause, template, values, fixes=fixes_for_breakdown(facts, node.code))
     if cause == Cause.FAULTED:
         template = _("%(code)s reports a fault (%(fault)s). Clear it at the device.")
         return ChainLink(node, cause, template, {"fault": state.fault}, fixes=fixes_for_breakdown(facts, node.code))

@@ -10,8 +10,10 @@ from django.db.models import Exists, OuterRef
 
 from dispatch.assignment.rules.waits import Cause
 from dispatch.fleet import services as fleet
+from dispatch.fleet.configuration import steered_vehicles
 from dispatch.fleet.rules.devices import DeviceState, why_unfit
-from dispatch.models import Command, Device, DeviceHold, DeviceType, Step, Task
+from dispatch.fleet.steering import VehicleView, views
+from dispatch.models import Command, Device, DeviceHold, DeviceType, Step, Task, UnknownVehicle
 from dispatch.states import ACTIVE_STEP, StepStatus
 from outbound.deliveries.models import Handcart, PlannedLine
 from outbound.deliveries.rules import Bay
@@ -138,6 +140,19 @@ class Facts:
         """Those with several devices, all offline."""
         fleets = grouped(self.devices.values(), lambda state: self.controller_of.get(state.code))
         return {code for code, states in fleets.items() if states[1:] and not any(one.online for one in states)}
+
+    @cached_property
+    def steering(self) -> dict[str, VehicleView]:
+        return views()
+
+    @cached_property
+    def steered(self) -> set[str]:
+        return set(steered_vehicles().values_list("code", flat=True))
+
+    @cached_property
+    def unknown_vehicles(self) -> dict[str, int]:
+        """Their keys, by name."""
+        return {str(vehicle): vehicle.pk for vehicle in UnknownVehicle.objects.all()}
 
     @cached_property
     def holds(self) -> defaultdict[str, list[DeviceHold]]:

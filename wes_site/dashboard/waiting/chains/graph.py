@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.utils.translation import gettext_lazy as _
 
-from wes_site.dashboard.waiting.chains import blocks, deliveries, devices, orders, places, tasks
+from wes_site.dashboard.waiting.chains import blocks, deliveries, devices, orders, places, tasks, traffic
 from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.links import FLOWING, Chain, ChainLink, ChainNode
 from wes_site.dashboard.waiting.fixes.offers import Fix
@@ -33,6 +33,9 @@ EXPLAIN: dict[str, Callable[[Facts, ChainNode], ChainLink]] = {
     "storage": places.storage,
     "block": blocks.block,
     "device": devices.device,
+    "vehicle": traffic.vehicle,
+    "unknown_vehicle": traffic.unknown_vehicle,
+    "traffic": traffic.moving,
     "controller": devices.controller,
     "card": devices.card,
     "fleet": devices.fleet,

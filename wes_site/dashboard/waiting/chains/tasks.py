@@ -11,7 +11,7 @@ from dispatch.models import STATION_WORK, DeviceType
 from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
 from dispatch.tasks.waiting import EXPLANATIONS
 from wes_site.dashboard.handheld.services import CONTAINER_MISSING
-from wes_site.dashboard.waiting.chains import blocks, devices
+from wes_site.dashboard.waiting.chains import blocks, devices, traffic
 from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.links import BUSY, NEXT_PASS, PROGRESS, SITE, ChainLink, ChainNode
 from wes_site.dashboard.waiting.fixes.offers import Fix
@@ -104,6 +104,9 @@ def _under_way(facts: Facts, node: ChainNode, step: Any) -> ChainLink:
         return ChainLink(
             node, "device_down", template, values, ChainNode("device", step.device), [Fix("settle-task", step.task)]
         )
+    if traffic.is_held_up(facts, step.device):
+        template = _("The task for %(load)s is with %(device)s.")
+        return ChainLink(node, "vehicle_stands", template, values, ChainNode("vehicle", step.device))
     if step.action in STATION_WORK:
         return ChainLink(node, "under_way", _("The picker with %(device)s is working on %(load)s."), values, PROGRESS)
     return ChainLink(node, "under_way", _("%(device)s is taking %(load)s to %(end)s."), values, PROGRESS)

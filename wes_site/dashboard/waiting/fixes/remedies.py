@@ -115,6 +115,8 @@ REMEDIES = {
     "cancel-task": Remedy("dispatch.task", "cancel"),
     "resume-device": Remedy("dispatch.device", "resume", _("Resume the device")),
     "free-device": Remedy("dispatch.device", "free"),
+    "locate-vehicle": Remedy("dispatch.device", "locate"),
+    "forget-vehicle": Remedy("dispatch.unknownvehicle", "forget", _("Forget the vehicle")),
     "release-container": Remedy("warehouse.container", "release", _("Release the hold")),
     "remove-container": Remedy("warehouse.container", "remove"),
     "remove-held-container": Remedy("warehouse.container", "remove-held"),
