@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "polling",
     "outbound",
     "ordersync",
+    "wes_site.forecast",
     "wes_site.runtime",
     "wes_site.dashboard",
     "wes_site.setup",

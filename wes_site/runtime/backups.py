@@ -9,19 +9,16 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.apps import apps
-from django.apps.registry import Apps
 from django.contrib.auth import get_user_model
 from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
@@ -31,6 +28,7 @@ from dispatch.fleet.services import set_site_paused
 from outbound.orders.services.holds import hold_after_restore
 from wes_core import clock, ids, live
 from wes_core.accounts.models import Token
+from wes_core.db import dumps
 from wes_core.db.locks import snapshot, writing
 from wes_core.errors import BadInput, Conflict
 from wes_core.events.cursors import record_restore
@@ -38,14 +36,8 @@ from wes_core.events.models import Event
 from wes_core.management.base import has_pending_migrations
 
 FORMAT = "berthline-backup-1"
-ROWS_PER_LINE = 500
 # These are signed with the secret key or speak of running processes. The engine queues again whatever is due.
-LEFT_OUT = ("sessions.session", "django_q.ormq", "django_q.task", "core.workerheartbeat")
-
-
-def _models(registry: Apps = apps) -> dict[str, type[Model]]:
-    every = registry.get_models(include_auto_created=True)
-    return {model._meta.label_lower: model for model in every if model._meta.managed and not model._meta.proxy}
+LEFT_OUT = ("sessions.session", "django_q.ormq", "django_q.task", "core.workerheartbeat", "forecast.forecast")
 
 
 def _schema() -> list[str]:
@@ -54,12 +46,9 @@ def _schema() -> list[str]:
 
 def _lines() -> Iterator[dict[str, Any]]:
     yield {"format": FORMAT, "schema": _schema(), "taken_at": clock.now().isoformat(timespec="seconds")}
-    for label, model in _models().items():
+    for label, model in dumps.tables().items():
         if label not in LEFT_OUT:
-            columns = [field.attname for field in model._meta.local_concrete_fields]
-            rows = model._base_manager.order_by().values_list(*columns).iterator(ROWS_PER_LINE)
-            while batch := list(islice(rows, ROWS_PER_LINE)):
-                yield {"model": label, "columns": columns, "rows": batch}
+            yield from dumps.batches_of(model._base_manager.all())
     yield {"end": True}
 
 
@@ -99,9 +88,9 @@ def _restore(lines: Iterator[Any], replace: bool) -> str:
     if not replace and any(model._base_manager.exists() for model in (Event, Token, get_user_model())):
         raise Conflict("not_empty", _("This database holds a site. Add --replace to discard it."))
     highest_seq = ids.last_key(Event)
-    _empty(_models())
+    _empty(dumps.tables())
     _migrate_back(executor, schema)
-    _fill(_models(executor.loader.project_state(schema).apps), lines)
+    _fill(dumps.tables(executor.loader.project_state(schema).apps), lines)
     ContentType.objects.clear_cache()
     if has_pending_migrations():
         call_command("migrate", verbosity=0)
@@ -130,7 +119,7 @@ def _fill(models: dict[str, type[Model]], lines: Iterator[Any]) -> None:
     is_whole = False
     for line in lines:
         if not (is_whole := "end" in line):
-            _insert(models[line["model"]], line["columns"], line["rows"])
+            dumps.insert_rows(models[line["model"]], line["columns"], line["rows"])
     if not is_whole:
         raise EOFError
     connection.check_constraints()
@@ -139,19 +128,3 @@ def _fill(models: dict[str, type[Model]], lines: Iterator[Any]) -> None:
             cursor.execute(statement)
         if connection.vendor == "postgresql":
             cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # It alters no table that has a check outstanding.
-
-
-def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> None:
-    """Not `bulk_create`, which would stamp `auto_now` fields afresh."""
-    by_name = {field.attname: field for field in model._meta.local_concrete_fields}
-    fields, database = [by_name[name] for name in columns], transaction.get_connection()
-    values = [
-        field.get_db_prep_save(field.to_python(value), database)
-        for row in rows
-        for field, value in zip(fields, row, strict=True)
-    ]
-    names, marks = ", ".join(f'"{field.column}"' for field in fields), f"({', '.join(['%s'] * len(fields))})"
-    with database.cursor() as cursor:
-        cursor.execute(
-            f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES {", ".join([marks] * len(rows))}', values
-        )

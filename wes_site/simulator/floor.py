@@ -28,6 +28,7 @@ class SimulatedFloor:
         self.layout, self.machines = layout, {machine.code: machine for machine in machines}
         self.now = 0.0
         self.fate_of: Callable[[Message], Fate] = lambda command: Fate.RUN
+        self.slowness_of: Callable[[Message], float] = lambda command: 1  # A factor on the time that it takes.
         self.units_overlooked: Callable[[Message], int] = lambda pick: 0
         self.places: dict[str, str | None] = {}
         self.standing: defaultdict[str, list[str]] = defaultdict(list)
@@ -118,6 +119,16 @@ class SimulatedFloor:
             self._report(machine, "started", msg_id=msg_id)
             self._resume(machine, msg_id, self._perform(machine, command))
 
+    def take_over(self, command: Message, ago_s: float) -> None:
+        """A command that has been under way for so long. With its load on board, that is since the pick-up."""
+        now, self.now = self.now, self.now - ago_s
+        self.accept(command)
+        self.now = now
+
+    def refuse(self, machine: Machine, command: Message) -> None:
+        self._seen.add(command["msg_id"])
+        self._report(machine, "failed", msg_id=command["msg_id"], holding=machine.holding, reason="out of service")
+
     def give_up(self, machine: Machine, target: str) -> None:
         if target not in self._ended:
             self._seen.add(target)
@@ -127,7 +138,8 @@ class SimulatedFloor:
 
     def _resume(self, machine: Machine, msg_id: str, activity: Activity) -> None:
         if (seconds := next(activity, math.inf)) < math.inf:
-            heapq.heappush(self._event_queue, (self.now + seconds, next(self._tie_breaker), machine, msg_id, activity))
+            due_at = self.now + seconds * self.slowness_of(machine.commands[msg_id])
+            heapq.heappush(self._event_queue, (due_at, next(self._tie_breaker), machine, msg_id, activity))
 
     def _perform(self, machine: Machine, command: Message) -> Activity:
         action, fate, start = command["action"], self.fate_of(command), command.get("start_point")
@@ -138,7 +150,7 @@ class SimulatedFloor:
         if action in ("PICK", "PUT", "COUNT"):
             yield machine.handling_s
             return self._work_at_station(machine, command)
-        if start:
+        if start and command["container_code"] not in machine.cargo:
             yield from self._travel(machine, command, start if machine.type == CONVEYOR else machine.at, start, True)
             if not self._pick_up(machine, command):
                 return self._end(machine, command, "failed", reason="source_empty")

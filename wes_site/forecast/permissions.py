@@ -1,0 +1,3 @@
+from wes_core.accounts import groups
+
+groups.register("forecast")
