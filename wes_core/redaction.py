@@ -3,7 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
-SECRET_FIELDS = frozenset({"auth_value", "credentials", "digest", "old_secrets", "password", "secret", "token"})
+SECRET_FIELDS = frozenset(
+    {"auth_value", "credentials", "digest", "old_secrets", "password", "secret", "secret_url", "token"}
+)
 ADDRESS_FIELDS = frozenset({"gateway_url", "url"})
 UNSEARCHABLE = SECRET_FIELDS | ADDRESS_FIELDS
 

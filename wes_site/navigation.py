@@ -90,6 +90,7 @@ SIDEBAR = [
         _list_of("ordersync.setasideorder", _("Orders set aside"), "report"),
         _list_of("events.subscription", _("Webhooks"), "webhook"),
         _list_of("events.webhookdelivery", _("Webhook deliveries"), "outbox"),
+        _list_of("events.notificationchannel", _("Notification channels"), "forward_to_inbox"),
     ),
     _group(
         _("SIM cards"),

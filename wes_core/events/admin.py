@@ -9,6 +9,7 @@ from wes_core.accounts.actors import name_of
 from wes_core.adminkit import HistoryAdmin, Operation, facts, label_filter, link_by_field, person, state_filter
 from wes_core.events import services
 from wes_core.events.models import Alarm, Event
+from wes_core.events.notifications import admin as notification_admin  # noqa: F401
 from wes_core.events.webhooks import admin as webhook_admin  # noqa: F401  # Registers its pages.
 from wes_core.labels import ALARM_KINDS, EVENT_TYPES, FIELDS, VALUES, label_of
 

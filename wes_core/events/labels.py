@@ -11,6 +11,7 @@ labels.register(
         "alarm.closed": _("Alarm closed"),
     },
     alarms={
+        "notification_failed": _("Notifications fail"),
         "webhook_down": _("Webhook receiver down"),
         "webhook_failed": _("Webhook failed"),
         "webhook_gone": _("Webhook receiver gone"),

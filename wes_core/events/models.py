@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from wes_core import limits
+from wes_core.events.notifications import models as notification_models  # noqa: F401
 from wes_core.events.webhooks import models as webhook_models  # noqa: F401  # They belong to this app.
 from wes_core.messages import translated
 

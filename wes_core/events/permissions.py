@@ -1,4 +1,6 @@
 from wes_core.accounts import groups
 
 # A webhook reads every event, as a token does.
-groups.register("events", operating=["change_alarm"], administered=["subscription"], hidden=["senderlease"])
+groups.register(
+    "events", operating=["change_alarm"], administered=["subscription", "notificationchannel"], hidden=["senderlease"]
+)

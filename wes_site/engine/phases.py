@@ -12,6 +12,7 @@ from outbound.orders import phases as orders
 from polling import phases as polling
 from wes_site.engine import webhook_phases as webhooks
 from wes_site.engine.clock_steps import follow_the_clock
+from wes_site.engine.notification_phases import notify_people
 from wes_site.engine.pruning import prune_logs
 
 
@@ -45,4 +46,5 @@ def job_phases() -> list[Phase[Any]]:
         *ordersync.PHASES,
         *polling.PHASES,
         *webhooks.PHASES,
+        notify_people,
     ]

@@ -22,10 +22,11 @@ from warehouse.products.models import Sku
 from warehouse.serializers import StockInput
 from warehouse.services.floor import layout
 from warehouse.site import Site, current_site
+from wes_core.events.notifications.models import NotificationChannel
 from wes_core.events.webhooks.models import Subscription
 from wes_site.setup.site.loading import SECTIONS
 
-SECRETS = ("token", "gateway_token", "auth_value", "secret")
+SECRETS = ("token", "gateway_token", "auth_value", "secret", "secret_url")
 SECRET_PARAMETER = re.compile(r"[^=]*(token|secret|pass|pwd|auth|key|sig)[^=]*=", re.IGNORECASE)
 
 
@@ -157,6 +158,7 @@ PARTS = {
     "polling": Part(gettext_lazy("Polling settings"), [PollingSettings, PollingConfig], Export.polling),
     "cards": Part(gettext_lazy("SIM cards"), [IotCard], key=("iccid",)),
     "webhooks": Part(gettext_lazy("Webhooks"), [Subscription], Export.webhooks, ("url",)),
+    "notifications": Part(gettext_lazy("Notification channels"), [NotificationChannel]),
 }
 
 

@@ -32,6 +32,8 @@ from wes_core.audit import tracking
 from wes_core.db.fields import validate_timezone
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict, Refusal
+from wes_core.events.notifications import sections as notifications
+from wes_core.events.notifications.models import NotificationChannel
 from wes_core.events.services import record
 from wes_core.events.webhooks import sections as webhooks
 from wes_core.events.webhooks.models import Subscription
@@ -42,7 +44,7 @@ AT_ONCE = 2000  # Rows.
 # Compared whole for the log of changes. The services of the long lists compare the rows of each part.
 SHORT_TABLES: Sequence[type[Model]] = (
     *(Site, Controller, Device, ExitRule, AutomaticOutbound, DeliverySettings, Line, Handcart),
-    *(OrderSource, PollingSettings, PollingConfig, Subscription),
+    *(OrderSource, PollingSettings, PollingConfig, Subscription, NotificationChannel),
 )
 
 # In the order of loading: a section may refer to those above it.
@@ -60,6 +62,7 @@ SECTIONS = {
     **ordersync.SECTIONS,
     **polling.SECTIONS,
     **webhooks.SECTIONS,
+    **notifications.SECTIONS,
 }
 
 

@@ -138,6 +138,7 @@ ACTIONS: dict[str, Actions] = {
         _on_subject("lift-block"), _always(AdminLink(_("Open the containers"), "warehouse.container"))
     ),
     "no_exit": _always(AdminLink(_("Open the exit rules"), "dispatch.exitrule")),
+    "notification_failed": _open(_("Open the channel"), "events.notificationchannel"),
     "webhook_down": _both(_on_subject("resend-webhooks"), _RECEIVER),
     "webhook_failed": _both(_on_subject("resend-webhooks", "discard-webhooks"), _RECEIVER),
     "webhook_gone": _RECEIVER,

@@ -1,0 +1,1 @@
+"""Alarms that nobody has acknowledged, by mail or chat."""
