@@ -1,10 +1,12 @@
 """What a device protocol provides, and what it is given."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from dispatch.fleet import reports
+from wes_core import clock
 
 
 class Address(NamedTuple):
@@ -19,6 +21,7 @@ class Inbox:
 
     def __init__(self) -> None:
         self._acknowledged: deque[int] = deque()
+        self.taken_at = -math.inf  # When the engine last looked in, which it does only while it leads.
 
     def acknowledge(self, msg_ids: Iterable[int]) -> None:
         self._acknowledged.extend(msg_ids)
@@ -28,6 +31,7 @@ class Inbox:
         return reports.receive(bodies)
 
     def take_acknowledged(self) -> list[int]:
+        self.taken_at = clock.monotonic()
         return [self._acknowledged.popleft() for _ in range(len(self._acknowledged))]
 
 

@@ -113,7 +113,7 @@ class Roads:
         graph, metres, route = self.graph(vehicle_type, loaded), self.metres_to(goals, vehicle_type, loaded), []
         if metres[start] == math.inf:
             return None
-        while start not in goals:
+        while start not in goals and len(route) < len(graph):
             route.append(min(graph[start], key=lambda road: road.metres + metres[road.end]))
             start = route[-1].end
         return route

@@ -78,7 +78,7 @@ class Session:
         self._logged_at: dict[Identity, float] = {}
 
     def keep_running(self) -> None:
-        """After any failure it starts again from what is stored, as after a crash."""
+        """After any failure it starts again from what is stored, once its engine has shown that it still leads."""
         while not self.stopping.is_set():
             try:
                 self._run()
@@ -89,7 +89,9 @@ class Session:
                 broker.close()
             connection.close()
             self.news, self._brokers, self._acknowledged = SimpleQueue(), {}, []
-            self.stopping.wait(BACK_OFF_S)
+            failed_at = clock.monotonic()
+            while not self.stopping.wait(BACK_OFF_S) and self.inbox.taken_at < failed_at:
+                pass
 
     def _run(self) -> None:
         stored = records.Records(self.inbox)

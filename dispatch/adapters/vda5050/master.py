@@ -22,7 +22,7 @@ LOOK_EVERY_S = 0.25
 ROLL_CALL_S = 2  # After a start, so long is waited for vehicles to say where they are.
 RECONSIDER_EVERY_S = 5
 HAND_OVER_AFTER_S = 10
-MOST_STRANGERS = 1000
+MOST_STRANGERS, STORE_STRANGERS_EVERY_S = 1000, 2
 VERSIONS = {2: "2.1.0", 3: "3.0.0"}
 
 
@@ -44,7 +44,7 @@ class MasterControl:
         self.strangers = {stranger.identity: stranger for stranger in strangers}
         self.malformed = 0
         self._outbox, self._by_identity = Outbox(), dict[Identity, Pilot]()
-        self._heard_strangers: dict[Identity, Stranger] = {}
+        self._strangers_to_store: list[Identity] = []
         self._greeted: set[Identity] = set()
         self._lost_brokers: dict[str, float] = {}
         self._waiting_since: dict[str, float] = {}
@@ -90,9 +90,9 @@ class MasterControl:
             if tuple(record.get("identity", ())) != own.identity:
                 record = {"position": stranger.position} if stranger else {}
             if not (pilot := old.pop(code, None)) or pilot.own[:3] != own[:3]:
-                pilot = Pilot(own, setup, self._outbox, record, now, self._stop_those_bound_for)
+                pilot = Pilot(own, setup, self._outbox, record, now)
             pilot.own, self.pilots[code] = own, pilot
-            pilot.join(self.traffic, record, now)
+            pilot.join(self.traffic, record, self._stop_those_bound_for, now)
         self._by_identity = {pilot.own.identity: pilot for pilot in self.pilots.values()}
         for pilot in old.values():
             if pilot.contact.is_online and pilot.contact.state and pilot.own.identity not in self._by_identity:
@@ -107,7 +107,7 @@ class MasterControl:
         return identity in self._by_identity or identity in self.strangers
 
     def forget_strangers_but(self, kept: Iterable[Identity]) -> None:
-        for identity in self.strangers.keys() - kept - self._heard_strangers.keys():
+        for identity in self.strangers.keys() - kept - set(self._strangers_to_store):
             self.traffic.remove(self.traffic.vehicles[self.strangers.pop(identity).name])
 
     def _stop_those_bound_for(self, vehicle: Vehicle) -> None:
@@ -183,8 +183,11 @@ class MasterControl:
                 contact.ask(action, now, 0)
 
     def _stranger(self, identity: Identity, version: str) -> Stranger:
-        stranger = self._heard_strangers[identity] = self.strangers.setdefault(identity, Stranger(identity, version))
-        stranger.version = version
+        if identity not in self.strangers:
+            self.strangers[identity] = Stranger(identity, version)
+            self._strangers_to_store.append(identity)
+        stranger = self.strangers[identity]
+        stranger.version, stranger.has_news = version, True
         return stranger
 
     # Working
@@ -196,6 +199,10 @@ class MasterControl:
             if pilot.own.identity.controller in cut_off:
                 pilot.contact.lose(now - self.setup.offline_after_s)
             pilot.look(now)
+        for identity, stranger in self.strangers.items():
+            if stranger.has_news and now - stranger.stored_at >= STORE_STRANGERS_EVERY_S:
+                stranger.has_news, stranger.stored_at = False, now
+                self._strangers_to_store.append(identity)
         if self._may_plan(now):
             self._reconsider_waits(now)
             self._hand_over_hopeless_jobs(now)
@@ -254,7 +261,7 @@ class MasterControl:
     def take_output(self) -> Output:
         outbox = self._outbox
         records = {code: self.pilots[code].record() for code in outbox.changed if code in self.pilots}
-        strangers = [one for identity, one in self._heard_strangers.items() if identity in self.strangers]
+        strangers = [self.strangers[identity] for identity in self._strangers_to_store if identity in self.strangers]
         output = Output(records, outbox.reports, strangers, outbox.publications)
-        outbox.changed, outbox.reports, outbox.publications, self._heard_strangers = {}, [], [], {}
+        outbox.changed, outbox.reports, outbox.publications, self._strangers_to_store = {}, [], [], []
         return output

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Any, NamedTuple
 
-from dispatch.adapters.vda5050.incoming import State
+from dispatch.adapters.vda5050.incoming import FAILED, FINISHED, ActionState, State
 from dispatch.adapters.vda5050.outgoing import Dialect, Message, required
+from dispatch.adapters.vda5050.troubles import sentence
+from dispatch.fleet.rules.reconciling import says_destination_is_occupied, says_source_is_empty
 from dispatch.traffic.roads import Roads
 from dispatch.traffic.timetable import Visit
 from warehouse.driving import RequiredAction
@@ -51,6 +53,56 @@ class Order:
         passed, odd = divmod(state.last_sequence - self.first_sequence, 2)
         fits = not odd and 0 < passed < len(self.base) and self.base[passed] == state.last_node
         return passed if fits and all(node.sequence > state.last_sequence for node in state.nodes) else 0
+
+    @property
+    def is_under_way(self) -> bool:
+        """The vehicle has something to do for it, if only to answer."""
+        return len(self.base) > 1 or self.is_closed or self.is_given_up or not self.is_confirmed
+
+    def _actions_in(self, state: State) -> dict[str, ActionState]:
+        return {key: action for key, action in state.actions.items() if key.startswith(f"{self.id}-")}
+
+    def has_ended(self, state: State, charges: bool) -> bool:
+        if not self.is_confirmed or len(self.base) > 1:
+            return False
+        if not self.awaited:
+            return not (state.nodes or state.driving)
+        if charges and state.charging:  # Some vehicles have that action running for as long as they charge.
+            return True
+        return all(key in state.actions and state.actions[key].status == FINISHED for key in self.awaited)
+
+    def is_active(self, state: State) -> bool:
+        """Whether the vehicle has anything to cancel."""
+        return bool(state.nodes) or any(
+            one.status not in (FINISHED, FAILED) for one in self._actions_in(state).values()
+        )
+
+    def is_left_undone(self, state: State) -> bool:
+        """The vehicle stands and does nothing more for it, or has another's order."""
+        if state.order_id != self.id:
+            return bool(state.nodes) or not state.driving
+        return not (state.driving or self.is_active(state))
+
+    def is_lost(self, state: State) -> bool:
+        has_yet_to_come = (
+            not self.is_confirmed and state.order_id == self.id and self.first_sequence >= self.confirmed_sequence
+        )
+        return self.confirmed_sequence >= 0 and self.is_left_undone(state) and not has_yet_to_come
+
+    def failure_in(self, state: State) -> str:
+        """An action that waits to be retried has failed too. The task's retry makes that decision."""
+        for key, action in self._actions_in(state).items():
+            if action.status in (FAILED, "RETRIABLE"):
+                about_it = (error.text for error in state.errors if error.references.get("actionId") == key)
+                said = action.result or next(about_it, state.text_of())
+                is_understood = says_source_is_empty(said) or says_destination_is_occupied(said)
+                return said if is_understood else sentence(f"{action.type or 'an action'} failed", said)
+        return state.text_of("CRITICAL") if self.is_confirmed else ""
+
+    def refusal_in(self, state: State) -> str:
+        update = str(self.update_id)
+        about_it = (one for one in state.errors if one.references.get("orderId") == self.id)
+        return next((one.text for one in about_it if one.references.get("orderUpdateId", update) == update), "")
 
 
 @dataclass

@@ -38,3 +38,7 @@ class Setup(NamedTuple):
     kept: Collection[str] = ()  # Under their racks, at stations.
     loads: Mapping[str, str] = {}
     keeping_stations: Collection[str] = ()
+
+    @property
+    def longest_delay_s(self) -> float:
+        return self.answer_within_s * (self.resends + 1)

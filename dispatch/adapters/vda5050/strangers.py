@@ -1,6 +1,7 @@
 """Vehicles that are heard on a broker but not set up. They get no orders, and others keep clear of them."""
 
 from dataclasses import dataclass, field
+from math import inf
 
 from dispatch.adapters.vda5050.incoming import Factsheet, State
 from dispatch.adapters.vda5050.setup import Identity
@@ -17,6 +18,8 @@ class Stranger:
     position: Position | None = None
     nodes: list[str] = field(default_factory=list)  # Those released to it, and its last where it gives no position.
     factsheet: Factsheet = field(default_factory=Factsheet)
+    has_news: bool = False
+    stored_at: float = -inf
 
     @property
     def name(self) -> str:

@@ -19,7 +19,7 @@ def heartbeats(master: MasterControl, now: float, unix_now: float) -> dict[str, 
     """One that has gone quiet keeps the time at which it was last online. One that signed off is offline at once."""
     beats = {}
     for code, pilot in master.pilots.items():
-        contact, jobs, position, trouble = pilot.contact, pilot.jobs, pilot.position, pilot.trouble
+        contact, jobs, position, trouble = pilot.contact, pilot.jobs, pilot.whereabouts.position, pilot.trouble
         if not (state := contact.state):
             continue
         age_s = (

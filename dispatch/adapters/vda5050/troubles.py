@@ -20,7 +20,12 @@ class Cause(Enum):
     OFF_THE_PATHS = gettext_noop("off the paths")
     HEMMED_IN = gettext_noop("too near another vehicle")
     FOREIGN_ORDER = gettext_noop("on an order that it was not given here")
+    REFUSING = gettext_noop("refusing its orders")
     STALLED = gettext_noop("standing still though its way is free")
+
+
+def sentence(what: str, detail: str) -> str:
+    return ": ".join(filter(None, [what, detail]))[: limits.TEXT_LENGTH]
 
 
 class Trouble(NamedTuple):
@@ -29,7 +34,7 @@ class Trouble(NamedTuple):
 
     @property
     def text(self) -> str:
-        return ": ".join(filter(None, [self.cause.value, self.detail]))[: limits.TEXT_LENGTH]
+        return sentence(self.cause.value, self.detail)
 
     @property
     def phrase(self) -> StoredMessage:
