@@ -1,7 +1,7 @@
 """Floors drawn as pictures, and traffic on them without any protocol."""
 
 import math
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from dispatch.traffic.control import Traffic
 from dispatch.traffic.roads import Roads
@@ -99,7 +99,7 @@ class Yard:
         corners = [self.traffic.roads.places[visit.node][2:4] for visit in vehicle.visits[: vehicle.held]]
         between = (
             (a[0] + (b[0] - a[0]) * n / 4, a[1] + (b[1] - a[1]) * n / 4)
-            for a, b in zip(corners, corners[1:], strict=False)
+            for a, b in pairwise(corners)
             for n in (1, 2, 3)
         )
         return [*corners, *between]
