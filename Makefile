@@ -18,11 +18,15 @@ setup-dev: .venv/.installed-dev
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
 	@touch $@
 
+# Another maker's VDA 5050 vehicles. Without npm, or without Mosquitto, their tests are skipped and say so.
+.venv/vehicles/package.json: tests/steered/third_party/package.json | .venv/.installed
+	@if command -v npm >/dev/null; then mkdir -p $(@D) && cp $< $@ && npm install --silent --ignore-scripts --prefix $(@D) || { rm -f $@; exit 1; }; fi
+
 demo: setup
 	@exec $(BIN)/python manage.py demo --port $(PORT)
 
 # Without a browser, its tests are skipped and say so.
-test: setup-dev
+test: setup-dev .venv/vehicles/package.json
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null \
 		|| $(BIN)/playwright install --no-shell chromium || true
 	$(BIN)/pytest --numprocesses 2 $(ARGS)

@@ -36,7 +36,7 @@ def backlog(floor: str, vehicles: int, count: int | None, seed: int) -> tuple[Si
 
 def steered(site: Site, url: str = "mqtt://simulator") -> Site:
     broker = {"code": "wcs", "protocol": "vda5050", "url": url}
-    return site | {"controllers": [broker], "devices": [one | STEERED for one in site["devices"]]}
+    return site | {"timezone": "UTC", "controllers": [broker], "devices": [one | STEERED for one in site["devices"]]}
 
 
 def simulate(site: Site, tasks: list[dict[str, Any]]) -> dict[str, Any]:

@@ -110,7 +110,11 @@ class Roads:
 
     def shortest(self, start: int, goals: tuple[int, ...], vehicle_type: str, loaded: bool) -> list[Road] | None:
         """Whatever stands in the way."""
-        graph, metres, route = self.graph(vehicle_type, loaded), self.metres_to(goals, vehicle_type, loaded), []
+        graph, metres, route = (
+            self.graph(vehicle_type, loaded),
+            self.metres_to(goals, vehicle_type, loaded),
+            list[Road](),
+        )
         if metres[start] == math.inf:
             return None
         while start not in goals and len(route) < len(graph):

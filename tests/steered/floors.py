@@ -38,6 +38,7 @@ def drawn(picture, vehicles="", containers="", **body):
     joints = [(x, y, *sides[mark], mark in "<>") for (x, y), mark in marks.items() if mark in sides]
     body = {"manufacturer": "maker", "radius": 0.5, "speed": 1, "handling_s": 1} | body
     return {
+        "timezone": "UTC",
         "locations": [
             place(name, "storage" if name.isupper() else KINDS.get(name, "waypoint"), *cell)
             for cell, name in names.items()

@@ -111,8 +111,12 @@ class Plant(Api):
 
     def finish(self):
         """Runs until every device is idle, then checks the records against the floor."""
-        self.run_until(lambda: not any(machine.working_on for machine in self.floor.machines.values()), 100_000, 60)
+        self.run_until(self._is_idle, 100_000, 60)
         assert [*self.floor.violations, *disagreements(self.floor)] == []
+
+    def _is_idle(self):
+        is_steering = isinstance(self.floor, SteeredFloor) and not self.floor.master.is_at_rest
+        return not (is_steering or any(machine.working_on for machine in self.floor.machines.values()))
 
     def commands(self, *actions):
         firsts = {command["msg_id"]: command for _second, command in self.wire.sent}

@@ -256,7 +256,8 @@ class MasterControl:
 
     @property
     def is_at_rest(self) -> bool:
-        return not any(one.order or one.jobs.current or len(one.vehicle.visits) > 1 for one in self.pilots.values())
+        is_moving = (len(one.vehicle.visits) > 1 and not one.vehicle.frozen for one in self.pilots.values())
+        return not (any(one.order or one.jobs.current for one in self.pilots.values()) or any(is_moving))
 
     def take_output(self) -> Output:
         outbox = self._outbox

@@ -86,10 +86,9 @@ class Dialect:
                 else {"rotationAllowed": rule.rotation_allowed}
             )
         if curve := rule.curve:
-            low, span = curve.knots[0], curve.knots[-1] - curve.knots[0]
             edge["trajectory"] = {
                 "degree": curve.degree,
-                "knotVector": [(knot - low) / span for knot in curve.knots],
+                "knotVector": list(curve.knots),
                 "controlPoints": [{"x": x, "y": y, "weight": weight} for x, y, weight in curve.control_points],
             }
         return edge

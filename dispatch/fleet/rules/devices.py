@@ -23,6 +23,7 @@ class Heartbeat(NamedTuple):
     # It had both `holding` and `working_on`, so that a null in them is a statement.
     is_full_account: bool = False
     # Only steered vehicles tell these.
+    tells_its_command: bool = False  # A null in `working_on` is a statement, even if it senses no load.
     node: str | None = None  # Where it rests, which is not where its last command left it if it has made way.
     charging: bool | None = None
     is_excused: bool = False  # Its command takes long only because of traffic, or because it was told to stop.

@@ -16,7 +16,7 @@ class Finding(Enum):
 def compare(beat: Heartbeat, msg_id: int, container: str | None, started: bool, loaded: bool) -> Finding:
     """`container` is what the open command carries, if it carries."""
     if beat.working_on != str(msg_id):
-        return Finding.HAS_FORGOTTEN if beat.is_full_account else Finding.AGREES
+        return Finding.HAS_FORGOTTEN if beat.is_full_account or beat.tells_its_command else Finding.AGREES
     if container and beat.holding == container and not loaded:
         return Finding.HAS_LOADED
     return Finding.AGREES if started else Finding.HAS_STARTED
