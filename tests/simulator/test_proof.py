@@ -43,7 +43,7 @@ def play(db, monkeypatch):
 
     monkeypatch.setattr(Engine, "run_pass", run_pass_and_commit)
 
-    def play(seed):
+    def play(seed, prove=prove):
         with transaction.atomic(), clock.virtual(START) as time:
             try:
                 return prove(seed, time)

@@ -52,6 +52,7 @@ def test_the_layouts_rules_reach_the_vehicle(open_fleet, version, speed, turning
     site = drawn(TRACK, "p", "A", vda_version=version)
     curve = {"degree": 2, "knots": [0, 0, 0, 1, 1, 1], "control_points": [[2, 3], [3, 2], [4, 3]]}
     rule = {
+        "edge_id": "bend",
         "max_speed": 0.5,
         "orientation": 3,
         "rotation_allowed": False,
@@ -73,7 +74,7 @@ def test_the_layouts_rules_reach_the_vehicle(open_fleet, version, speed, turning
     assert (plant.radio.actions()[1:], plant.where("boxA")) == ([("4", "openDoor", {}), ("B", "drop", drop)], "SHELF")
     orders = plant.radio.orders()
     edge = next(edge for order in orders for edge in order["edges"] if edge["released"] and "trajectory" in edge)
-    assert ({speed: 0.5, "orientation": 3} | turning).items() <= edge.items()
+    assert ({"edgeId": "bend", speed: 0.5, "orientation": 3} | turning).items() <= edge.items()
     assert (edge["trajectory"]["knotVector"], edge["actions"][0]["actionType"]) == ([0, 0, 0, 1, 1, 1], "beep")
     assert orders[-1]["nodes"][-1]["nodePosition"] == {"x": 6, "y": 1, "mapId": "0", "theta": 1.5}
 

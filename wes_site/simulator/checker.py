@@ -8,12 +8,13 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
+from dispatch.alarms import AlarmKind
 from dispatch.models import Step
 from dispatch.states import ACTIVE_STEP
 from outbound.orders.models import Allocation
 from warehouse.models import Container, Stock
 from wes_core.db.prepared import prepared
-from wes_core.events.models import Event
+from wes_core.events.models import Alarm, Event
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.order_checks import OrderChecks
 from wes_site.simulator.wall_checks import WallChecks
@@ -50,6 +51,11 @@ def _steps_out_of_turn() -> QuerySet[Step, Any]:
     return Step.objects.filter(Exists(earlier), status__in=ACTIVE_STEP).values_list("task", "seq_no")
 
 
+def _is_being_looked_for(code: str) -> bool:
+    """A vehicle that senses no load cannot say whether a pick that a reboot broke off took place."""
+    return Alarm.objects.open().filter(kind=AlarmKind.LOAD_UNKNOWN, container_code=code).exists()
+
+
 class Checker:
     def __init__(self, floor: SimulatedFloor, watchers: Sequence[Watcher] = ()) -> None:
         self.floor, self.watchers = floor, [OrderChecks(floor).watch, WallChecks(floor).watch, *watchers]
@@ -73,7 +79,8 @@ class Checker:
             for code in codes
         )
         for code, location, device, left_at in containers:
-            if real[code] != (code in floor.places) or bool(location) + bool(device) + bool(left_at) != 1:
+            recorded = bool(location) + bool(device) + bool(left_at) or _is_being_looked_for(code)
+            if real[code] != (code in floor.places) or recorded != 1:
                 yield f"{code} is not in exactly one place"
             elif left_at and code in floor.places:
                 yield f"{code} is recorded as gone, but is still there"

@@ -100,8 +100,8 @@ class MasterControl:
         for stranger in self.strangers.values():
             stranger.hold_ground(self.traffic, now)
 
-    def pilot_of(self, identity: Identity) -> Pilot:
-        return self._by_identity[identity]
+    def pilot_of(self, identity: Identity) -> Pilot | None:
+        return self._by_identity.get(identity)
 
     def knows(self, identity: Identity) -> bool:
         return identity in self._by_identity or identity in self.strangers
@@ -149,6 +149,8 @@ class MasterControl:
             self.malformed += 1
             if pilot:
                 pilot.contact.note_malformed(f"{topic}: {error}", topic == "state")
+            elif stranger := self.strangers.get(identity):
+                stranger.malformed, stranger.malformed_because = stranger.malformed + 1, f"{topic}: {error}"
             raise
 
     def _hear_pilot(self, pilot: Pilot, major: int, topic: str, message: Any, now: float) -> None:

@@ -68,7 +68,7 @@ class Dialect:
     def edge(self, start: str, end: str, road: Road, sequence: int, actions: list[Message] | None) -> Message:
         """Without `actions`, it is part of the horizon."""
         rule, new = road.rule, self.major >= 3
-        edge = {"edgeId": f"{start}-{end}", "sequenceId": sequence, "released": actions is not None}
+        edge = {"edgeId": rule.edge_id or f"{start}-{end}", "sequenceId": sequence, "released": actions is not None}
         edge |= {"length": round(road.metres, 3), "actions": actions or []}
         if not new:
             edge |= {"startNodeId": start, "endNodeId": end}

@@ -18,6 +18,8 @@ class Stranger:
     position: Position | None = None
     nodes: list[str] = field(default_factory=list)  # Those released to it, and its last where it gives no position.
     factsheet: Factsheet = field(default_factory=Factsheet)
+    malformed: int = 0
+    malformed_because: str = ""
     has_news: bool = False
     stored_at: float = -inf
 

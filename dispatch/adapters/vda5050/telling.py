@@ -49,7 +49,14 @@ def heartbeats(master: MasterControl, now: float, unix_now: float) -> dict[str, 
 
 
 def views(master: MasterControl) -> dict[str, VehicleView]:
-    return {code: _view(master, pilot) for code, pilot in master.pilots.items()}
+    shown, codes = {code: _view(master, pilot) for code, pilot in master.pilots.items()}, master.traffic.roads.codes
+    for stranger in master.strangers.values():
+        vehicle = master.traffic.vehicles[stranger.name]
+        ground = [codes[node] for node in (*(visit.node for visit in vehicle.visits), *vehicle.ground)]
+        shown[stranger.name] = VehicleView(
+            [], 0, ground, [], "", False, None, stranger.malformed, stranger.malformed_because
+        )
+    return shown
 
 
 def _view(master: MasterControl, pilot: Pilot) -> VehicleView:

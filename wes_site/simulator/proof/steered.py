@@ -22,7 +22,7 @@ from wes_site.simulator.checker import disagreements
 from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.people import NAME
 from wes_site.simulator.proof.agenda import Agenda
-from wes_site.simulator.proof.verdict import _left_over as left_over
+from wes_site.simulator.proof.verdict import left_over
 from wes_site.simulator.run import Simulation
 from wes_site.simulator.staging import floor_of
 from wes_site.simulator.steered.virtual import SteeredFloor

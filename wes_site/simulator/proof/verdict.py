@@ -52,13 +52,13 @@ def prove(seed: int, time: clock.VirtualClock) -> list[str]:
         *orders.needlessly_short(available),
         *due_stock.left_over(available),
         *shift.left_over(),
-        *_left_over(),
+        *left_over(),
     ]
     broken = broken or list(_after_housekeeping(simulation, time))
     return [*floor.violations, *broken]
 
 
-def _left_over() -> Iterator[str]:
+def left_over() -> Iterator[str]:
     for task in Task.objects.unfinished():
         waiting = waiting_of(task, task.steps.all(), False)
         yield f"task {task.id} of {task.container_id} is still {task.status}: {waiting}"

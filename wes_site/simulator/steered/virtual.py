@@ -107,7 +107,7 @@ class SteeredFloor(VehicleFloor):
             self._records |= output.records
             self.outbox += output.reports
             for to, _major, topic, message in output.publications:
-                if (code := master.pilot_of(to).code) in self.vehicles:
+                if (pilot := master.pilot_of(to)) and (code := pilot.code) in self.vehicles:
                     self.radio.carry(code, True, message, partial(self.vehicles[code].receive, topic, message))
             if not self.said:
                 return
