@@ -35,7 +35,8 @@ class Orders(RecordViewSet):
     lookup_field = "order_id"
 
     def get_serializer(self, *args: Any, **kwargs: Any) -> Any:
-        shown = (args[0] if kwargs.get("many") else args[:1]) if args else []
+        """Reads the totes of a whole page at once."""
+        shown = args[0] if args and kwargs.get("many") else args[:1]
         totes = totes_by_order([order.id for order in shown if order.picked_units])
         for order in shown:
             order.packed = totes[order.id]

@@ -196,7 +196,7 @@ def test_a_batch_of_orders_is_picked_with_scans_alone(server, page):
         expect(outcome).to_contain_text("Picked")
         left[order_id].remove(sku)
         if not left[order_id]:
-            expect(page.locator("#walls")).to_contain_text(f"{order_id} is finished")
+            expect(page.locator("#to-clear")).to_contain_text(f"{order_id} is finished")
             scan(f"SLOT-{slot}")
             expect(outcome).to_have_text(f"Slot {slot} is clear.")
 

@@ -227,11 +227,31 @@ def test_an_order_with_every_line_at_zero_is_cancelled_or_never_created(plant, f
     assert (order_ids(plant), plant.outcome("SO-1")[0], plant.alarms()) == (["SO-1"], "CANCELED", [])
 
 
+def test_an_order_that_is_reduced_during_picking_has_the_excess_put_back(plant, feed):
+    feed(of_goods(TEA=5, RICE=1))
+    plant.run_until(lambda: plant.events("order.picked"))
+    for _and_again in range(2):
+        feed(of_goods(1, TEA=2))
+
+    assert (plant.outcome("SO-1"), plant.alarms()) == (("COMPLETED", [2, 0]), ["put_back_due"])
+    assert [(one["sku"], one["qty"]) for one in plant.all("/put-backs")] == [("TEA", 3)]
+
+
+def test_a_source_says_how_a_short_order_ends_even_after_picking_began(plant, feed):
+    lines = [{"sku": "TEA", "qty": 10, "line_ref": 7}]
+    feed(order("SO-1", lines=lines))
+    plant.finish()
+    feed(order("SO-1", 1, lines=lines) | {"on_short": "ship_partial"})
+    plant.run(2)
+
+    assert [(one["line_ref"], one["picked_qty"]) for one in plant.events("order.closed")[0]["lines"]] == [("7", 9)]
+
+
 @pytest.mark.parametrize("is_taken_back", [False, True])
-def test_a_line_removed_during_picking_holds_the_order(plant, feed, is_taken_back):
+def test_a_line_exchanged_during_picking_holds_the_order(plant, feed, is_taken_back):
     feed(of_goods(TEA=1, RICE=1))
     plant.run_until(lambda: plant.commands("PICK"))
-    feed(of_goods(1, TEA=1))
+    feed(of_goods(1, TEA=2))
     assert (hold_of(plant), plant.alarms()) == ("reduced_too_late", ["order_changed_too_late"])
 
     if is_taken_back:

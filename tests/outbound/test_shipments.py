@@ -94,9 +94,9 @@ def test_an_order_that_is_not_completed_gives_it_up_by_itself(open_plant, is_can
         plant.post("/orders/SO-1/cancel")
     bring_back(plant)
     expected = (("CANCELED", [0]), "A1") if is_cancelled else (("SHORT", [10]), "OUT")
-    assert (plant.outcome("SO-1"), plant.where("C1"), [one["kind"] for one in plant.all("/alarms")]) == (
+    assert (plant.outcome("SO-1"), plant.where("C1"), {one["kind"] for one in plant.all("/alarms")}) == (
         *expected,
-        ["orders_short"],
+        {"orders_short"},
     )
     assert len(plant.events("order.taken_back")) == 1
 

@@ -96,6 +96,7 @@ FIELDS = {
     "online": "Its last heartbeat is recent.",
     "open": "Only those that are open, or only those that are closed.",
     "order_id": "Your order number.",
+    "Step.slot": "For a pick: the slot of the station's wall that the goods go into.",
     "outPace": "1 not called, 2 called, 3 at a berth, 4 handed over.",
     "outbound_at": "From then on, automatic outbound ships it.",
     "outcome": "What the trigger did.",
@@ -177,6 +178,7 @@ RESOURCES = {
     "locations": "The places on the floor.",
     "order-sources": "Systems whose orders are pulled by time slice.",
     "orders": "What is to be picked or shipped. `SHORT`: all there was is picked, and the rest waits for stock.",
+    "put-backs": "Picked goods that an order no longer needs.",
     "site": "Whether the site is paused.",
     "tasks": "What is to happen to one container, with its steps and why it waits.",
 }

@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Count, F, Max, Sum
 
 from dispatch.models import CARRYING, DeviceType, Step, Task
-from dispatch.states import Status
+from dispatch.states import Status, StepStatus
 from outbound.orders.models import Order, OrderStatus
 from warehouse.layout import STATION
 from wes_core.events.models import Alarm
@@ -32,6 +32,7 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
         times.append(finished - arrived_at.get(ref, created))
     orders = Counter(dict(Order.objects.values_list("status").annotate(Count("id"))))
     never_taken = 0 if isinstance(arrivals, OrderArrivals) else sum(map(len, arrivals.held_back.values()))
+    carries = Step.objects.filter(action__in=CARRYING, status=StepStatus.FINISHED)
     return {
         "orders_completed": orders[OrderStatus.COMPLETED],
         "orders_short": orders[OrderStatus.SHORT],
@@ -39,7 +40,7 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
         "orders_open": orders[OrderStatus.OPEN],
         "orders_rejected": arrivals.file.refused if isinstance(arrivals, OrderArrivals) else 0,
         "units_picked": Order.objects.aggregate(units=Sum("picked_units", default=0))["units"],
-        "visits": sum(floor.layout[move["end_point"]].kind == STATION for move in floor.finished if _sets_down(move)),
+        "visits": carries.filter(end_point__kind=STATION).count(),
         "tasks_completed": len(times),
         "tasks_unfinished": Task.objects.unfinished().count() + never_taken,
         "alarms_raised": Alarm.objects.count(),
@@ -50,10 +51,6 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
         "loaded_travel_m": round(floor.loaded_m, 3),
         "violations": [*floor.violations, *disagreements(floor), *OrderChecks(floor).outcomes()],
     }
-
-
-def _sets_down(command: dict[str, Any]) -> bool:
-    return command["action"] in CARRYING
 
 
 def busy_share(simulation: Simulation, vehicles: int) -> float:

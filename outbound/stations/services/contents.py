@@ -44,7 +44,7 @@ def tote_contents(order_keys: Collection[int]) -> dict[int, list[dict[str, Any]]
 
 def totes_by_order(order_keys: Collection[int]) -> defaultdict[int, list[dict[str, Any]]]:
     found = defaultdict(list)
-    if totes := totes_of(order_keys):
+    if order_keys and (totes := totes_of(order_keys)):
         contents = tote_contents({tote.order_id for tote in totes})
         for tote in totes:
             if lines := contents.get(tote.id):

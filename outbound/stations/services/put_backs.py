@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from dispatch.engine_pass import Moment
 from dispatch.models import Step, Task, TaskType
+from dispatch.tasks import ownership
 from dispatch.tasks import services as tasks
 from dispatch.tasks.stations import served_stations, worked_from_page
 from outbound.orders import alarms
@@ -101,15 +102,21 @@ def to_see_to(moment: Moment) -> list[int]:
     return due
 
 
+def _can_be_fetched(container: Container) -> bool:
+    """Good units do not go into a held container, or into one that another app has taken."""
+    is_in_place = container.location and container.location.kind in FETCHED_FROM
+    return bool(is_in_place and not container.held and not ownership.busy_or_owned([container.code]))
+
+
 def see_to(keys: Sequence[int], moment: Moment) -> None:
     served, journal, trips = served_stations(moment.site, moment.now), Journal(), dict[str, tasks.NewTask]()
     for put_back in (
         PutBack.objects.filter(id__any_of=keys).select_related("order", "container__location").order_by("id")
     ):
-        place, station = put_back.container.location, str(put_back.station_id)
+        station = str(put_back.station_id)
         if put_back.step_id:
             PutBack.objects.filter(id=put_back.id).update(step=None)
-        elif station in served and _takes_puts(moment.site, station) and place and place.kind in FETCHED_FROM:
+        elif station in served and _takes_puts(moment.site, station) and _can_be_fetched(put_back.container):
             what = (TaskType.OUTBOUND, put_back.container_id, station, put_back.order.priority, put_back.order.order_id)
             trips.setdefault(put_back.container_id, tasks.NewTask(*what, origin=TASK_ORIGIN, is_visit=True))
         else:

@@ -30,7 +30,13 @@ SEEN_FROM = {"auditentry": SUPERVISOR} | dict.fromkeys(
     ],
     ADMINISTRATOR,
 )
-CHANGED_FROM = {"alarm": OPERATOR, "step": OPERATOR, "subscription": ADMINISTRATOR, "pollingsettings": ADMINISTRATOR}
+CHANGED_FROM = {
+    "alarm": OPERATOR,
+    "step": OPERATOR,
+    "putback": OPERATOR,
+    "subscription": ADMINISTRATOR,
+    "pollingsettings": ADMINISTRATOR,
+}
 # Outside the admin's own screens. A page that is not named here must be open to a viewer, and a post closed.
 PAGES_FROM = {"/admin/outbound/automaticoutbound/upload/": SUPERVISOR, "/admin/polling/iotcard/import/": SUPERVISOR}
 POSTS_FROM = {

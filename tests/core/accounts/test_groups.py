@@ -16,7 +16,7 @@ def test_each_group_may_do_all_that_the_one_below_may(db):
     viewer, operator, supervisor, administrator = map(held_by, ["viewer", "operator", "supervisor", "administrator"])
     assert viewer < operator < supervisor < administrator
     assert all(name.startswith("view_") for name in viewer)
-    assert operator - viewer == {"change_step", "change_alarm", "run_delivery", "approve_handover"}
+    assert operator - viewer == {"change_step", "change_putback", "change_alarm", "run_delivery", "approve_handover"}
 
 
 def test_migrating_gives_what_is_new_and_keeps_what_the_site_changed(db):

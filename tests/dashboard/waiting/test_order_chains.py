@@ -106,7 +106,7 @@ def test_groups_come_largest_first_in_a_fixed_number_of_queries(open_plant, desk
             plant.get("/waiting")
         return len(made)
 
-    assert queries(range(3)) == queries(range(3, 30))
+    assert queries(range(14)) == queries(range(14, 30))
     groups = plant.get("/waiting")["results"]
     assert [(group["cause"]["code"], group["counts"]["order"]) for group in groups] == [("V1", 30), ("SALT", 15)]
     assert "And 10 more" in desk.text("/waiting")

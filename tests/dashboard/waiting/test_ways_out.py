@@ -131,7 +131,7 @@ def test_a_container_that_was_lost_at_the_station_goes_on_when_it_is_found(missi
     missing.run(5)
     desk.do(desk.offers("/alarms")["locate-container"], location="ST1")
     missing.picker.finish(missing.picker.next_job(), 2)
-    missing.settle()
+    missing.run(3)
     assert (missing.outcome("SO-1"), missing.alarms()) == (("COMPLETED", [2]), [])
 
 
