@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from outbound.orders.files.reading import OrderFile
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import SHIPPED, Order, OrderStatus
 from outbound.orders.services import orders
 from warehouse.services.floor import layout
 from wes_core import idempotency
@@ -41,7 +41,7 @@ def cancellations(file: OrderFile) -> tuple[list[str], int]:
         body, row = file.canceled[order_id], file.first_rows[order_id]
         if status == OrderStatus.CANCELED:
             done += 1
-        elif status == OrderStatus.COMPLETED:
+        elif status in SHIPPED:
             file.refuse(order_id, [(row, _("It is canceled in the file, but has been completed here."))])
         elif body and orders.fingerprint(body) == fingerprint:
             due.append(order_id)
