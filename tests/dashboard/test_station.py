@@ -8,6 +8,8 @@ from tests.support.browser import log_in
 from tests.support.server import eventually
 from tests.support.sites import find, lot
 from wes_site.dashboard.handheld import work
+from wes_site.simulator.sample import sample_site
+from wes_site.simulator.scenes import hand_station
 
 TEA, RICE = "4006381333931", "96385074"
 PRODUCTS = [
@@ -205,3 +207,16 @@ def test_a_batch_of_orders_is_picked_with_scans_alone(server, page):
     assert (server.stock("C1")["TEA"], server.stock("C2"), server.alarms()) == (6, {"RICE": 16}, [])
     scan("CMD-BREAK")
     expect(page.get_by_role("heading", name="You are on a break.")).to_be_visible()
+
+
+def test_the_demo_has_a_station_to_work_by_hand(open_plant):
+    site = sample_site("http://127.0.0.1:9", "token", {"protocol": "http", "url": "http://127.0.0.1:9"})
+    hand_station.HandStationScene().add_to(site)
+    picker = Scanner(plant := open_plant(site))
+    plant.silent.add(hand_station.HANDHELD)
+    picker.send("presence", device=hand_station.HANDHELD, presence="on")
+    plant.order("SO-1", **{"TEA-S": 1})
+    plant.run_until(lambda: plant.commands("PICK"))
+
+    job = work.screens()[0][hand_station.HANDHELD]["job"]
+    assert (job["name"], bool(job["compartment"]), picker.scan("tea-s", job)) == ("Tea, 250 g", True, "product")

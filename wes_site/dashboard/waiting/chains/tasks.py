@@ -68,6 +68,8 @@ WAITS: dict[str, tuple[Any, Lead]] = {
     Cause.DEVICE_HELD: _DEVICE,
     Cause.DEVICE_TIED_UP: _DEVICE,
     Cause.RESTING: _DEVICE,
+    Cause.NO_PICKER: _DEVICE,
+    Cause.UNDER_RACK: _DEVICE,
 }
 # A wait that may never end, unless the site is changed.
 HOPELESS = (Cause.NO_WAY, Cause.NO_WAY_TO_STORAGE, Cause.NO_VEHICLE_REACHES, Cause.DISABLED, Cause.HELD)

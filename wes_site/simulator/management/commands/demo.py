@@ -23,6 +23,7 @@ from wes_site.simulator.sample import sample_site
 from wes_site.simulator.scenes.automatic_outbound import AutomaticOutboundScene
 from wes_site.simulator.scenes.base import Scene, Stage
 from wes_site.simulator.scenes.deliveries import DeliveriesScene
+from wes_site.simulator.scenes.hand_station import HandStationScene
 from wes_site.simulator.scenes.order_source import OrderSourceScene
 from wes_site.simulator.scenes.orders import OrdersScene
 from wes_site.simulator.scenes.sim_cards import SimCardsScene
@@ -59,6 +60,7 @@ class Command(SiteCommand):
         site = sample_site(controller.url, controller.token, broker.entry)
         scenes: list[Scene] = [
             OrdersScene(),
+            HandStationScene(),
             DeliveriesScene(),
             AutomaticOutboundScene(),
             OrderSourceScene(),
