@@ -41,7 +41,9 @@ function showPause() {
   byId("pause-failed").hidden = true;
   const isOffered = { yes: !floor.paused, stop: floor.steers && !floor.stopped, no: floor.paused };
   for (const button of document.querySelectorAll("button[name=paused]")) button.hidden = !isOffered[button.value];
-  for (const key of document.querySelectorAll(".key.steered")) key.hidden = !floor.steers;
+  for (const part of document.querySelectorAll(".steered, .unsteered")) {
+    part.hidden = part.matches(".steered") !== floor.steers;
+  }
 }
 
 const show = {
