@@ -166,6 +166,9 @@ class SteeringAlarm(NamedTuple):
     phrase: StoredMessage
     device_code: str = ""
 
+    def as_alarm(self) -> Alarm:
+        return Alarm(kind=self.kind, subject=self.subject, phrase=self.phrase, device_code=self.device_code)
+
 
 def traffic_blocked(waiting: Sequence[str], in_the_way: Sequence[str], place: str) -> SteeringAlarm:
     text = gettext_noop(

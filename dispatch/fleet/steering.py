@@ -14,7 +14,6 @@ from dispatch.models import Device
 from warehouse.services.floor import layout
 from wes_core import clock, live
 from wes_core.db.prepared import prepared
-from wes_core.events.models import Alarm
 from wes_core.events.services import open_alarms_of
 from wes_core.messages import StoredMessage
 
@@ -90,7 +89,7 @@ class SteeringAlarms:
             return []
         standing = {alarm.subject: alarm.phrase for alarm in open_alarms_of(STEERING_KINDS)}
         self._may_be_open = bool(wanted or standing)
-        raised = [Alarm(**one._asdict()) for one in wanted.values() if standing.get(one.subject) != one.phrase]
+        raised = [one.as_alarm() for one in wanted.values() if standing.get(one.subject) != one.phrase]
         is_settled = (moment.now - moment.awake_since).total_seconds() > 3 * moment.site.offline_after_s
         gone = standing.keys() - wanted.keys() if is_settled or wanted else ()
         return [*((alarm.subject, alarm) for alarm in raised), *((subject, None) for subject in sorted(gone))]
