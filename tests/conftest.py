@@ -3,6 +3,8 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
+from django.db import transaction
+from django.test import TestCase
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
@@ -12,6 +14,9 @@ from wes_core import clock, labels, live
 from wes_core.accounts.models import Role
 from wes_core.events.services import Journal
 from wes_site.api_reference.events import EVENT_DATA
+from wes_site.engine.passes import Engine
+from wes_site.simulator.proof.verdict import prove
+from wes_site.simulator.run import START
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -44,6 +49,28 @@ def _only_documented_events(monkeypatch):
 def open_plant(db):
     with clock.virtual(datetime(2026, 1, 5, 8, tzinfo=UTC)) as time:
         yield lambda site: Plant(site, time)
+
+
+@pytest.fixture
+def play(db, monkeypatch):
+    """Plays a seed of the proof, and returns the promises that were broken."""
+    # The test's transaction never commits, so what waits for a commit runs when the pass that asked for it has ended.
+    run_pass = Engine.run_pass
+
+    def run_pass_and_commit(engine):
+        with TestCase.captureOnCommitCallbacks(execute=True):
+            return run_pass(engine)
+
+    monkeypatch.setattr(Engine, "run_pass", run_pass_and_commit)
+
+    def play(seed, prove=prove):
+        with transaction.atomic(), clock.virtual(START) as time:
+            try:
+                return prove(seed, time)
+            finally:
+                transaction.set_rollback(True)
+
+    return play
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,6 @@ import contextlib
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
-from django.test import TestCase
 
 from dispatch.assignment.rules.capacity import Capacity
 from dispatch.states import Outcome
@@ -21,36 +19,12 @@ from outbound.orders.services.orders import change_statuses
 from warehouse.models import Container
 from warehouse.services import floor
 from warehouse.services.inventory import Inventory
-from wes_core import clock
 from wes_site.engine.faults import Faults
 from wes_site.engine.passes import Engine
 from wes_site.simulator.checker import Checker
 from wes_site.simulator.proof import verdict
 from wes_site.simulator.proof.automatic_outbound import DueStock
 from wes_site.simulator.proof.layout_edits import LayoutEditor
-from wes_site.simulator.proof.verdict import prove
-from wes_site.simulator.run import START
-
-
-@pytest.fixture
-def play(db, monkeypatch):
-    # The test's transaction never commits, so what waits for a commit runs when the pass that asked for it has ended.
-    run_pass = Engine.run_pass
-
-    def run_pass_and_commit(engine):
-        with TestCase.captureOnCommitCallbacks(execute=True):
-            return run_pass(engine)
-
-    monkeypatch.setattr(Engine, "run_pass", run_pass_and_commit)
-
-    def play(seed, prove=prove):
-        with transaction.atomic(), clock.virtual(START) as time:
-            try:
-                return prove(seed, time)
-            finally:
-                transaction.set_rollback(True)
-
-    return play
 
 
 @pytest.mark.parametrize("seed", range(1, 7))

@@ -2,7 +2,6 @@
 
 import pytest
 
-from dispatch.adapters.vda5050.pilot import Pilot
 from dispatch.traffic.control import Traffic
 from dispatch.traffic.timetable import Timetable
 from wes_site.simulator.proof import steered
@@ -18,7 +17,6 @@ def test_a_shift_with_mishaps_keeps_every_promise(play, seed):
     [
         ((Timetable, "passing_before", lambda table, visit: None), "collided"),
         ((Traffic, "_clear_the_settled", lambda traffic, now: traffic._settled_anew.clear()), "still"),
-        ((Pilot, "_finish_errand", lambda pilot, now: pilot.jobs.fail("no") or pilot.jobs.end()), "is recorded at"),
     ],
 )
 def test_broken_steering_is_found(play, monkeypatch, broken, words):

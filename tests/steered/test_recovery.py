@@ -236,3 +236,14 @@ def test_a_vehicle_whose_states_cannot_be_read_has_an_alarm_that_names_the_field
         master.hear(pilot.own.identity, 2, "state", {"safetyState": {}}, plant.floor.now)
     plant.run(60)
     assert (master.malformed, "state: batteryState: missing" in message_of(plant, "vehicle_unreadable")) == (1, True)
+
+
+def test_a_vehicle_that_tells_its_position_only_at_nodes_is_not_stalled_on_a_long_path(open_fleet):
+    site = drawn(TRACK, "p", "A")
+    for place in site["locations"]:
+        place["x"] *= 50
+    plant = open_fleet(site)
+    plant.radio.garble = lambda state: state["agvPosition"].update(x=plant.floor.layout[state["lastNodeId"]].x)
+    plant.move("boxA", "B")
+    plant.finish()
+    assert (plant.where("boxA"), plant.events("alarm.raised")) == ("B", [])

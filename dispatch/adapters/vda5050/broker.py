@@ -3,6 +3,7 @@
 import json
 import ssl
 import sys
+import threading
 import uuid
 from collections.abc import Callable
 from socket import IPPROTO_TCP, TCP_NODELAY
@@ -99,3 +100,4 @@ class Broker:
     def close(self) -> None:
         self._client.on_disconnect = self._client.on_connect_fail = self._client.on_message = None
         self._client.disconnect()
+        threading.Thread(target=self._client.loop_stop, daemon=True).start()  # It waits for an attempt to connect.

@@ -42,7 +42,7 @@ class Contact:
         self.state: State | None = None
         self.factsheet = Factsheet()
         self.heard_at, self.online_at = -inf, now
-        self.is_online = self.is_connected = self.has_signed_off = False
+        self.is_online = self.is_connected = self.is_known_offline = False
         self.malformed, self.malformed_because, self.is_unreadable = 0, "", False
         self._header_ids = {"order": 0, "instantActions": 0}
         self._asked_at: dict[str, float] = {}
@@ -81,7 +81,7 @@ class Contact:
             return False
         self.state, self._old_states, self.is_unreadable = state, 0, False
         self.heard_at = self.online_at = now
-        self.is_online, self.is_connected, self.has_signed_off = True, True, False
+        self.is_online, self.is_connected, self.is_known_offline = True, True, False
         return True
 
     def take_connection(self, connection: str, now: float) -> None:
@@ -90,7 +90,7 @@ class Contact:
             self.call_the_roll(now)
         else:
             self.lose(now)
-            self.has_signed_off = connection in ("OFFLINE", "HIBERNATING")
+            self.is_known_offline = connection in ("OFFLINE", "HIBERNATING")
 
     def lose(self, since: float) -> None:
         self.is_online, self.is_connected, self.online_at = False, False, min(self.online_at, since)
@@ -107,6 +107,7 @@ class Contact:
         quiet_s = now - self.heard_at
         self.is_online = self.is_connected and quiet_s <= STATE_EVERY_S + grace_s
         if not self.is_online:
+            self.is_known_offline |= self.is_connected
             self.ask("stateRequest", now, ASK_THE_SILENT_EVERY_S)
             return
         self.online_at = now

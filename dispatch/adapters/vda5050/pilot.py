@@ -317,8 +317,11 @@ class Pilot:
         order, vehicle = self.order, self.vehicle
         if order and order.is_confirmed and order.is_closed and len(order.base) == 1:
             return LONGEST_ACTION_S + 3 * self.own.handling_s
-        road = vehicle.visits[1].road if vehicle.held > 1 and not self.whereabouts.position else None
-        return 2 * road.seconds(vehicle.speed) if road else 0
+        # Some vehicles tell their position only at nodes.
+        road = (
+            vehicle.visits[1].road if vehicle.held > 1 and self.contact.state and self.contact.state.driving else None
+        )
+        return 1.5 * road.seconds(vehicle.speed) if road else 0
 
     def _follow_stop(self, state: State, now: float) -> None:
         """A pause that was begun at the vehicle is never ended from here."""

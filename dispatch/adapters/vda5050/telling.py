@@ -16,14 +16,16 @@ SHOWN_NODES = 300
 
 
 def heartbeats(master: MasterControl, now: float, unix_now: float) -> dict[str, Heartbeat]:
-    """One that has gone quiet keeps the time at which it was last online. One that signed off is offline at once."""
+    """One whose connection broke keeps the time at which it was last online, since it may be back in a moment."""
     beats = {}
     for code, pilot in master.pilots.items():
         contact, jobs, position, trouble = pilot.contact, pilot.jobs, pilot.whereabouts.position, pilot.trouble
         if not (state := contact.state):
             continue
         age_s = (
-            0 if contact.is_online else now - contact.online_at + contact.has_signed_off * master.setup.offline_after_s
+            0
+            if contact.is_online
+            else now - contact.online_at + contact.is_known_offline * master.setup.offline_after_s
         )
         is_sensed = jobs.senses_loads and state.loads is not None
         holding = jobs.holding if jobs.current else None

@@ -30,6 +30,8 @@ class Whereabouts:
         nodes, ground = ([index[code] for code in some if code in index] for some in (codes, record.get("ground", ())))
         if self.position and not (nodes and len(nodes) == len(codes)):
             ground += locating.ground_around(traffic.roads, self.position, own.radius)
+        if len(codes) == 1 and not ground and self.distance_to(codes[0]) <= locating.NEAR_A_PATH_M:
+            self._rests_at = self.position
         traffic.place(self.vehicle, nodes or ground[:1], now, ground)
 
     @property
