@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from tests.support.server import PROJECT
-from tests.support.sites import empties, tower
+from tests.support.sites import empties, hall, lot, tower
 from tests.support.tracks import track
 from warehouse.layout import layout_of
 from wes_core.errors import BadInput
 from wes_site.setup.site.loading import load_site
-from wes_site.simulator.comparing.rules import Trial, placed_apart, resized, target_s, vehicles_needed
+from wes_site.simulator.comparing.rules import Trial, placed_apart, resized, target_of, vehicles_needed
 
 WORK = "<b>day.jsonl"
 
@@ -85,7 +85,7 @@ def test_a_fleet_that_leaves_work_undone_is_never_enough():
         )
 
     runs = [run("a", 1, 10, unfinished=5), run("a", 2, 120), run("a", 3, 100), run("b", 3, 130)]
-    assert vehicles_needed(runs, target_s(runs, None)) == {"a": 2, "b": None}
+    assert vehicles_needed(runs, target_of(runs, None, False, False)) == {"a": 2, "b": None}
 
 
 def test_added_steered_vehicles_get_nodes_and_serial_numbers_of_their_own(db):
@@ -101,3 +101,26 @@ def test_added_steered_vehicles_get_nodes_and_serial_numbers_of_their_own(db):
     assert len({one["serial_number"] for one in grown(3)}) == 3
     with pytest.raises(BadInput, match="no free node"):
         grown(11)
+
+
+@pytest.mark.parametrize(
+    ("asked", "has_due_times", "needed"), [(None, False, 10), (None, True, 4), (50, False, 40), (50, True, 40)]
+)
+def test_orders_are_judged_by_due_times_or_lead_time_unless_a_task_time_is_asked_for(asked, has_due_times, needed):
+    names = "orders_late", "order_time_p99_s", "task_time_p99_s", "tasks_unfinished", "violations"
+    results = {2: (9, 4000, 300), 4: (1, 2000, 200), 10: (1, 1010, 90), 40: (1, 1000, 40)}
+    runs = [Trial("a", size, dict(zip(names, (*own, 0, []), strict=True)), 0, []) for size, own in results.items()]
+    assert vehicles_needed(runs, target_of(runs, asked, True, has_due_times)) == {"a": needed}
+
+
+def test_orders_and_tasks_share_the_fleet_and_the_containers(tmp_path):
+    (tmp_path / "site.json").write_text(json.dumps(hall([lot("TEA", 9)], [])))
+    (tmp_path / "day.csv").write_text("order_id,sku,qty\nSO-1,TEA,1\nSO-2,TEA,2\nSO-2,NONE,1\n")
+    moves = [{"at": 5, "ref": f"t{n}", "type": "move", "container_code": f"C{n}", "end_point": f"B{n}"} for n in (1, 2)]
+    (tmp_path / WORK).write_text("\n".join(map(json.dumps, moves)))
+    result = json.loads(simulate(tmp_path, "--orders=day.csv", "--vehicles=1,3", "--json").stdout)
+    assert [(run["units_picked"], run["tasks_completed"], run["violations"]) for run in result["runs"]] == [
+        (3, 3, [])
+    ] * 2
+    assert (result["judged_by"], result["vehicles_needed"]) == ("order_time_p99_s", {"matching": 1})
+    assert result["runs"][0]["order_time_p99_s"] == pytest.approx(10.05 + 11 + 2 * 2, abs=0.1)

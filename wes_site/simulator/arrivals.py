@@ -25,8 +25,6 @@ class TimedRequest(NamedTuple):
 
 
 class OrderArrivals:
-    are_visits = True
-
     def __init__(self, file: OrderFile) -> None:
         self.file = file
         first = min((body["created_at"] for body in file.orders if body["created_at"]), default=None)
@@ -40,9 +38,6 @@ class OrderArrivals:
         if due := _take_due(self.to_come, now):
             import_orders(self.file, [arrival.body | {"created_at": None} for arrival in due])
 
-    def has_due(self) -> bool:
-        return False
-
 
 class TimedTaskInput(TaskInput):
     at = Number(min_value=0, max_value=LATEST_ARRIVAL_S, default=0)
@@ -50,8 +45,6 @@ class TimedTaskInput(TaskInput):
 
 class TaskArrivals:
     """Plays the upstream system: a task for a container that is busy is offered again when that is free."""
-
-    are_visits = False
 
     def __init__(self, content: bytes) -> None:
         shape, arrivals = TimedTaskInput(), []
@@ -81,6 +74,24 @@ class TaskArrivals:
     def _free(self) -> list[str]:
         busy = set(tasks.busy_containers(self.held_back)) if self.held_back else ()
         return [code for code in self.held_back if code not in busy]
+
+
+class Workload:
+    """Orders, tasks, or both. Each kind counts its time from the start."""
+
+    def __init__(self, orders: OrderArrivals | None, tasks: TaskArrivals) -> None:
+        self.orders, self.tasks = orders, tasks
+        self.are_visits = not tasks.to_come
+        self.to_come = deque(sorted([*(orders.to_come if orders else ()), *tasks.to_come], key=lambda one: one.at))
+
+    def submit_due(self, now: float) -> None:
+        _take_due(self.to_come, now)
+        self.tasks.submit_due(now)
+        if self.orders:
+            self.orders.submit_due(now)
+
+    def has_due(self) -> bool:
+        return self.tasks.has_due()
 
 
 def _take_due(to_come: deque[TimedRequest], now: float) -> list[TimedRequest]:

@@ -8,13 +8,14 @@ from statistics import fmean
 from typing import Any
 
 from django.db.models import Count, F, Max, Sum
+from django.db.models.functions import Coalesce
 
 from dispatch.models import CARRYING, DeviceType, Step, Task
 from dispatch.states import Status, StepStatus
 from outbound.orders.models import Order, OrderStatus
 from warehouse.layout import STATION
 from wes_core.events.models import Alarm
-from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
+from wes_site.simulator.arrivals import Workload
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.order_checks import OrderChecks
 from wes_site.simulator.run import Simulation
@@ -22,23 +23,23 @@ from wes_site.simulator.run import Simulation
 CHART_POINTS = 200
 
 
-def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) -> dict[str, Any]:
+def summarise(simulation: Simulation, work: Workload) -> dict[str, Any]:
     floor = simulation.floor
-    arrived_at: dict[Any, float] = {} if isinstance(arrivals, OrderArrivals) else arrivals.arrived_at
+    arrived_at: dict[Any, float] = work.tasks.arrived_at
     ends, times = [], []
     for ref, *instants in Task.objects.filter(status=Status.COMPLETED).values_list("ref", "created_at", "finished_at"):
         created, finished = ((instant - simulation.began).total_seconds() for instant in instants if instant)
         ends.append(finished)
         times.append(finished - arrived_at.get(ref, created))
     orders = Counter(dict(Order.objects.values_list("status").annotate(Count("id"))))
-    never_taken = 0 if isinstance(arrivals, OrderArrivals) else sum(map(len, arrivals.held_back.values()))
+    never_taken = sum(map(len, work.tasks.held_back.values()))
     carries = Step.objects.filter(action__in=CARRYING, status=StepStatus.FINISHED)
     return {
         "orders_completed": orders[OrderStatus.COMPLETED],
         "orders_short": orders[OrderStatus.SHORT],
         "orders_closed": orders[OrderStatus.CLOSED],
         "orders_open": orders[OrderStatus.OPEN],
-        "orders_rejected": arrivals.file.refused if isinstance(arrivals, OrderArrivals) else 0,
+        "orders_rejected": work.orders.file.refused if work.orders else 0,
         "units_picked": Order.objects.aggregate(units=Sum("picked_units", default=0))["units"],
         "visits": carries.filter(end_point__kind=STATION).count(),
         "tasks_completed": len(times),
@@ -46,11 +47,24 @@ def summarise(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) ->
         "alarms_raised": Alarm.objects.count(),
         "makespan_s": round(max(ends, default=0), 3),
         "task_time_mean_s": round(fmean(times or [0]), 3),
-        "task_time_p99_s": round(sorted(times or [0])[math.ceil(0.99 * len(times)) - 1], 3),
+        "task_time_p99_s": _p99(times),
+        "order_time_p99_s": _p99(_lead_times_s()),
         "empty_travel_m": round(floor.empty_m, 3),
         "loaded_travel_m": round(floor.loaded_m, 3),
         "violations": [*floor.violations, *disagreements(floor), *OrderChecks(floor).outcomes()],
     }
+
+
+def _p99(times: list[float]) -> float:
+    return round(sorted(times or [0])[math.ceil(0.99 * len(times)) - 1], 3)
+
+
+def _lead_times_s() -> list[float]:
+    """An order that stays short has had all that it can get when its last task ends."""
+    ends = Order.objects.exclude(status=OrderStatus.CANCELED).annotate(
+        ended=Coalesce("finished_at", Max("allocations__step__ended_at"), Max("allocations__task__finished_at"))
+    )
+    return [(ended - began).total_seconds() for began, ended in ends.values_list("created_at", "ended") if ended]
 
 
 def busy_share(simulation: Simulation, vehicles: int) -> float:
@@ -60,9 +74,9 @@ def busy_share(simulation: Simulation, vehicles: int) -> float:
     return busy["time"] / (vehicles * (busy["until"] - simulation.began)) if busy["time"] else 0
 
 
-def unfinished_over_time(simulation: Simulation, arrivals: OrderArrivals | TaskArrivals) -> list[tuple[float, int]]:
+def unfinished_over_time(simulation: Simulation, work: Workload) -> list[tuple[float, int]]:
     """The most tasks that were unfinished in each stretch of time, so that no peak falls between two points."""
-    arrived_at: dict[Any, float] = {} if isinstance(arrivals, OrderArrivals) else arrivals.arrived_at
+    arrived_at: dict[Any, float] = work.tasks.arrived_at
     changes: Counter[float] = Counter({0: 0})
     for ref, created, finished in Task.objects.values_list("ref", "created_at", "finished_at"):
         changes[arrived_at.get(ref, (created - simulation.began).total_seconds())] += 1

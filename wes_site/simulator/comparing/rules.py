@@ -14,8 +14,9 @@ from wes_core.errors import BadInput
 
 Record = dict[str, Any]
 
-# Without a target, a fleet is enough when its p99 task time is within this factor of the best of all runs.
+# Without a target, a fleet is enough when its p99 time is within this factor of the best of all runs.
 NEARLY_BEST = 1.25
+LATE, ORDER_TIME, TASK_TIME = "orders_late", "order_time_p99_s", "task_time_p99_s"
 
 
 class Trial(NamedTuple):
@@ -72,12 +73,23 @@ def placed_apart(devices: Sequence[Record], added: Collection[str], floor: Layou
     return [placed(one) if one["code"] in added else one for one in devices]
 
 
-def target_s(runs: Sequence[Trial], asked: float | None) -> float:
-    best = min((run.result["task_time_p99_s"] for run in runs if run.is_complete), default=0)
-    return asked or round(NEARLY_BEST * best, 1)
+class Target(NamedTuple):
+    """A fleet is enough when this field of its result is at most the limit."""
+
+    measure: str
+    limit: float
 
 
-def vehicles_needed(runs: Sequence[Trial], p99_s: float) -> dict[str, int | None]:
+def target_of(runs: Sequence[Trial], task_p99_s: float | None, has_orders: bool, has_due_times: bool) -> Target:
+    """Orders are not judged by their tasks' times, which say little of when an order is done."""
+    if task_p99_s:
+        return Target(TASK_TIME, task_p99_s)
+    measure = LATE if has_due_times else ORDER_TIME if has_orders else TASK_TIME
+    best = min((run.result[measure] for run in runs if run.is_complete), default=0)
+    return Target(measure, best if has_due_times else round(NEARLY_BEST * best, 1))
+
+
+def vehicles_needed(runs: Sequence[Trial], target: Target) -> dict[str, int | None]:
     """For each policy, the smallest fleet tried that finishes all the work within the target."""
-    enough = [run for run in runs if run.is_complete and run.result["task_time_p99_s"] <= p99_s]
+    enough = [run for run in runs if run.is_complete and run.result[target.measure] <= target.limit]
     return {run.policy: min((one.vehicles for one in enough if one.policy == run.policy), default=None) for run in runs}

@@ -22,9 +22,9 @@ from outbound.orders.models import Order
 from wes_core import clock
 from wes_core.files import parse_json, read_bytes
 from wes_core.management.base import SiteCommand
-from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals
+from wes_site.simulator.arrivals import OrderArrivals, TaskArrivals, Workload
 from wes_site.simulator.comparing import report
-from wes_site.simulator.comparing.rules import Trial, target_s, vehicles_needed
+from wes_site.simulator.comparing.rules import TASK_TIME, Target, Trial, target_of, vehicles_needed
 from wes_site.simulator.comparing.scratch_site import ScratchSite
 from wes_site.simulator.faults import FaultyWire
 from wes_site.simulator.network import Wire
@@ -62,9 +62,8 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("site", type=Path)
-        work = parser.add_mutually_exclusive_group(required=True)
-        work.add_argument("--orders", type=Path, metavar="FILE", help=_("as for import_orders"))
-        work.add_argument("--tasks", type=Path, metavar="FILE", help=_("JSON Lines: a task and its arrival, at"))
+        parser.add_argument("--orders", type=Path, metavar="FILE", help=_("as for import_orders"))
+        parser.add_argument("--tasks", type=Path, metavar="FILE", help=_("JSON Lines: a task and its arrival, at"))
         add_format_options(parser)
         parser.add_argument("--policy", type=policies, help=_("one, or several to compare: matching,weighted"))
         parser.add_argument("--vehicles", type=fleet_sizes, help=_("a fleet size, or several to compare: 10,15,20"))
@@ -83,23 +82,27 @@ class Command(SiteCommand):
         parser.add_argument("--json", action="store_true", help=_("print the result as one JSON object"))
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if not (inputs := [options[name] for name in ("orders", "tasks") if options[name]]):
+            raise CommandError(_("Give the work with --orders, --tasks or both."))
         for output in filter(None, [options["report"], options["trace"]]):
-            self._check_output_path(output, [options["site"], options["orders"] or options["tasks"]])
+            self._check_output_path(output, [options["site"], *inputs])
         with clock.virtual(START) as time:
             site = ScratchSite(parse_json(read_bytes(options["site"])))
             variants = list(product(options["policy"] or [site.policy], options["vehicles"] or [site.vehicles]))
             if options["trace"] and len(variants) > 1:
                 raise CommandError(_("A trace is of one run. Give one policy and one fleet size."))
-            work = self._read_work(options)
+            orders = self._read_orders(options) if options["orders"] else None
+            work = orders, read_bytes(options["tasks"]) if options["tasks"] else b""
             with Progress(console=Console(stderr=True), disable=not options["verbosity"]) as progress:
                 runs = [self._run(site, variant, work, time, progress, options) for variant in variants]
-        p99_s = target_s(runs, options["target_p99"])
+        bodies = orders.orders if orders else []
+        target = target_of(runs, options["target_p99"], bool(bodies), any(body.get("due_at") for body in bodies))
         if len(runs) == 1:
             self._show(runs[0].result, options["json"])
         else:
-            self._compare(runs, p99_s, options["json"])
+            self._compare(runs, target, options["json"])
         if options["report"]:
-            self._write_report(runs, p99_s, options)
+            self._write_report(runs, target, inputs, options)
         if options["faults"] and not all(run.is_complete for run in runs):
             self.stderr.write(_("This run went wrong. Repeat it with --faults --seed %(seed)d.") % options)
         if violations := sum(len(run.result["violations"]) for run in runs):
@@ -111,9 +114,7 @@ class Command(SiteCommand):
             message = _("Nothing can be written to %(path)s. Name a file in a folder that exists, and not an input.")
             raise CommandError(message % {"path": path})
 
-    def _read_work(self, options: dict[str, Any]) -> OrderFile | bytes:
-        if options["tasks"]:
-            return read_bytes(options["tasks"])
+    def _read_orders(self, options: dict[str, Any]) -> OrderFile:
         file = read_order_file(options["orders"], options)
         for _row, fault in sorted(file.faults):
             self.stderr.write(fault)
@@ -125,21 +126,23 @@ class Command(SiteCommand):
         self,
         site: ScratchSite,
         variant: tuple[str, int],
-        work: OrderFile | bytes,
+        work: tuple[OrderFile | None, bytes],
         time: clock.VirtualClock,
         progress: Progress,
         options: dict[str, Any],
     ) -> Trial:
         time.time = START
         floor = site.set_up(*variant)
-        arrivals = TaskArrivals(work) if isinstance(work, bytes) else OrderArrivals(deepcopy(work))
+        orders, tasks = work
+        arrivals = Workload(OrderArrivals(deepcopy(orders)) if orders else None, TaskArrivals(tasks))
         faults_end_at = (arrivals.to_come[-1].at if arrivals.to_come else 0) + FAULTS_GO_ON_S
         wire = FaultyWire(floor, Random(options["seed"]), faults_end_at) if options["faults"] else Wire(floor)
         simulation = Simulation(wire, arrivals)
-        finished = (Order if options["orders"] else Task).objects.filter(finished_at__isnull=False)
+        asked_for = Order.objects.all(), Task.objects.filter(origin="")
+        finished = [rows.filter(finished_at__isnull=False) for rows in asked_for]
         bar = progress.add_task("{} × {}".format(*variant), total=len(arrivals.to_come))
         with tracing(floor, options["trace"]):
-            simulation.run(time, lambda: progress.update(bar, completed=finished.count()))
+            simulation.run(time, lambda: progress.update(bar, completed=sum(rows.count() for rows in finished)))
         result = summarise(simulation, arrivals)
         return Trial(*variant, result, busy_share(simulation, variant[1]), unfinished_over_time(simulation, arrivals))
 
@@ -153,25 +156,32 @@ class Command(SiteCommand):
         for violation in violations:
             self.stdout.write(violation)
 
-    def _compare(self, runs: Sequence[Trial], p99_s: float, as_json: bool) -> None:
+    def _compare(self, runs: Sequence[Trial], target: Target, as_json: bool) -> None:
         if as_json:
             each = [{"policy": run.policy, "vehicles": run.vehicles} | run.result for run in runs]
-            verdict = {"target_p99_s": p99_s, "vehicles_needed": vehicles_needed(runs, p99_s)}
+            verdict = {
+                "judged_by": target.measure,
+                "target": target.limit,
+                "target_p99_s": target.limit if target.measure == TASK_TIME else None,
+                "vehicles_needed": vehicles_needed(runs, target),
+            }
             self.stdout.write(json.dumps({"runs": each} | verdict))
             return
-        heads, rows = report.table(runs)
+        heads, rows = report.table(runs, target)
         table = Table(*(Column(head, justify="right") for head in heads), box=None)
         for row in rows:
             table.add_row(*row)
         console = Console(width=120)
         with console.capture() as text:
             console.print(table)
-        self.stdout.write("\n".join([text.get(), *report.verdicts(runs, p99_s)]))
+        self.stdout.write("\n".join([text.get(), *report.verdicts(runs, target)]))
 
-    def _write_report(self, runs: Sequence[Trial], p99_s: float, options: dict[str, Any]) -> None:
-        inputs = {"site": options["site"].name, "work": (options["orders"] or options["tasks"]).name}
+    def _write_report(
+        self, runs: Sequence[Trial], target: Target, work: Sequence[Path], options: dict[str, Any]
+    ) -> None:
+        inputs = {"site": options["site"].name, "work": ", ".join(file.name for file in work)}
         inputs |= {"faults": options["faults"], "seed": options["seed"], "has_target": bool(options["target_p99"])}
         try:
-            options["report"].write_text(report.page(runs, p99_s, inputs), encoding="utf-8")
+            options["report"].write_text(report.page(runs, target, inputs), encoding="utf-8")
         except OSError as error:
             raise CommandError(_("The report cannot be written: %(cause)s") % {"cause": error}) from None
