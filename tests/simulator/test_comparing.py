@@ -123,4 +123,4 @@ def test_orders_and_tasks_share_the_fleet_and_the_containers(tmp_path):
         (3, 3, [])
     ] * 2
     assert (result["judged_by"], result["vehicles_needed"]) == ("order_time_p99_s", {"matching": 1})
-    assert result["runs"][0]["order_time_p99_s"] == pytest.approx(10.05 + 11 + 2 * 2, abs=0.1)
+    assert result["runs"][0]["order_time_p99_s"] == 11 + 11 + 2 * 2  # Two drives and two picks.
