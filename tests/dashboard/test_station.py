@@ -216,7 +216,7 @@ def test_the_demo_has_a_station_to_work_by_hand(open_plant):
     plant.silent.add(hand_station.HANDHELD)
     picker.send("presence", device=hand_station.HANDHELD, presence="on")
     plant.order("SO-1", **{"TEA-S": 1})
-    plant.run_until(lambda: plant.commands("PICK"))
+    plant.run_until(lambda: work.screens()[0][hand_station.HANDHELD]["job"])
 
     job = work.screens()[0][hand_station.HANDHELD]["job"]
     assert (job["name"], bool(job["compartment"]), picker.scan("tea-s", job)) == ("Tea, 250 g", True, "product")

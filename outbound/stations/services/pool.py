@@ -22,7 +22,7 @@ from outbound.stations.services import racks, slots
 from warehouse.models import Location, Stock
 from warehouse.services.stations import stations
 from wes_core.db.bulk import Rows
-from wes_core.db.prepared import prepared
+from wes_core.db.prepared import Keys, prepared
 from wes_core.events.services import Journal
 
 # The rule chooses among so many orders, however many wait.
@@ -62,8 +62,14 @@ def _first_unbound(set_aside: Collection[int]) -> QuerySet[Order, Any]:
 
 
 @prepared
-def _first_bound(station: str, set_aside: Collection[int]) -> QuerySet[Order, Any]:
-    return _pool().filter(destination=station).exclude(id__any_of=set_aside).values_list(*COLUMNS)[:WINDOW]
+def _first_bound_to(codes: Collection[str], set_aside: Collection[int]) -> QuerySet[Location, Any]:
+    first = _pool().filter(destination=OuterRef("code")).exclude(id__any_of=set_aside).values("id")[:WINDOW]
+    return Location.objects.filter(code__any_of=codes).annotate(keys=Keys(first)).values_list("keys", flat=True)
+
+
+@prepared
+def _orders(keys: Collection[int]) -> QuerySet[Order, Any]:
+    return Order.objects.filter(id__any_of=keys).values_list(*COLUMNS)
 
 
 @prepared
@@ -110,6 +116,8 @@ class _Survey:
         self.occupants = defaultdict(list)
         for order in _occupants():
             self.occupants[order.destination].append(order)
+        self._by_container: dict[str, list[rules.Lot]] = {}
+        self._by_sku: dict[str, list[Any]] = {}
         self._reached: dict[str | None, frozenset[str]] = {None: frozenset(self.settings)}
 
     def free_slots(self, station: str) -> list[int]:
@@ -213,13 +221,29 @@ class _Survey:
         return [station for station in missed if missed[station] == min(missed.values())]
 
     def contents(self, containers: Collection[str]) -> list[rules.Lot]:
-        return [rules.Lot(*row) for row in _contents(containers)]
+        if unread := set(containers) - self._by_container.keys():
+            self._by_container |= {code: [] for code in unread}
+            for row in _contents(unread):
+                self._by_container[row.container].append(rules.Lot(*row))
+        return [lot for code in sorted(containers) for lot in self._by_container[code]]
+
+    def _usable(self, skus: Collection[str]) -> list[Any]:
+        if unread := set(skus) - self._by_sku.keys():
+            self._by_sku |= {sku: [] for sku in unread}
+            for row in supply.usable_stock(unread):
+                self._by_sku[row.sku].append(row)
+        return [row for sku in sorted(skus) for row in self._by_sku[sku]]
+
+    def read_ahead(self, pool: Sequence[rules.Waiting]) -> None:
+        """Two queries for all these orders, instead of two for each that gets a slot."""
+        skus = {one.goods.sku for order in pool for one in order.promises}
+        self.contents({row.container for row in self._usable(skus)})
 
     def holding(self, skus: Collection[str], station: str) -> list[rules.Lot]:
         floor = self._routes.floor
         return [
             rules.Lot(row.container, row.sku, row.batch, row.received_at, row.qty, row.is_buried)
-            for row in supply.usable_stock(skus)
+            for row in self._usable(skus)
             if self._can_fetch(row, station)
             and not (row.container__location and floor[row.container__location].blocked)
         ]
@@ -255,16 +279,13 @@ class Pool:
         if not state or (state == self._in_vain and not is_thorough):
             return []
         unbound = _first_unbound(moment.set_aside_ids) if self._wants_unbound(survey, with_room) else []
-        bound = [
-            row
-            for code in with_room
-            if heads[code].bound is not None
-            for row in _first_bound(code, moment.set_aside_ids)
-        ]
+        named = [code for code in with_room if heads[code].bound is not None]
+        windows = _first_bound_to(named, moment.set_aside_ids) if named else []
+        bound = _orders([key for keys in windows for key in keys or ()]) if named else []
         decisions = _decide(survey, [*unbound, *bound], stalled)
         if not decisions and len(unbound) == WINDOW:
             decisions = _decide(survey, self._further_page(), stalled)
-        self._in_vain = state if not decisions and WINDOW in (len(unbound), len(bound)) else None
+        self._in_vain = state if not decisions and len(unbound) + len(bound) >= WINDOW else None
         return decisions
 
     @staticmethod
@@ -283,6 +304,8 @@ def _decide(survey: _Survey, orders: Sequence[Any], stalled: Collection[int]) ->
     if not (pool := list(survey.waiting(orders)) if orders else []):
         return []
     walls = survey.walls(stalled)
+    if sum(len(wall.free_slots) for wall in walls) >= len(pool):
+        survey.read_ahead(pool)
     taken = (_promise(row) for rows in survey.promised.values() for row in rows)
     admissions = islice(rules.SlotFiller(walls, pool, taken, survey).admissions(), ADMISSIONS_PER_PASS)
     return list[Decision](admissions) or [Displacement(key) for key in rules.to_displace(walls, pool)]
