@@ -88,8 +88,8 @@ def never_pick(monkeypatch):
 def complete_after_the_first_pick(monkeypatch):
     count = crediting._Credits.count
 
-    def count_as_all(credits, allocation, qty):
-        count(credits, allocation, qty)
+    def count_as_all(credits, allocation, *pick):
+        count(credits, allocation, *pick)
         change_statuses([(credits.orders[allocation.order_id], OrderStatus.COMPLETED)], credits.journal)
 
     monkeypatch.setattr(crediting._Credits, "count", count_as_all)
