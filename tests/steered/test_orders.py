@@ -161,20 +161,36 @@ def test_a_pause_can_stop_a_vehicle_where_it_is_for_any_time(open_fleet, path):
     assert (plant.radio.instant_actions(), plant.task(task)["retry_count"]) == (["startPause", "stopPause"], 0)
 
 
-def test_a_vehicle_under_its_rack_is_not_sent_aside_and_the_next_one_queues(open_fleet):
-    site = drawn(LOOP.replace("q", "s"), "p6", "AC")
+def open_keeping_station(open_fleet, vehicles):
+    site = drawn(LOOP.replace("q", "s"), vehicles, "AC")
     find(site, "locations", "s").update(capacity=3, keeps_vehicle=True)
     site["controllers"].append({"code": "desk", "url": "http://127.0.0.1:9"})
     site["devices"].append(device("H", "handheld", controller="desk", serves=["s"], handling_s=60))
     for rack in site["containers"]:
         rack["stock"] = [{"sku": rack["code"], "qty": 5}]
-    plant = open_fleet(site)
+    return open_fleet(site)
+
+
+def test_a_vehicle_under_its_rack_is_not_sent_aside_and_the_next_one_queues(open_fleet):
+    plant = open_keeping_station(open_fleet, "p6")
     plant.order("SO-1", boxA=1, boxC=1)
     plant.run(60)
     kept, queued = sorted(plant.vehicles.values(), key=lambda one: bool(one.machine.cargo))
     assert (kept.last_node, len(queued.machine.cargo), abs(queued.position - kept.position) <= 6) == ("s", 1, True)
     plant.run(300)
     assert (plant.outcome("SO-1"), plant.events("alarm.raised")) == (("COMPLETED", [1, 1]), [])
+
+
+def test_a_kept_vehicle_that_was_pushed_from_its_station_makes_way_again(open_fleet):
+    plant = open_keeping_station(open_fleet, "p")
+    plant.order("SO-1", boxA=1)
+    plant.run(40)
+    pushed = plant.vehicles["V1"]
+    assert plant.floor.master.pilots["V1"].vehicle.frozen
+    pushed.stand_at(8 + 3j)
+    pushed.tell_state()
+    plant.run(3)
+    assert not plant.floor.master.pilots["V1"].vehicle.frozen
 
 
 def test_both_kinds_of_vehicle_work_on_one_site(open_fleet):

@@ -247,3 +247,17 @@ def test_a_vehicle_that_tells_its_position_only_at_nodes_is_not_stalled_on_a_lon
     plant.move("boxA", "B")
     plant.finish()
     assert (plant.where("boxA"), plant.events("alarm.raised")) == ("B", [])
+
+
+def test_a_stop_that_reaches_the_vehicle_after_the_resume_is_ended_too(plant):
+    task, vehicle = set_out(plant, 1)
+    plant.radio.copies = lambda is_to_vehicle, message: not is_to_vehicle
+    plant.post("/site/pause", {"stop": True})
+    plant.run(1)
+    late = next(message for _code, message in plant.radio.to_vehicles if "startPause" in str(message))
+    plant.post("/site/resume")
+    plant.run(6)
+    plant.radio.copies = lambda is_to_vehicle, message: 1
+    vehicle.receive("instantActions", late)
+    plant.finish()
+    assert (plant.status(task), plant.radio.instant_actions()) == ("COMPLETED", ["startPause", "stopPause"])

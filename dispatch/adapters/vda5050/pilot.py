@@ -48,6 +48,7 @@ class Pilot:
         self._moved_at, self._moved_to = now, Position(inf, inf, "")
         self._doubted_at = self._charging_since = inf
         self._lingers_until = self._refused_at = -inf
+        self._stopped_at = now
         self._refusals: list[str] = []
 
     def join(self, traffic: Traffic, record: dict[str, Any], warn: Callable[[Vehicle], None], now: float) -> None:
@@ -307,7 +308,7 @@ class Pilot:
             trouble = Trouble(Cause.STALLED, state.text_of())
         self.trouble, is_idle = trouble, not (self.jobs.current or order)
         is_stuck = not self.contact.is_online or trouble or self.is_stalled or (order and order.is_given_up)
-        vehicle.is_serving = is_idle and self.code in setup.kept and not is_stuck
+        vehicle.is_serving = is_idle and not is_stuck and self.whereabouts.is_at(setup.kept.get(self.code))
         vehicle.is_charging = bool(state and state.charging)
         is_held = self.code in setup.stopped or (is_idle and self.code in setup.held)
         self.traffic.freeze(vehicle, bool(is_stuck or is_held or vehicle.is_serving))
@@ -326,17 +327,23 @@ class Pilot:
     def _follow_stop(self, state: State, now: float) -> None:
         """A pause that was begun at the vehicle is never ended from here."""
         contact, again_s = self.contact, self.setup.answer_within_s
-        if self._is_told_to_stop and not state.paused:
-            if not self._is_paused_by_us:
+        if self._is_told_to_stop:
+            self._stopped_at = now
+            contact.forget_asking("stopPause")
+            if not (state.paused or self._is_paused_by_us):
                 self._is_paused_by_us = True
-                contact.forget_asking("startPause", "stopPause")
                 self._changed()
-            contact.ask("startPause", now, again_s)
-        elif self._is_paused_by_us and not self._is_told_to_stop:
-            if state.paused:
-                contact.ask("stopPause", now, again_s)
-            elif contact.asked_at("stopPause") > -inf or contact.heard_at > contact.asked_at("startPause") + again_s:
+            if not state.paused:
+                contact.ask("startPause", now, again_s)
+        elif self._is_paused_by_us and state.paused:
+            contact.forget_asking("startPause")
+            contact.ask("stopPause", now, again_s)
+        elif self._is_paused_by_us:
+            # Unless it has paused and gone on, a startPause may still be on its way to it.
+            has_gone_on = contact.asked_at("stopPause") > -inf
+            if has_gone_on or contact.heard_at > self._stopped_at + self.setup.longest_delay_s:
                 self._is_paused_by_us = False
+                contact.forget_asking("stopPause")
                 self._changed()
 
     def _send_instant_actions(self, state: State, now: float) -> None:

@@ -76,7 +76,7 @@ def read_setup() -> Setup:
         site.stopped,
         held={code for code, _source in holds},
         stopped={code for code, source in holds if source == DeviceHold.STOP},
-        kept={code for code, _rack, _station in fleet.kept_at(keeping)} if keeping else (),
+        kept={code: station for code, _rack, station in fleet.kept_at(keeping)} if keeping else {},
         loads=dict(fleet.loads()),
         keeping_stations=keeping,
     )

@@ -35,7 +35,7 @@ class Setup(NamedTuple):
     # By the vehicles' codes.
     held: Collection[str] = ()
     stopped: Collection[str] = ()
-    kept: Collection[str] = ()  # Under their racks, at stations.
+    kept: Mapping[str, str] = {}  # The stations at which they are to stay under their racks.
     loads: Mapping[str, str] = {}
     keeping_stations: Collection[str] = ()
 

@@ -11,7 +11,7 @@ from dispatch.alarms import SteeringAlarm
 from dispatch.fleet.rules.devices import Heartbeat
 from dispatch.fleet.steering import VehicleView
 
-BLOCKED_S = 15  # A vehicle that has had no plan for so long raises an alarm.
+BLOCKED_S, QUEUED_S = 15, 600  # A vehicle that has had no plan for so long raises an alarm.
 SHOWN_NODES = 300
 
 
@@ -83,7 +83,7 @@ def standing_alarms(master: MasterControl, now: float) -> Iterator[SteeringAlarm
     """One alarm for each place that is blocked, however many vehicles wait there."""
     waiting: dict[str, list[str]] = {}
     for code, one in sorted(master.traffic.obstructions.items()):
-        if now - one.since >= BLOCKED_S and not (one.is_queue or master.pilots[code].vehicle.frozen):
+        if now - one.since >= (QUEUED_S if one.is_queue else BLOCKED_S) and not master.pilots[code].vehicle.frozen:
             waiting.setdefault(one.place, []).append(code)
     for place, codes in waiting.items():
         in_the_way = {other for code in codes for other in master.traffic.obstructions[code].vehicles}

@@ -65,6 +65,12 @@ class Whereabouts:
         """One that has reached its node is there, however near it came. With None, its place is found anew."""
         self._rests_at = at
 
+    def is_at(self, location: str | None) -> bool:
+        roads = self.traffic.roads
+        if not (location and location in roads.layout and len(self.base) == 1):
+            return False
+        return roads.codes[self.base[0]] in roads.layout.nodes_of(location)
+
     def distance_to(self, code: str) -> float:
         """0 for a vehicle that gives no position, since that knows itself only by its nodes."""
         place = self.traffic.roads.layout.places.get(code)
