@@ -1,6 +1,6 @@
 from outbound.automatic.models import AutomaticOutbound, Shipment
 from outbound.deliveries.models import Berth, DeliverySettings, Handcart, Handover, Line, Plan, PlannedLine, WaitingSpot
-from outbound.orders.models import Allocation, IntakeHold, Order, OrderLine
+from outbound.orders.models import Allocation, IntakeHold, Order, OrderGroup, OrderLine
 from outbound.stations.models import PutBack, Tote
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "IntakeHold",
     "Line",
     "Order",
+    "OrderGroup",
     "OrderLine",
     "Plan",
     "PlannedLine",

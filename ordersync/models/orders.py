@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ordersync.models.sources import OrderSource
 from ordersync.rules.versions import Version
-from outbound.orders.models import HoldReason
+from outbound.orders.models import IN_DOUBT
 from wes_core import limits
 
 
@@ -18,7 +18,13 @@ class SyncedOrder(models.Model):
     updated_at = models.DateTimeField(_("last changed at the source"))
     fingerprint = models.CharField(max_length=64, blank=True)
     canceled = models.BooleanField(_("cancelled at the source"))
-    hold = models.CharField(_("reason for the hold"), max_length=20, choices=HoldReason, blank=True, default="")
+    hold = models.CharField(
+        _("reason for the hold"),
+        max_length=20,
+        choices=[(one.value, one.label) for one in IN_DOUBT],
+        blank=True,
+        default="",
+    )
 
     class Meta:
         verbose_name = _("synced order")

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ordersync.models import SetAsideOrder, SyncedOrder
-from outbound.orders.models import HoldReason, Order
+from outbound.orders.models import IN_DOUBT, HoldReason, Order
 from outbound.orders.services import holds
 
 # These end with their cause. Any other hold waits for a person.
@@ -22,10 +22,11 @@ def review(code: str, upstream_ids: Collection[str]) -> None:
         if not time or time >= synced[upstream_id].updated_at or kind == "ambiguous_version":
             reasons[synced[upstream_id].order_id] = HoldReason.NEWER_VERSION
     unfinished = Order.objects.filter(order_id__any_of=list(reasons), finished_at=None)
-    for order_id, held_for in list(unfinished.values_list("order_id", "hold_reason")):
+    for order_id, reason in list(unfinished.values_list("order_id", "hold_reason")):
+        held_for = reason if reason in IN_DOUBT else ""
         if reasons[order_id] == held_for or (held_for and held_for not in FOLLOWED):
             continue
         if reasons[order_id]:
             holds.hold(order_id, reasons[order_id])
         else:
-            holds.release(order_id, f"source:{code}")
+            holds.release(order_id, f"source:{code}", held_for)

@@ -117,7 +117,7 @@ class Intake:
                 message = _("It is on hold, because less is wanted now. Cancel it, or release it to pick all of it.")
                 raise Conflict(conflict.code, message) from None
         if order.hold_reason == HoldReason.REDUCED:
-            order_holds.release(order.order_id, self.by)
+            order_holds.release(order.order_id, self.by, HoldReason.REDUCED)
 
     def save(self) -> None:
         if self.new:

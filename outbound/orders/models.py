@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.db import models
@@ -9,7 +10,7 @@ from dispatch.models.tasks import UNINDEXED
 from warehouse.models import Container, Location
 from warehouse.products.models import Sku
 from wes_core import limits
-from wes_core.db.fields import optional_text
+from wes_core.db.fields import optional_text, validate_code
 
 TASK_ORIGIN = "order"
 OUTLIVES_ARCHIVING: dict[str, Any] = {**UNINDEXED, "db_constraint": False}
@@ -39,11 +40,39 @@ class HoldReason(models.TextChoices):
     SOURCE = "source_hold", _("Its source does not want it shipped for now")
     SHIPPED = "shipped_at_source", _("Its source says that it has been shipped")
     REDUCED = "reduced_too_late", _("Its source took something off it after picking began")
+    MANUAL = "manual", _("It was put on hold")
+    GROUP = "group", _("Its group was put on hold")
+    RELEASE_TIME = "release_time", _("Its release time has not come")
+
+
+# While one of these holds lasts, nobody here knows whether the order has shipped, or should.
+IN_DOUBT = (HoldReason.RESTORE, HoldReason.NEWER_VERSION, HoldReason.SOURCE, HoldReason.SHIPPED, HoldReason.REDUCED)
 
 
 # These are the conditions of indexes too, so a query must repeat them as they stand.
 IN_THE_POOL = Q(status=OrderStatus.OPEN, held=False, whole_containers=False, slot=None, allocation_due=False)
 MAY_FETCH = Q(held=False) & (Q(whole_containers=True) | Q(slot__isnull=False))
+
+
+class OrderGroup(models.Model):
+    """A truck, a carrier or a wave. The first order that names one creates it."""
+
+    name = models.CharField(_("name"), primary_key=True, max_length=limits.CODE_LENGTH, validators=[validate_code])
+    cut_off = models.TimeField(
+        _("daily cut-off"),
+        null=True,
+        blank=True,
+        help_text=_("In the site's time zone. An order without a due time of its own is due at the next one."),
+    )
+    # Orders that join it are held.
+    held = models.BooleanField(_("held"), default=False, editable=False)
+
+    class Meta:
+        verbose_name = _("order group")
+        verbose_name_plural = _("order groups")
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Order(models.Model):
@@ -67,7 +96,23 @@ class Order(models.Model):
     status = models.CharField(_("status"), max_length=10, choices=OrderStatus, default=OrderStatus.OPEN)
     # No work starts or goes on for it, and it keeps its stock.
     held = models.BooleanField(_("held"), default=False)
+    # Of several holds, the first in `HoldReason`. The others show in the next three fields.
     hold_reason = models.CharField(_("reason for the hold"), max_length=20, choices=HoldReason, blank=True)
+    held_manually = models.BooleanField(default=False, editable=False)
+    held_with_group = models.BooleanField(default=False, editable=False)
+    release_at = models.DateTimeField(_("release time"), null=True, blank=True)
+    group = models.ForeignKey(
+        OrderGroup,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="orders",
+        db_index=False,
+        verbose_name=_("group"),
+    )
+    # Its own, or else its group's next cut-off.
+    due_at = models.DateTimeField(_("due time"), null=True, blank=True)
+    has_own_due_time = models.BooleanField(default=False, editable=False)
     units = models.PositiveBigIntegerField(_("units"))
     picked_units = models.PositiveBigIntegerField(_("picked"), default=0)
     allocation_due = models.BooleanField(default=True, editable=False)
@@ -101,6 +146,10 @@ class Order(models.Model):
             ),
             models.Index(fields=["id"], condition=Q(held=True), name="held_orders"),
             models.Index(fields=["status", "id"], name="orders_by_status"),
+            models.Index(fields=["group", "finished_at"], condition=Q(group__isnull=False), name="orders_by_group"),
+            models.Index(
+                fields=["release_at"], condition=Q(hold_reason=HoldReason.RELEASE_TIME), name="orders_to_release"
+            ),
             models.Index(
                 fields=["-priority", "created_at", "id"], condition=Q(allocation_due=True), name="to_allocate"
             ),
@@ -108,6 +157,16 @@ class Order(models.Model):
 
     def __str__(self) -> str:
         return self.order_id
+
+    def holds(self, now: datetime) -> list[str]:
+        """Every reason for which it is held."""
+        applies = {
+            HoldReason.MANUAL: self.held_manually,
+            HoldReason.GROUP: self.held_with_group,
+            HoldReason.RELEASE_TIME: self.release_at and self.release_at > now,
+        }
+        doubts = [self.hold_reason] if self.hold_reason in IN_DOUBT else []
+        return [] if self.finished_at else [*doubts, *(reason.value for reason, holds in applies.items() if holds)]
 
 
 class IntakeHold(models.Model):

@@ -4,7 +4,7 @@ from operator import attrgetter
 from typing import Any
 
 from dispatch.engine_pass import Phase
-from outbound.orders.services import allocation, counts, crediting, shortages, stations, supply, trips, visits
+from outbound.orders.services import allocation, counts, crediting, holds, shortages, stations, supply, trips, visits
 from outbound.stations.services import pool, put_backs, slots
 
 
@@ -21,6 +21,12 @@ def phases() -> list[Phase[Any]]:
             lambda moment: supply.to_review(moment.set_aside),
             lambda codes, moment: supply.review(codes, moment.site),
             repeats=True,
+        ),
+        Phase(
+            "release orders",
+            lambda moment: holds.due_for_release(moment.now, moment.set_aside_ids),
+            lambda keys, moment: holds.release_on_time(keys),
+            every_s=lambda site: 1,
         ),
         Phase("move stranded orders", stations.stranded, stations.choose_again, every_s=lambda site: 5),
         Phase(

@@ -8,10 +8,13 @@ from rest_framework import serializers
 from outbound.orders.models import OnShort, Order, OrderLine
 from outbound.stations.serializers import OrderToteSerializer
 from wes_core import limits
-from wes_core.api.serializers import BoundedList, Code, Input, Priority, Quantity, TextOrNull, optional_code
+from wes_core.api.serializers import BoundedList, Code, Input, Instant, Priority, Quantity, TextOrNull, optional_code
 
 MOST_ATTRIBUTES = 50
 ON_SHORT = "What happens if stock does not suffice. `wait` unless given."
+DUE_AT = "When it must be finished. Without one of its own, an order has its group's next cut-off."
+RELEASE_AT = "It is held until then."
+GROUP = "The truck, carrier or wave that it belongs to."
 KEPT = "Kept, and given back on the order and in its events."
 
 
@@ -59,6 +62,9 @@ class OrderInput(Input):
     priority = Priority()
     end_point = optional_code()
     on_short = serializers.ChoiceField(OnShort.choices, required=False, allow_blank=True, help_text=ON_SHORT)
+    due_at = Instant(required=False, help_text=DUE_AT)
+    release_at = Instant(required=False, help_text=RELEASE_AT)
+    group = Code(required=False, allow_blank=True, help_text=GROUP)
     attributes = Attributes(required=False)
 
 
@@ -102,6 +108,7 @@ class OrderLineSerializer(serializers.ModelSerializer):
 class OrderSerializer(serializers.ModelSerializer):
     end_point = TextOrNull(source="end_point_id")
     location = TextOrNull(source="destination_id", help_text="The station or exit that it goes to, once chosen.")
+    group = TextOrNull(source="group_id", help_text=GROUP)
     hold_reason = TextOrNull(
         help_text="`restore`: it may have shipped since the backup that was restored. The order sync holds with "
         "`newer_version`, `source_hold`, `shipped_at_source` and `reduced_too_late`."
@@ -118,6 +125,9 @@ class OrderSerializer(serializers.ModelSerializer):
             "held",
             "hold_reason",
             "priority",
+            "due_at",
+            "release_at",
+            "group",
             "end_point",
             "location",
             "created_at",
@@ -130,6 +140,8 @@ class OrderSerializer(serializers.ModelSerializer):
         ]
         extra_kwargs = {
             "slot": {"help_text": "On its station's wall, while it has one."},
+            "due_at": {"help_text": DUE_AT},
+            "release_at": {"help_text": RELEASE_AT},
             "on_short": {"help_text": ON_SHORT},
         }
 

@@ -9,7 +9,8 @@ PLAN = "msgType deliveryNo lineType"
 CUSTODY = f"{PLAN} lineNo trip handCartNo receiptNo sealNo crew"
 
 EVENT_DATA = {
-    "order.created": "order_id priority units unlisted_skus",
+    "order.created": "order_id priority due_at release_at group units unlisted_skus",
+    "order.rescheduled": "order_id priority due_at release_at group by",
     "order.revised": "order_id priority units by",
     "order.picked": "order_id line_no line_ref attributes sku batch qty container_code station slot tote picker",
     "order.reduced": "order_id units lines by",
@@ -22,7 +23,10 @@ EVENT_DATA = {
     "order.resumed": ORDER,
     "order.completed": ORDER,
     "order.canceled": ORDER,
-    "order.held": "order_id reason",
+    "order.held": "order_id reason [by]",
+    "order.hold_ended": "order_id reason by",
+    "order_group.held": "group by",
+    "order_group.released": "group by",
     "order.released": "order_id by",
     "order.already_shipped": "order_id missing_qty by",
     "order.taken_back": "order_id container_code units [by]",

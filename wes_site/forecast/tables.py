@@ -76,6 +76,7 @@ TAKEN: dict[str, Callable[[OpenWork], Q]] = {
     "dispatch.task": lambda work: Q(id__any_of=work.tasks),
     "dispatch.step": lambda work: Q(task__any_of=work.tasks),
     "dispatch.command": lambda work: Q(id__any_of=work.commands) | Q(task__any_of=work.tasks),
+    "outbound.ordergroup": lambda work: Q(name__any_of=_keys("group", Order.objects.filter(id__any_of=work.orders))),
     "outbound.order": lambda work: Q(id__any_of=work.orders),
     **dict.fromkeys(["outbound.orderline", "outbound.allocation", "outbound.tote", "outbound.putback"], _of_orders),
     "outbound.handcart": lambda work: Q(container__left_at=None),

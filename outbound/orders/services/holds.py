@@ -1,23 +1,30 @@
-"""Holding orders, after a restore or for their source, and releasing them or marking them as shipped."""
+"""Holding and releasing orders, and marking them as shipped. An order may have several holds, and each ends alone."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.dispatch import Signal
+from django.utils.timezone import now
 from django.utils.translation import gettext as _
 
 from dispatch.tasks import state_machine
 from dispatch.tasks.batch import Batch, open_batch
 from dispatch.tasks.removal import tasks_handling
-from outbound.orders.models import Allocation, HoldReason, IntakeHold, Order, OrderStatus
+from outbound.orders.models import IN_DOUBT, Allocation, HoldReason, IntakeHold, Order, OrderStatus
 from outbound.orders.services import allocation, crediting, orders, reservations, supply
 from warehouse.models import Stock
 from warehouse.services.containers import send_off
 from warehouse.site import current_site
 from wes_core.db.bulk import Rows
 from wes_core.db.locks import writing
+from wes_core.db.prepared import prepared
 from wes_core.errors import Conflict
 from wes_core.events.services import Journal
+
+BY_PEOPLE = (HoldReason.MANUAL, HoldReason.GROUP)
+RELEASED_PER_PASS = 500
 
 released_after_restore = Signal()  # With `order_ids`.
 
@@ -31,47 +38,99 @@ def hold_after_restore() -> None:
 
 @writing()
 def hold(order_id: str, reason: str) -> None:
-    """It takes the place of another hold, but never of the one after a restore."""
+    """For its source. It takes the place of another such hold, but never of the one after a restore."""
     _hold(Order.objects.filter(order_id=order_id).exclude(hold_reason=HoldReason.RESTORE), reason)
 
 
 def _hold(chosen: QuerySet[Order], reason: str) -> None:
     rows, journal = Rows(chosen.filter(finished_at=None).exclude(hold_reason=reason).order_by("id")), Journal()
-    orders.put_on_hold(list(rows), reason, journal)
+    orders.put_in_doubt(list(rows), reason, journal)
     rows.save()
     journal.save()
     # The engine calls off the trips that this leaves without a purpose, before it sends anything.
     reservations.drop_picks(list(Allocation.objects.open().filter(order__in=chosen.filter(held=True))))
 
 
-@writing()
-def release(order_id: str, by: str) -> None:
-    _release(Order.objects.filter(order_id=order_id, held=True), by)
+@contextmanager
+def changing(chosen: QuerySet[Order], by: str) -> Iterator[tuple[Rows[Order], Journal]]:
+    """Yields the unfinished among these orders to be changed. Then their work stops or goes on, as their holds say."""
+    with writing():
+        rows, journal = Rows(chosen.filter(finished_at=None).order_by("id")), Journal()
+        before = {order.id: order.hold_reason for order in rows}
+        yield rows, journal
+        for order in rows:
+            orders.update_hold(order, journal, by)
+        changed = [order for order in rows if order.hold_reason != before[order.id]]
+        restored = [order for order in changed if before[order.id] == HoldReason.RESTORE]
+        orders.end_restore_alarm(restored, journal)
+        rows.save()
+        journal.save()
+        if stopped := [order.id for order in changed if not before[order.id]]:
+            reservations.drop_picks(list(Allocation.objects.open().filter(order__any_of=stopped)))
+        # Their allocations were left alone during the doubt, whatever became of the containers.
+        cleared = [order.id for order in changed if before[order.id] in IN_DOUBT]
+        kept = Allocation.objects.open().filter(order__any_of=cleared).values_list("container", flat=True)
+        if cleared and (codes := sorted(set(kept))):
+            supply.review(codes, current_site())
+        if restored:
+            released_after_restore.send(Order, order_ids=[order.order_id for order in restored])
+
+
+def hold_manually(chosen: QuerySet[Order], by: str) -> int:
+    """Returns how many were not held so before."""
+    with changing(chosen.filter(held_manually=False), by) as (rows, journal):
+        for order in rows:
+            order.held_manually = True
+            if order.hold_reason in IN_DOUBT:  # Otherwise the change of `hold_reason` tells of it.
+                journal.record("order.held", order_id=order.order_id, reason=HoldReason.MANUAL.value, by=by)
+        return len(list(rows))
+
+
+def lift(chosen: QuerySet[Order], reasons: Collection[str], by: str) -> int:
+    """Ends these holds and no others. Returns how many orders had one."""
+    with changing(chosen.filter(held=True), by) as (rows, journal):
+        lifted = [order for order in rows if set(reasons).intersection(order.holds(journal.now))]
+        for order in lifted:
+            had = order.holds(journal.now)
+            order.held_manually &= HoldReason.MANUAL not in reasons
+            order.held_with_group &= HoldReason.GROUP not in reasons
+            if HoldReason.RELEASE_TIME in reasons and order.release_at:
+                order.release_at = min(order.release_at, journal.now)
+            if order.hold_reason in reasons:
+                order.hold_reason = ""
+            if left := order.holds(journal.now):
+                order.hold_reason = left[0]
+                for reason in (reason for reason in had if reason not in left):
+                    journal.record("order.hold_ended", order_id=order.order_id, reason=reason, by=by)
+        return len(lifted)
 
 
 @writing()
+def release(order_id: str, by: str, reason: str = "") -> None:
+    """Without a reason: the hold that people or a doubt put on it. If both did, a repeat would lift the other."""
+    chosen = Order.objects.filter(order_id=order_id)
+    if not reason and chosen.filter(Q(held_manually=True) | Q(held_with_group=True), hold_reason__in=IN_DOUBT):
+        message = _("%(id)s has several holds. Give the reason of the one to end: %(reasons)s.")
+        raise Conflict("several_holds", message % {"id": order_id, "reasons": ", ".join(chosen.get().holds(now()))})
+    lift(chosen, [reason] if reason else [*IN_DOUBT, *BY_PEOPLE], by)
+
+
 def release_all(by: str, newest: int | None = None) -> int:
-    """Returns how many there were. `newest` is the key of the last order that the person was shown."""
+    """Ends the holds after a restore. `newest` is the key of the last order that the person was shown."""
     held = orders.held_by_restore()
-    return _release(held if newest is None else held.filter(id__lte=newest), by)
+    return lift(held if newest is None else held.filter(id__lte=newest), [HoldReason.RESTORE], by)
 
 
-def _release(held: QuerySet[Order], by: str) -> int:
-    rows, journal = Rows(released := list(held.order_by("id"))), Journal()
-    restored = [order.order_id for order in released if order.hold_reason == HoldReason.RESTORE]
-    for order in released:
-        order.allocation_due = True
-        journal.record("order.released", order_id=order.order_id, by=by)
-    orders.end_holds(released, journal)
-    rows.save()
-    journal.save()
-    # Their allocations were left alone during the hold, whatever became of the containers.
-    kept = Allocation.objects.open().filter(order__any_of=[order.id for order in released])
-    if codes := sorted(set(kept.values_list("container", flat=True))):
-        supply.review(codes, current_site())
-    if restored:
-        released_after_restore.send(Order, order_ids=restored)
-    return len(released)
+@prepared
+def due_for_release(now: datetime, set_aside: Collection[int]) -> QuerySet[Order, int]:
+    due = Order.objects.filter(hold_reason=HoldReason.RELEASE_TIME, release_at__lte=now).exclude(id__any_of=set_aside)
+    return due.order_by("release_at").values_list("id", flat=True)[:RELEASED_PER_PASS]
+
+
+def release_on_time(keys: Sequence[int]) -> None:
+    with changing(Order.objects.filter(id__any_of=keys), by="") as (rows, _journal):
+        for order in rows:
+            order.hold_reason = ""
 
 
 @writing()
@@ -80,7 +139,7 @@ def mark_shipped(order_id: str, by: str) -> None:
     order = Order.objects.get(order_id=order_id)
     if order.status == OrderStatus.COMPLETED:
         return
-    if not order.held:
+    if order.hold_reason not in IN_DOUBT:
         message = _("%(id)s is not on hold after a restore, so it cannot be marked as already shipped.")
         raise Conflict("order_not_held", message % {"id": order_id})
     crediting.credit(crediting.ended_of(order))

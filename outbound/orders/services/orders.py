@@ -1,13 +1,16 @@
 """Taking orders in, and ending them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from outbound.orders import alarms
+from outbound.orders.due_times import next_cut_off
 from outbound.orders.models import (
     FINISHED,
     SHIPPED,
@@ -16,6 +19,7 @@ from outbound.orders.models import (
     IntakeHold,
     OnShort,
     Order,
+    OrderGroup,
     OrderLine,
     OrderStatus,
 )
@@ -26,7 +30,7 @@ from warehouse.layout import Layout
 from warehouse.models import Kind
 from warehouse.products.models import Sku
 from warehouse.services.floor import layout, place_named
-from warehouse.site import current_site
+from warehouse.site import Site, current_site
 from wes_core import idempotency, limits
 from wes_core.audit import tracking
 from wes_core.db import bulk
@@ -65,6 +69,8 @@ def fingerprint(body: dict[str, Any]) -> str:
     """The same order is the same by whichever way, and whenever, it comes."""
     lines = [(line["sku"], line["batch"], line["qty"]) for line in body["lines"]]
     more = {name: body[name] for name in ("on_short", "attributes") if body.get(name) not in (None, {}, OnShort.WAIT)}
+    more |= {name: body[name].timestamp() for name in ("due_at", "release_at") if body.get(name)}
+    more |= {"group": body["group"]} if body.get("group") else {}
     for at, line in enumerate(body["lines"]):
         more |= {f"{name} {at}": line[name] for name in ("line_ref", "attributes") if line.get(name)}
     return idempotency.fingerprint([body["priority"], body["end_point"], lines, *([more] if more else [])])
@@ -93,9 +99,18 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
         new = idempotency.new_positions(keyed, stored_fingerprints([order_id for order_id, _body in keyed]))
         skus = {line["sku"] for at in new for line in bodies[at]["lines"]}
         unlisted = skus.difference(_listed(skus))
-        orders = [_order(bodies[at], keyed[at][1], floor, unlisted, journal) for at in new]
+        groups = groups_named({bodies[at].get("group") for at in new})
+        orders = [_order(bodies[at], keyed[at][1], floor, groups, journal.now) for at in new]
+        for order, at in zip(orders, new, strict=True):
+            inherit_due_time(order, groups, site, order.created_at)
+            flagged = sorted(unlisted.intersection(line["sku"] for line in bodies[at]["lines"]))
+            journal.record("order.created", **schedule_of(order), units=order.units, unlisted_skus=flagged)
         if site.paused and (hold := IntakeHold.objects.first()):
-            put_on_hold(orders, hold.reason, journal)
+            put_in_doubt(orders, hold.reason, journal)
+        for order in orders:
+            update_hold(order, journal)
+            # Stock is promised at the release time, so that tomorrow's orders take none from today's.
+            order.allocation_due = order.hold_reason != HoldReason.RELEASE_TIME
         Order.objects.bulk_create(orders)
         bulk.insert(
             [
@@ -109,12 +124,35 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
     return orders
 
 
-def _order(body: dict[str, Any], fingerprint: str, floor: Layout, unlisted: set[str], journal: Journal) -> Order:
+def groups_named(names: Collection[str | None]) -> dict[str, OrderGroup]:
+    """Creates those that are new."""
+    if not (wanted := {name for name in names if name}):
+        return {}
+    groups = {group.name: group for group in OrderGroup.objects.filter(name__any_of=wanted)}
+    new = OrderGroup.objects.bulk_create([OrderGroup(name=name) for name in sorted(wanted - groups.keys())])
+    return groups | {group.name: group for group in new}
+
+
+def inherit_due_time(order: Order, groups: Mapping[str, OrderGroup], site: Site, since: datetime) -> None:
+    """Unless it has its own: its group's first cut-off after `since` and after its release time."""
+    if not order.has_own_due_time:
+        cut_off = groups[order.group_id].cut_off if order.group_id else None
+        after = max(since, order.release_at or since)
+        order.due_at = next_cut_off(cut_off, after, ZoneInfo(site.timezone)) if cut_off else None
+
+
+def schedule_of(order: Order) -> dict[str, Any]:
+    """For events."""
+    times = {"due_at": order.due_at, "release_at": order.release_at}
+    told = {name: at and at.astimezone(UTC).isoformat().replace("+00:00", "Z") for name, at in times.items()}
+    return {"order_id": order.order_id, "priority": order.priority, "group": order.group_id, **told}
+
+
+def _order(
+    body: dict[str, Any], fingerprint: str, floor: Layout, groups: Mapping[str, OrderGroup], now: datetime
+) -> Order:
     end, units = body["end_point"] or None, sum(line["qty"] for line in body["lines"])
-    flagged = sorted(unlisted.intersection(line["sku"] for line in body["lines"]))
-    journal.record(
-        "order.created", order_id=body["order_id"], priority=body["priority"], units=units, unlisted_skus=flagged
-    )
+    group = body.get("group") or None
     return Order(
         order_id=body["order_id"],
         fingerprint=fingerprint,
@@ -125,7 +163,12 @@ def _order(body: dict[str, Any], fingerprint: str, floor: Layout, unlisted: set[
         on_short=body.get("on_short") or OnShort.WAIT,
         attributes=body.get("attributes") or None,
         units=units,
-        created_at=body.get("created_at") or journal.now,
+        created_at=body.get("created_at") or now,
+        due_at=body.get("due_at"),
+        has_own_due_time=bool(body.get("due_at")),
+        release_at=body.get("release_at"),
+        group_id=group,
+        held_with_group=bool(group and groups[group].held),
     )
 
 
@@ -133,7 +176,7 @@ def held_by_restore() -> QuerySet[Order]:
     return Order.objects.filter(held=True, hold_reason=HoldReason.RESTORE)
 
 
-def put_on_hold(orders: Sequence[Order], reason: str, journal: Journal) -> None:
+def put_in_doubt(orders: Sequence[Order], reason: str, journal: Journal) -> None:
     """The caller stores the orders."""
     for order in orders:
         order.held, order.hold_reason = True, reason
@@ -142,11 +185,19 @@ def put_on_hold(orders: Sequence[Order], reason: str, journal: Journal) -> None:
         journal.raise_alarm(alarms.orders_held())
 
 
-def end_holds(orders: Sequence[Order], journal: Journal) -> None:
-    """The caller stores the orders."""
-    for order in orders:
-        order.held, order.hold_reason = False, ""
-    if orders and not held_by_restore().exclude(id__any_of=[order.id for order in orders]).exists():
+def update_hold(order: Order, journal: Journal, by: str = "") -> None:
+    """Makes `held` and `hold_reason` follow from the holds that it has. The caller stores the order."""
+    reason = next(iter(order.holds(journal.now)), "")
+    if reason and reason != order.hold_reason:
+        journal.record("order.held", order_id=order.order_id, reason=reason, **({"by": by} if by else {}))
+    elif order.held and not reason:
+        journal.record("order.released", order_id=order.order_id, by=by)
+        order.allocation_due = True
+    order.held, order.hold_reason = bool(reason), reason
+
+
+def end_restore_alarm(no_longer_held: Sequence[Order], journal: Journal) -> None:
+    if no_longer_held and not held_by_restore().exclude(id__any_of=[order.id for order in no_longer_held]).exists():
         journal.close_alarm(alarms.HELD_SUBJECT)
 
 
@@ -165,7 +216,10 @@ def change_statuses(changes: Sequence[tuple[Order, OrderStatus]], journal: Journ
             order.finished_at, order.allocation_due = journal.now, False
         told = {"lines": lines[order.id], "totes": totes[order.id], "attributes": order.attributes}
         journal.record(STATUS_EVENTS[status], order_id=order.order_id, location=order.destination_id, **told, **more)
-    end_holds([order for order, _status in changes if order.held and order.finished_at], journal)
+    ended = [order for order, _status in changes if order.held and order.finished_at]
+    for order in ended:
+        order.held, order.hold_reason, order.held_manually, order.held_with_group = False, "", False, False
+    end_restore_alarm(ended, journal)
 
 
 @writing()
