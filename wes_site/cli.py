@@ -7,7 +7,7 @@ from importlib import import_module
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
-SCRATCH_COMMANDS = ("demo", "prove", "simulate")
+SCRATCH_COMMANDS = ("demo", "play_forecast", "prove", "simulate")
 
 
 def main() -> None:

@@ -39,6 +39,7 @@ SIDEBAR = [
         _shift_page(reverse_lazy("dashboard"), _("Live floor"), "map"),
         _shift_page(reverse_lazy("waiting"), _("Waiting work"), "hourglass_top"),
         _shift_page(reverse_lazy("alarms"), _("Alarms"), "warning"),
+        _shift_page(reverse_lazy("forecast"), _("Forecast"), "query_stats"),
         _shift_page(reverse_lazy("handheld"), _("Handheld"), "barcode_reader"),
         _list_of("outbound.order", _("Orders"), "receipt_long"),
         _list_of("outbound.putback", _("Put-backs"), "keyboard_return"),
@@ -62,6 +63,7 @@ SIDEBAR = [
     ),
     _group(
         _("History"),
+        _shift_page(reverse_lazy("shift-report"), _("Shift report"), "bar_chart"),
         _list_of("events.event", _("Events"), "history"),
         _list_of("events.alarm", _("Alarm log"), "notifications"),
         _list_of("warehouse.adjustment", _("Stock adjustments"), "difference"),

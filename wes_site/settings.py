@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "polling",
     "outbound",
     "ordersync",
+    "wes_site.reports",
     "wes_site.forecast",
     "wes_site.runtime",
     "wes_site.dashboard",
@@ -146,6 +147,7 @@ SPECTACULAR_SETTINGS = {
         "StepStatus": "dispatch.states.StepStatus",
         "ToteStatus": "outbound.stations.models.ToteStatus",
         "OrderStatus": "outbound.orders.models.OrderStatus",
+        "ForecastStatus": "wes_site.forecast.models.ForecastStatus",
     },
 }
 

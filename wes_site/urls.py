@@ -22,6 +22,7 @@ from wes_core.api.sockets import NoSuchSocket
 from wes_core.events import api as events
 from wes_core.events.consumers import EventStream
 from wes_site.dashboard import urls as dashboard
+from wes_site.forecast import api as forecasts
 from wes_site.runtime import urls as runtime
 from wes_site.setup import urls as setup
 
@@ -40,6 +41,7 @@ api.register("archived-tasks", dispatch.ArchivedTasks)
 api.register("devices", dispatch.Devices)
 api.register("reports", Reports, basename="reports")
 api.register("site", dispatch.SiteState, basename="site")
+api.register("forecasts", forecasts.Forecasts)
 api.register("alarms", events.Alarms)
 api.register("events", events.Events)
 

@@ -146,6 +146,7 @@ class Order(models.Model):
             ),
             models.Index(fields=["id"], condition=Q(held=True), name="held_orders"),
             models.Index(fields=["status", "id"], name="orders_by_status"),
+            models.Index(fields=["finished_at"], condition=Q(finished_at__isnull=False), name="orders_by_end"),
             models.Index(fields=["group", "finished_at"], condition=Q(group__isnull=False), name="orders_by_group"),
             models.Index(
                 fields=["release_at"], condition=Q(hold_reason=HoldReason.RELEASE_TIME), name="orders_to_release"

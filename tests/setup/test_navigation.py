@@ -31,9 +31,11 @@ def test_the_sidebar_shows_only_what_a_person_may_open(desk_with):
         "Live floor",
         "Waiting work",
         "Alarms",
+        "Forecast",
         "Handheld",
         "Tasks",
         "Delivery board",
+        "Shift report",
     ]
 
 

@@ -29,6 +29,7 @@ def whole_site():
         "polling": {"gateway_url": "http://127.0.0.1:9", "gateway_token": "hush", "configs": [{"name": "all"}]},
         "cards": [{"iccid": "89860000000000000001", "device_code": "V1", "network_status": 0}],
         "webhooks": [{"url": "http://127.0.0.1:9/hook", "secret": WEBHOOK_SECRET}],
+        "notifications": [{"code": "leads", "secret_url": "json://127.0.0.1:9/hush"}],
     }
 
 

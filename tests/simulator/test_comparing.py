@@ -108,7 +108,7 @@ def test_added_steered_vehicles_get_nodes_and_serial_numbers_of_their_own(db):
 )
 def test_orders_are_judged_by_due_times_or_lead_time_unless_a_task_time_is_asked_for(asked, has_due_times, needed):
     names = "orders_late", "order_time_p99_s", "task_time_p99_s", "tasks_unfinished", "violations"
-    results = {2: (9, 4000, 300), 4: (1, 2000, 200), 10: (1, 1010, 90), 40: (1, 1000, 40)}
+    results = {2: (9, 4000, 300), 4: (1, 3683, 200), 10: (1, 1052, 90), 40: (1, 654, 40)}
     runs = [Trial("a", size, dict(zip(names, (*own, 0, []), strict=True)), 0, []) for size, own in results.items()]
     assert vehicles_needed(runs, target_of(runs, asked, True, has_due_times)) == {"a": needed}
 
@@ -124,3 +124,4 @@ def test_orders_and_tasks_share_the_fleet_and_the_containers(tmp_path):
     ] * 2
     assert (result["judged_by"], result["vehicles_needed"]) == ("order_time_p99_s", {"matching": 1})
     assert result["runs"][0]["order_time_p99_s"] == 11 + 11 + 2 * 2  # Two drives and two picks.
+    assert [result["runs"][0][name] for name in ("orders_shipped", "lines_per_visit", "on_time_share")] == [1, 2, None]

@@ -151,6 +151,7 @@ FIELDS = {
     "stock": "What is in it, by SKU and batch.",
     "stopped_by": "Who stopped it.",
     "success_rate": "The share of recent checks that succeeded.",
+    "forecast_id": "The forecast's id.",
     "task_id": "The task's id.",
     "text": "A sentence for people.",
     "title": "The HTTP status in words.",

@@ -28,6 +28,7 @@ BODIES: dict[str, Any] = {
     "/order-sources/{code}/rereads": {"from": "2026-01-05T00:00:00Z", "to": "2026-01-05T01:00:00Z"},
     "/devices/{code}/pause": {"stop": True},
     "/devices/{code}/locate": {"location": "IN"},
+    "/forecasts": {"vehicles": 3, "policy": "weighted"},
     "/site/pause": {"stop": True},
     "/webhooks": {
         "url": "https://wms.example/berthline",

@@ -4,8 +4,10 @@ from django.urls import path, re_path
 
 from wes_site.dashboard.floor import views
 from wes_site.dashboard.floor.consumers import FloorStream
+from wes_site.dashboard.forecast.views import forecast
 from wes_site.dashboard.handheld import urls as handheld
 from wes_site.dashboard.handheld.consumers import HandheldStream
+from wes_site.dashboard.report.views import report
 from wes_site.dashboard.waiting import urls as waiting
 
 urlpatterns = [
@@ -14,6 +16,8 @@ urlpatterns = [
     path("dashboard/details", views.details, name="floor-details"),
     path("dashboard/search", views.search, name="floor-search"),
     path("dashboard/pause", views.pause, name="pause"),
+    path("forecast", forecast, name="forecast"),
+    path("report", report, name="shift-report"),
     *handheld.urlpatterns,
     *waiting.urlpatterns,
 ]

@@ -14,6 +14,7 @@ from wes_site.engine import webhook_phases as webhooks
 from wes_site.engine.clock_steps import follow_the_clock
 from wes_site.engine.notification_phases import notify_people
 from wes_site.engine.pruning import prune_logs
+from wes_site.engine.report_phases import sum_up_quarters
 
 
 def phases(adapters: Adapters) -> list[Phase[Any]]:
@@ -41,6 +42,7 @@ def job_phases() -> list[Phase[Any]]:
     return [
         dispatch.archive_tasks,
         prune_logs,
+        sum_up_quarters,
         *deliveries.PHASES,
         *automatic_outbound.PHASES,
         *ordersync.PHASES,

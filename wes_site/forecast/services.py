@@ -6,16 +6,19 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from outbound.orders.models import Order, OrderStatus
 from wes_core import clock, ids
 from wes_core.db.locks import writing
 from wes_core.errors import Conflict
 from wes_core.messages import StoredMessage, stored_message
-from wes_site.forecast import wording
+from wes_site.forecast import alarms, wording
 from wes_site.forecast.models import Forecast, ForecastStatus
 
 MOST_QUEUED = 50
 LEASE = timedelta(seconds=20)
 MOST_ATTEMPTS = 3
+RENEW_AFTER = timedelta(seconds=30)
+PAUSE_PER_WORK = 3  # A forecast that takes long is renewed less often.
 KEPT_RENEWALS, KEPT_ASKED = 10, 200
 
 
@@ -44,6 +47,23 @@ def ask(what_if: dict[str, Any], by: str) -> Forecast:
         raise Conflict("too_many_forecasts", message % {"count": len(queued)})
     key = next(ids.snowflakes(Forecast))
     return Forecast.objects.create(id=key, what_if=what_if, is_plain=not what_if, by=by, created_at=clock.now())
+
+
+def _has_due_times() -> bool:
+    return Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT], due_at__isnull=False).exists()
+
+
+def renew_if_due() -> None:
+    """Only while some order has a due time to meet."""
+    alarms.close_needless(is_needed := _has_due_times())
+    if not is_needed or is_renewing():
+        return
+    last = Forecast.objects.plain().defer("result").order_by("id").last()
+    if last and last.started_at and last.ended_at:
+        pause = max(RENEW_AFTER, PAUSE_PER_WORK * (last.ended_at - last.started_at))
+        if last.ended_at <= clock.now() < last.ended_at + pause:
+            return
+    renew()
 
 
 def _is_leased(forecast: Forecast) -> bool:
@@ -95,5 +115,7 @@ def _end(forecast: Forecast, **outcome: Any) -> None:
     if not _own(forecast).update(renewed_at=None, ended_at=clock.now(), **outcome):
         return
     ended = Forecast.objects.exclude(status=ForecastStatus.RUNNING).order_by("-id")
+    if forecast.is_plain:
+        alarms.review(list(ended.plain()[: alarms.FAILURES_IN_A_ROW]))
     for rows, kept in ((ended.filter(by=""), KEPT_RENEWALS), (ended.exclude(by=""), KEPT_ASKED)):
         Forecast.objects.filter(id__any_of=list(rows.values_list("id", flat=True)[kept:])).delete()

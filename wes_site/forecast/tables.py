@@ -91,7 +91,7 @@ LEFT_OUT = {
     *("ordersync", "polling", "events.subscription", "events.webhookdelivery", "events.senderlease"),
     "events.notificationchannel",
     # History.
-    *("core.auditentry", "events.event", "warehouse.adjustment", "warehouse.arrival"),
+    *("reports", "core.auditentry", "events.event", "warehouse.adjustment", "warehouse.arrival"),
     *("dispatch.archivedtask", "dispatch.archivedtaskorder", "outbound.handover", "outbound.shipment"),
     # What makes new work. The tasks that it has made so far are taken.
     *("outbound.automaticoutbound", "outbound.deliverysettings", "outbound.line", "outbound.plan"),

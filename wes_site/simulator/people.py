@@ -23,7 +23,7 @@ class Supervisor:
     REACTS_AFTER = timedelta(seconds=30)
     MOST_ANSWERS = 30  # To one task's alarms.
     RETRY = (AlarmKind.LOAD_ON_DEVICE, AlarmKind.RETRY_LIMIT, AlarmKind.STATION_FAILED, AlarmKind.STATION_OVERRUN)
-    GO_AND_LOOK = (AlarmKind.CONVEYOR_STOPPED, AlarmKind.LOAD_UNKNOWN)
+    GO_AND_LOOK: tuple[str, ...] = (AlarmKind.CONVEYOR_STOPPED, AlarmKind.LOAD_UNKNOWN)
 
     def __init__(self, floor: SimulatedFloor) -> None:
         self.floor = floor

@@ -3,11 +3,12 @@
 import math
 from bisect import bisect_right
 from collections import Counter
+from datetime import timedelta
 from itertools import accumulate
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Count, F, Max, Sum
+from django.db.models import Count, F, Max, Q, Sum
 from django.db.models.functions import Coalesce
 
 from dispatch.models import CARRYING, DeviceType, Step, Task
@@ -15,12 +16,15 @@ from dispatch.states import Status, StepStatus
 from outbound.orders.models import Order, OrderStatus
 from warehouse.layout import STATION
 from wes_core.events.models import Alarm
+from wes_site.reports.measuring import Measurement
+from wes_site.reports.rules import Sums, figures
 from wes_site.simulator.arrivals import Workload
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.order_checks import OrderChecks
 from wes_site.simulator.run import Simulation
 
 CHART_POINTS = 200
+SETTLING = timedelta(seconds=1)  # So that what happens in the last instant is within the span.
 
 
 def summarise(simulation: Simulation, work: Workload) -> dict[str, Any]:
@@ -32,12 +36,14 @@ def summarise(simulation: Simulation, work: Workload) -> dict[str, Any]:
         ends.append(finished)
         times.append(finished - arrived_at.get(ref, created))
     orders = Counter(dict(Order.objects.values_list("status").annotate(Count("id"))))
+    due = Order.objects.filter(due_at__isnull=False).exclude(status=OrderStatus.CANCELED)
     never_taken = sum(map(len, work.tasks.held_back.values()))
     carries = Step.objects.filter(action__in=CARRYING, status=StepStatus.FINISHED)
     return {
         "orders_completed": orders[OrderStatus.COMPLETED],
         "orders_short": orders[OrderStatus.SHORT],
         "orders_closed": orders[OrderStatus.CLOSED],
+        "orders_late": due.filter(Q(finished_at=None) | Q(finished_at__gt=F("due_at"))).count(),
         "orders_open": orders[OrderStatus.OPEN],
         "orders_rejected": work.orders.file.refused if work.orders else 0,
         "units_picked": Order.objects.aggregate(units=Sum("picked_units", default=0))["units"],
@@ -51,8 +57,20 @@ def summarise(simulation: Simulation, work: Workload) -> dict[str, Any]:
         "order_time_p99_s": _p99(_lead_times_s()),
         "empty_travel_m": round(floor.empty_m, 3),
         "loaded_travel_m": round(floor.loaded_m, 3),
+        **_shift_figures(simulation),
         "violations": [*floor.violations, *disagreements(floor), *OrderChecks(floor).outcomes()],
     }
+
+
+def _shift_figures(simulation: Simulation) -> dict[str, float | None]:
+    """Those of the shift report that the result does not have more exactly."""
+    ends = Step.objects.aggregate(at=Max("ended_at"))["at"], Order.objects.aggregate(at=Max("finished_at"))["at"]
+    last = max(filter(None, ends), default=simulation.began)
+    sums = Sums()
+    for quarter in Measurement(simulation.began, last + SETTLING).quarters.values():
+        sums.add(quarter)
+    own = ("orders_late", "order_time_p99_s", "visits", "alarms")
+    return {name: value for name, value in figures(sums).items() if name not in own}
 
 
 def _p99(times: list[float]) -> float:
@@ -64,7 +82,8 @@ def _lead_times_s() -> list[float]:
     ends = Order.objects.exclude(status=OrderStatus.CANCELED).annotate(
         ended=Coalesce("finished_at", Max("allocations__step__ended_at"), Max("allocations__task__finished_at"))
     )
-    return [(ended - began).total_seconds() for began, ended in ends.values_list("created_at", "ended") if ended]
+    rows = ends.values_list("created_at", "release_at", "ended")
+    return [(ended - max(created, released or created)).total_seconds() for created, released, ended in rows if ended]
 
 
 def busy_share(simulation: Simulation, vehicles: int) -> float:

@@ -35,6 +35,7 @@ CHANGED_FROM = {
     "step": OPERATOR,
     "putback": OPERATOR,
     "subscription": ADMINISTRATOR,
+    "notificationchannel": ADMINISTRATOR,
     "pollingsettings": ADMINISTRATOR,
 }
 # Outside the admin's own screens. A page that is not named here must be open to a viewer, and a post closed.

@@ -19,7 +19,7 @@ def _plugin(address: str) -> Any:
 
     logging.getLogger("apprise").propagate = False  # It quotes parts of an address that it cannot use.
     asset = AppriseAsset(app_id="Berthline", app_desc="Berthline", app_url="", image_url_mask="", image_url_logo="")
-    plugin = Apprise.instantiate(address, asset=asset) if address.isprintable() else None
+    plugin = Apprise.instantiate(address, asset=asset) if address and address.isprintable() else None
     return plugin if plugin is not None and plugin.enabled else None
 
 

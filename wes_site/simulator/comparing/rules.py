@@ -14,8 +14,10 @@ from wes_core.errors import BadInput
 
 Record = dict[str, Any]
 
-# Without a target, a fleet is enough when its p99 time is within this factor of the best of all runs.
-NEARLY_BEST = 1.25
+# Without a target, a fleet is enough when its p99 time is within this share above the best of all runs.
+MARGIN = 0.25
+# Where orders take only minutes, a few more are not worth a larger fleet.
+UNNOTICED_S = 600
 LATE, ORDER_TIME, TASK_TIME = "orders_late", "order_time_p99_s", "task_time_p99_s"
 
 
@@ -86,7 +88,8 @@ def target_of(runs: Sequence[Trial], task_p99_s: float | None, has_orders: bool,
         return Target(TASK_TIME, task_p99_s)
     measure = LATE if has_due_times else ORDER_TIME if has_orders else TASK_TIME
     best = min((run.result[measure] for run in runs if run.is_complete), default=0)
-    return Target(measure, best if has_due_times else round(NEARLY_BEST * best, 1))
+    allowed = {LATE: 0, ORDER_TIME: max(MARGIN * best, min(best, UNNOTICED_S)), TASK_TIME: MARGIN * best}
+    return Target(measure, round(best + allowed[measure], 1))
 
 
 def vehicles_needed(runs: Sequence[Trial], target: Target) -> dict[str, int | None]:

@@ -17,7 +17,7 @@ from wes_site.dashboard.waiting.chains import devices, tasks, traffic
 from wes_site.dashboard.waiting.chains.facts import Facts
 from wes_site.dashboard.waiting.chains.orders import HELD_ORDERS
 from wes_site.dashboard.waiting.chains.places import NEW_TASK, PATHS
-from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix, Offer
+from wes_site.dashboard.waiting.fixes.offers import AdminLink, Fix, Offer, PageLink
 
 SHIPPED_BACK = "shipped_container_back"
 
@@ -138,6 +138,8 @@ ACTIONS: dict[str, Actions] = {
         _on_subject("lift-block"), _always(AdminLink(_("Open the containers"), "warehouse.container"))
     ),
     "no_exit": _always(AdminLink(_("Open the exit rules"), "dispatch.exitrule")),
+    "order_at_risk": lambda alarm, context: [PageLink(_("See what would help"), "forecast", {"group": key_of(alarm)})],
+    "forecast_failing": _always(PageLink(_("Open the forecast"), "forecast")),
     "notification_failed": _open(_("Open the channel"), "events.notificationchannel"),
     "webhook_down": _both(_on_subject("resend-webhooks"), _RECEIVER),
     "webhook_failed": _both(_on_subject("resend-webhooks", "discard-webhooks"), _RECEIVER),

@@ -7,6 +7,7 @@ from django.contrib.admin.utils import quote
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from wes_core.accounts.groups import SEE_THE_FLOOR
 from wes_site.dashboard.waiting.fixes.remedies import REMEDIES
 
 
@@ -62,4 +63,19 @@ class AdminLink(NamedTuple):
         return reverse(f"{pages}_{view}", query={**self.query, **({"q": self.search} if self.search else {})})
 
 
-Offer = Fix | AdminLink
+class PageLink(NamedTuple):
+    """One of the shift pages."""
+
+    label: Any
+    page: str
+    query: Mapping[str, Any] = {}
+    action: str = "open"
+    target: str = ""
+    permission: str = SEE_THE_FLOOR
+
+    @property
+    def url(self) -> str:
+        return reverse(self.page, query=self.query)
+
+
+Offer = Fix | AdminLink | PageLink

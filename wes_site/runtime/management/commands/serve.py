@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from wes_core.management.base import has_pending_migrations
 from wes_site.engine.loop import run_engine
+from wes_site.runtime.forecaster import run_forecasts
 from wes_site.runtime.management.commands import web
 from wes_site.runtime.processes import sole_use_of_data
 from wes_site.runtime.workers import supervise_workers
@@ -22,7 +23,7 @@ class Command(web.Command):
         with sole_use_of_data():
             if has_pending_migrations():
                 call_command("migrate", verbosity=0)
-            self.listen(host, port, options, [run_engine, supervise_workers], self._greeting(host, port))
+            self.listen(host, port, options, [run_engine, supervise_workers, run_forecasts], self._greeting(host, port))
 
     def _greeting(self, host: str, port: int) -> str:
         address = settings.PUBLIC_ORIGIN or f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -152,7 +152,7 @@ class Command(SiteCommand):
             return
         violations = result["violations"]
         for name, value in (result | {"violations": len(violations)}).items():
-            self.stdout.write(f"{name:<20}{value:>14,}")
+            self.stdout.write(f"{name:<24}{'–' if value is None else format(value, ','):>14}")
         for violation in violations:
             self.stdout.write(violation)
 

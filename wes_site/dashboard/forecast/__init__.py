@@ -1,0 +1,1 @@
+"""The forecast's page, with what-ifs side by side."""

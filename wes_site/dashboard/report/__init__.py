@@ -1,0 +1,1 @@
+"""The shift report's page and its export."""

@@ -1,0 +1,1 @@
+"""What a site did in any span of time."""

@@ -1,0 +1,31 @@
+"""A snapshot, into the scratch database."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from wes_core.db import dumps
+from wes_site.simulator.staging import favour_speed
+
+
+def load(lines: Iterable[str]) -> dict[str, Any]:
+    """Returns its header. The tables are made straight from the models, which is faster than migrating."""
+    assert settings.SCRATCH
+    favour_speed()
+    models = dumps.tables()
+    with connection.schema_editor() as editor:
+        for model in models.values():
+            if not model._meta.auto_created:
+                editor.create_model(model)
+    connection.disable_constraint_checking()  # Rows may refer to history, which was left out.
+    batches = map(json.loads, lines)
+    header: dict[str, Any] = next(batches, {})
+    with transaction.atomic():
+        for batch in batches:
+            if "end" in batch:
+                return header
+            dumps.insert_rows(models[batch["model"]], batch["columns"], batch["rows"])
+    raise EOFError("The snapshot has no end.")
