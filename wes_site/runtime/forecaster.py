@@ -29,7 +29,7 @@ LONGEST_ROLL_CALL_S = 15
 # After the first it answers with how far it has got. After the second it is killed.
 PLAY_FOR_S, KILL_AFTER_S = 120, 180
 MEMORY_MB = 2048
-NICENESS = 10
+NICENESS = 5  # As the workers have. With more, a busy machine would leave it no time.
 # All that the playing process gets of this one's environment.
 PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "WES_LOG_FORMAT")
 
