@@ -19,6 +19,7 @@ from dispatch.tasks.serializers import (
     ArchivedTaskSerializer,
     LocateInput,
     SettlementInput,
+    TaskChange,
     TaskInput,
     TaskSerializer,
     with_details,
@@ -73,6 +74,24 @@ class Tasks(RecordViewSet):
 
     def ask(self, service: Callable[[int, str], bool]) -> Response:
         return self.show(200 if service(self.unarchived_id(), actor(self.request)) else 202)
+
+    @extend_schema(request=TaskChange)
+    def partial_update(self, request: Request, task_id: str) -> Response:
+        """Changes its priority, for the steps that have not been sent."""
+        control.set_priority(self.unarchived_id(), validated(TaskChange(), request.data)["priority"], actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def hold(self, request: Request, task_id: str) -> Response:
+        """Keeps a task that has not started from starting. One that has started can be suspended."""
+        return self.ask(control.hold)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def release(self, request: Request, task_id: str) -> Response:
+        """Ends its hold, if it has one."""
+        return self.ask(control.release)
 
     @now_or_soon
     @action(["post"], detail=True)

@@ -50,6 +50,7 @@ class Request(models.TextChoices):
     CANCEL = "cancel", _("Cancel")
     SUSPEND = "suspend", _("Suspend")
     RETRY = "retry", _("Retry")
+    HOLD = "hold", _("Hold")
 
 
 class StepStatus(models.TextChoices):

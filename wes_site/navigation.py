@@ -37,6 +37,7 @@ SIDEBAR = [
     _group(
         _("Shift"),
         _shift_page(reverse_lazy("dashboard"), _("Live floor"), "map"),
+        _shift_page(reverse_lazy("cut-offs"), _("Cut-offs"), "schedule"),
         _shift_page(reverse_lazy("waiting"), _("Waiting work"), "hourglass_top"),
         _shift_page(reverse_lazy("alarms"), _("Alarms"), "warning"),
         _shift_page(reverse_lazy("forecast"), _("Forecast"), "query_stats"),
@@ -80,6 +81,7 @@ SIDEBAR = [
         _list_of("warehouse.sku", _("Products"), "category"),
         _list_of("dispatch.controller", _("Controllers"), "dns"),
         _list_of("dispatch.unknownvehicle", _("Unknown vehicles"), "sensors"),
+        _list_of("outbound.ordergroup", _("Order groups"), "departure_board"),
         _list_of("dispatch.exitrule", _("Exit rules"), "alt_route"),
         _list_of("outbound.automaticoutbound", _("Automatic outbound"), "schedule_send"),
         _page(reverse_lazy("setup-lif"), _("Layout file (LIF)"), "polyline", "warehouse.path"),

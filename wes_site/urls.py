@@ -29,6 +29,7 @@ from wes_site.setup import urls as setup
 api = Router()
 api.register("orders", orders.Orders)
 api.register("held-orders", orders.HeldOrders, basename="held-orders")
+api.register("order-groups", orders.OrderGroups)
 api.register("totes", stations.Totes)
 api.register("put-backs", stations.PutBacks)
 api.register("tasks", dispatch.Tasks)

@@ -1,4 +1,4 @@
-"""The forms in which a person says what really happened."""
+"""The forms in which a person steers a task, or says what really happened."""
 
 from typing import Any
 
@@ -10,6 +10,19 @@ from dispatch.models import CARRYING, Step, Task
 from dispatch.tasks import settlement
 from wes_core import limits
 from wes_core.adminkit import OperationForm
+
+
+class PriorityForm(OperationForm):
+    priority = forms.IntegerField(
+        label=_("Priority"),
+        min_value=0,
+        max_value=limits.PRIORITY,
+        help_text=_("From 0 to 999. The highest goes first."),
+    )
+
+    def __init__(self, data: Any, row: Any) -> None:
+        super().__init__(data, row)
+        self.initial["priority"] = getattr(row, "priority", None)
 
 
 def describe(step: Step) -> str:

@@ -19,6 +19,11 @@ def _attempt(task: Task) -> Preconditions:
     return {"step": Precondition(_("current step"), text, (step and step.id, command and command.id))}
 
 
+@depends_on(Task, "priority", "hold", "release")
+def _priority(task: Task) -> Preconditions:
+    return {"priority": Precondition(_("priority"), task.priority, task.priority)}
+
+
 @depends_on(Task, "cancel", "suspend", "resume")
 def _is_stopped(task: Task) -> Preconditions:
     """Whoever cancels a task because it has stopped would want to know that it runs again."""

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from dispatch import alarms
-from dispatch.admin.forms import SettleForm
+from dispatch.admin.forms import PriorityForm, SettleForm
 from dispatch.admin.parts import CommandInline, StepInline
 from dispatch.models import Task, TaskType
 from dispatch.states import UNFINISHED, Request, Status
@@ -49,7 +49,7 @@ class TaskAdmin(HistoryAdmin, CreatingAdmin):
         ("status", "request", "retry_count"),
         "explanation",
         ("container", "start_point", "end_point"),
-        ("type", "priority", "source_order_no"),
+        ("type", "priority", "at_risk", "source_order_no"),
         ("ref", "created_at", "finished_at"),
     ]
     inlines = [StepInline, CommandInline]
@@ -72,6 +72,27 @@ class TaskAdmin(HistoryAdmin, CreatingAdmin):
                 "Look at the floor first, and make sure that the device has stopped. Work goes on from what you say."
             ),
             form=SettleForm,
+        ),
+        Operation(
+            "priority",
+            _("Change the priority"),
+            lambda task, by, priority: control.set_priority(task.id, priority, by),
+            applies=lambda task: not task.finished_at,
+            form=PriorityForm,
+            suits_many=True,
+        ),
+        Operation(
+            "hold",
+            _("Hold the task"),
+            lambda task, by: control.hold(task.id, by),
+            applies=lambda task: control.has_not_started(task) and not task.request,
+            hint=_("It does not start until it is released, and its container gets no other task."),
+        ),
+        Operation(
+            "release",
+            _("Release the task"),
+            lambda task, by: control.release(task.id, by),
+            applies=lambda task: task.request == Request.HOLD,
         ),
         Operation(
             "suspend",

@@ -90,12 +90,12 @@ def _next_busy_fleet(after: str) -> QuerySet[Step, str]:
 
 
 @prepared
-def _first_for(fleet: str, priority: int) -> QuerySet[Step, Any]:
+def _first_for(fleet: str, priority: float) -> QuerySet[Step, Any]:
     return _due(in_line=True, waiting_cause=Cause.ALL_BUSY, waiting_for=fleet, priority=priority)[:1]
 
 
 @prepared
-def _first_below(priority: int) -> QuerySet[Step, Any]:
+def _first_below(priority: float) -> QuerySet[Step, Any]:
     return _due(in_line__in=[True], priority__lt=priority)[:OLDEST_OF_EACH_PRIORITY]
 
 
@@ -137,7 +137,7 @@ def _place(row: Any) -> tuple[int, int]:
     return -row.priority, row.task
 
 
-def _first_for_each_fleet(priority: int) -> Iterator[Any]:
+def _first_for_each_fleet(priority: float) -> Iterator[Any]:
     fleet = ""
     while fleet := next(iter(_next_busy_fleet(fleet)), ""):
         yield from _first_for(fleet, priority)

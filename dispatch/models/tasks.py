@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.models.devices import Device, DeviceType
 from dispatch.states import ACTIVE_STEP, Request, Status, StepStatus
+from dispatch.tasks.rules.ranks import rank_of
 from warehouse.models import Container, Location
 from wes_core import limits
 from wes_core.db.fields import optional_text
@@ -51,6 +52,7 @@ class Task(models.Model):
     source_order_no = models.CharField(_("order"), max_length=limits.CODE_LENGTH, blank=True)
     type = models.PositiveSmallIntegerField(_("type"), choices=TaskType)
     priority = models.PositiveSmallIntegerField(_("priority"), default=0)
+    at_risk = models.BooleanField(_("risks a due time"), default=False, editable=False)
     container = models.ForeignKey(Container, models.PROTECT, related_name="tasks", verbose_name=_("container"))
     start_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("from"), **UNINDEXED)
     end_point = models.ForeignKey(Location, models.PROTECT, verbose_name=_("to"), **UNINDEXED)
@@ -80,10 +82,15 @@ class Task(models.Model):
             models.Index(fields=["status", "id"], name="tasks_by_status"),
             models.Index(fields=["origin"], condition=Q(finished_at=None), name="unfinished_tasks_by_origin"),
             models.Index(fields=["source_order_no"], name="tasks_by_order"),
+            models.Index(fields=["container"], condition=Q(request=Request.HOLD), name="held_tasks"),
         ]
 
     def __str__(self) -> str:
         return str(self.id)
+
+    @property
+    def rank(self) -> float:
+        return rank_of(self.priority, self.at_risk)
 
 
 class Step(models.Model):
@@ -113,8 +120,8 @@ class Step(models.Model):
     is_return = models.BooleanField(default=False)
     # It is to be skipped as soon as its device has given it up.
     unwanted = models.BooleanField(default=False)
-    # The task's, repeated so that one index holds the pool in order.
-    priority = models.PositiveSmallIntegerField(default=0)
+    # The task's `rank`, repeated so that one index holds the pool in order.
+    priority = models.FloatField(default=0)
 
     sku = optional_text(_("SKU"))
     batch = optional_text(_("batch"))

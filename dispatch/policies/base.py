@@ -10,7 +10,7 @@ URGENT = 900
 class Job(NamedTuple):
     """The next leg of a carry that has a route and room at its end."""
 
-    priority: int
+    priority: float  # Half a point more for work that risks a due time.
     start: Place
     end: Place  # Of the whole journey.
     # Never empty. All are fit and can reach the start, and some may be busy. Jobs share the list where they can.

@@ -84,7 +84,7 @@ class Work:
         shared = {
             "task_id": self.task.id,
             "container_id": self.task.container_id,
-            "priority": self.task.priority,
+            "priority": self.task.rank,
         } | shared
         added = []
         for seq_no, planned in enumerate(plan, first):

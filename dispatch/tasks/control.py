@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from django.utils.translation import gettext as _
 
+from dispatch.models import Task
 from dispatch.states import UNFINISHED, Request, Status, StepStatus, Withdrawal
-from dispatch.tasks import state_machine
+from dispatch.tasks import services, state_machine
 from dispatch.tasks.batch import Work, open_batch
 from dispatch.tasks.state_machine import illegal
 from wes_core.db.locks import writing
@@ -48,6 +49,38 @@ def resume(task_id: int, by: str) -> bool:
             raise illegal(work.task)
         work.task.request = ""
     return True
+
+
+def has_not_started(task: Task) -> bool:
+    return task.status == Status.POOLED and not task.has_moved
+
+
+@writing()
+def hold(task_id: int, by: str) -> bool:
+    if (task := Task.objects.get(id=task_id)).request == Request.HOLD:
+        return True
+    if task.request or not has_not_started(task):
+        raise illegal(task)
+    with _asked(task_id, "hold", by, (Status.POOLED,)) as work:
+        work.task.request = Request.HOLD
+    return True
+
+
+@writing()
+def release(task_id: int, by: str) -> bool:
+    if Task.objects.filter(id=task_id, request=Request.HOLD).exists():
+        with _asked(task_id, "release", by, UNFINISHED) as work:
+            work.task.request = ""
+    return True
+
+
+@writing()
+def set_priority(task_id: int, priority: int, by: str) -> None:
+    if (task := Task.objects.get(id=task_id)).priority == priority:
+        return
+    if task.finished_at:
+        raise illegal(task)
+    services.rerank({task.id: (priority, task.at_risk)}, by=by)
 
 
 def retry(task_id: int, by: str) -> bool:

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from dispatch.models import ArchivedTask, Command, Step, Task, TaskType
 from dispatch.tasks.waiting import Waiting, add_details
 from warehouse.site import current_site
+from wes_core import limits
 from wes_core.api.fast_serializers import FastSerializer
 from wes_core.api.serializers import Code, Input, Priority, Quantity, TextOrNull, optional_code
 from wes_core.db.prepared import prepared
@@ -33,6 +34,10 @@ class TaskInput(Input):
     end_point = optional_code()
     priority = Priority()
     source_order_no = optional_code()
+
+
+class TaskChange(Input):
+    priority = serializers.IntegerField(min_value=0, max_value=limits.PRIORITY)
 
 
 class SettlementInput(Input):

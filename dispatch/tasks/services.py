@@ -45,6 +45,7 @@ class NewTask:
     origin: str = ""
     # To the station at `end_point`, and back to storage when the work there is done.
     is_visit: bool = False
+    at_risk: bool = False
 
 
 @prepared
@@ -121,7 +122,7 @@ def _require_free(container: Container, busy: Collection[str]) -> None:
 def _add(batch: Batch, new: NewTask) -> Work:
     start = batch.inventory[new.container_code].location_id
     end, rule_id = _choose_end(batch, new, start)
-    names = ("type", "priority", "source_order_no", "ref", "fingerprint", "origin")
+    names = ("type", "priority", "at_risk", "source_order_no", "ref", "fingerprint", "origin")
     fields = {name: getattr(new, name) for name in names} | {"exit_rule_id": rule_id}
     work = batch.add(bulk.new(Task, container_id=new.container_code, start_point_id=start, end_point_id=end, **fields))
     work.record("task.created", type=new.type.name.lower(), priority=new.priority, end_point=end)
@@ -172,10 +173,13 @@ def call_off(task_ids: Collection[int], site: Site | None = None) -> None:
                 state_machine.advance(work)
 
 
-def raise_priorities(priorities: Mapping[int, int], site: Site) -> None:
-    with open_batch(priorities, site) as batch:
+def rerank(ranks: Mapping[int, tuple[int, bool]], site: Site | None = None, by: str = "") -> None:
+    """Gives each task a priority, and says whether it risks a due time."""
+    with open_batch(ranks, site) as batch:
         for work in batch:
-            work.task.priority = priorities[work.task.id]
-            work.record("task.priority_changed", priority=work.task.priority)
+            task, before = work.task, work.task.priority
+            task.priority, task.at_risk = ranks[task.id]
+            if task.priority != before:
+                work.record("task.priority_changed", priority=task.priority, **({"by": by} if by else {}))
             for step in work.steps:
-                step.priority = work.task.priority
+                step.priority = task.rank

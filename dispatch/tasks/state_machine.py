@@ -175,7 +175,7 @@ def _make_next_step_due(work: Work) -> None:
         change_status(work, Status.POOLED)
     if task.request == Request.RETRY:
         task.request = ""
-    is_held_back = task.request == Request.SUSPEND
+    is_held_back = task.request in (Request.SUSPEND, Request.HOLD)
     if task.status == (Status.EXECUTING if is_held_back else Status.SUSPENDED):
         change_status(work, Status.SUSPENDED if is_held_back else Status.EXECUTING)
     for step in work.steps:

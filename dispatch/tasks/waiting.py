@@ -17,6 +17,7 @@ from warehouse.site import Site
 EXPLANATIONS: dict[str, tuple[str, Any]] = {
     Cause.SITE_PAUSED: ("paused", _("The site is paused.")),
     Cause.SUSPENDED: ("suspended", _("The task is suspended until someone resumes it.")),
+    Cause.TASK_HELD: ("suspended", _("The task is on hold until someone releases it.")),
     Cause.HELD: ("blocked", _("%(code)s is on hold, so it is not shipped.")),
     Cause.DISABLED: ("blocked", _("%(code)s is disabled.")),
     Cause.BLOCKED: ("blocked", _("%(code)s is blocked.")),
@@ -68,6 +69,8 @@ def explain(cause: str, subject: str = "") -> Waiting:
 def waiting_of(task: Task, steps: Iterable[Step], site_paused: bool) -> Waiting | None:
     if task.request == Request.SUSPEND and task.status in (Status.POOLED, Status.SUSPENDED):
         return explain(Cause.SUSPENDED)
+    if task.request == Request.HOLD:
+        return explain(Cause.TASK_HELD)
     due = next((step for step in steps if step.status == StepStatus.DUE), None)
     if due and site_paused:
         return explain(Cause.SITE_PAUSED)

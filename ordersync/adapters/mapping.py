@@ -135,5 +135,14 @@ def _contents(source: OrderSource, row: Any) -> dict[str, Any]:
         paths |= {"shipped_qty": source.shipped_qty_path, "line_ref": source.line_ref_path}
         paths["attributes"] = source.line_attributes_path
         lines = [{name: find(path, line) for name, path in paths.items()} for line in lines]
-    names = ("priority", "end_point", "on_short", "attributes")
-    return {"lines": lines} | {name: find(getattr(source, f"{name}_path"), row) for name in names}
+    names = ("priority", "end_point", "on_short", "attributes", "group")
+    contents = {"lines": lines} | {name: find(getattr(source, f"{name}_path"), row) for name in names}
+    return contents | {
+        name: _time(source, find(getattr(source, f"{name}_path"), row)) for name in ("due_at", "release_at")
+    }
+
+
+def _time(source: OrderSource, value: Any) -> Any:
+    """As the source writes its other times, or in ISO 8601. What is neither is left for the order's check to refuse."""
+    forms = (source.updated_at_format or source.time_format, times.ISO)
+    return next(filter(None, (times.read(value, form, source.zone) for form in forms)), value) if value else None

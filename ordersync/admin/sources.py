@@ -48,6 +48,7 @@ REPLY = [
     ("order_id_path", "updated_at_path", "updated_at_format"),
     ("canceled_path", "hold_path", "shipped_path"),
     ("priority_path", "end_point_path"),
+    ("due_at_path", "release_at_path", "group_path"),
     ("on_short_path", "attributes_path"),
     ("lines_path", "row_per_line"),
     ("sku_path", "batch_path"),

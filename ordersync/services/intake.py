@@ -108,7 +108,7 @@ class Intake:
             revision.revise(reading.body, self.by)
         except Conflict as conflict:
             if _asks_the_same(order, reading):
-                revision.amend(reading.body)
+                revision.amend(reading.body, self.by)
             elif order.finished_at or not revision.takes_away(order, reading.body):
                 raise
             # What the source has booked as shipped may be what was picked here, and must not be put back.
@@ -128,9 +128,9 @@ class Intake:
 
 
 def _asks_the_same(order: Order, reading: Reading) -> bool:
-    """The lines are in another sequence, or the source has booked the shipment of what was picked here."""
+    """Only its priority, times, group or sequence of lines differ, or the source has booked what was picked here."""
     body, lines = reading.body, list(order.lines.values())
-    if (order.priority, order.end_point_id or "") != (body["priority"], body["end_point"]):
+    if (order.end_point_id or "") != body["end_point"]:
         return False
     here, wanted = revision.quantities(lines), revision.quantities(body["lines"])
     picked = revision.quantities(line | {"qty": line["picked_qty"]} for line in lines)

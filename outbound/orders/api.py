@@ -1,6 +1,7 @@
+from functools import partial
 from typing import Any
 
-from django.db.models import Prefetch
+from django.db.models import Count, Min, Prefetch
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
@@ -8,9 +9,19 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from outbound.orders.models import UNLISTED, Order, OrderLine
-from outbound.orders.serializers import OrderInput, OrderSerializer, ReductionInput, ReleasedSerializer
-from outbound.orders.services import holds, orders, revision, shipments, shortages
+from outbound.orders.models import FINISHED, UNLISTED, Order, OrderGroup, OrderLine, OrderStatus
+from outbound.orders.serializers import (
+    GroupChange,
+    GroupInput,
+    GroupSerializer,
+    OrderChange,
+    OrderInput,
+    OrderSerializer,
+    ReductionInput,
+    ReleasedSerializer,
+    ReleaseInput,
+)
+from outbound.orders.services import groups, holds, orders, revision, scheduling, shipments, shortages
 from outbound.stations.services.contents import totes_by_order
 from wes_core.api.access import UPSTREAM, actor
 from wes_core.api.schema import creates
@@ -20,6 +31,7 @@ from wes_core.api.views import RecordViewSet, YesNoFilter
 
 class OrderFilter(filters.FilterSet):
     held = YesNoFilter()
+    group = filters.CharFilter(help_text="Only the orders of this group.")
 
     class Meta:
         model = Order
@@ -68,17 +80,30 @@ class Orders(RecordViewSet):
         revision.reduce(self.get_object().order_id, validated(ReductionInput(), request.data)["lines"], actor(request))
         return self.show()
 
+    @extend_schema(request=OrderChange)
+    def partial_update(self, request: Request, order_id: str) -> Response:
+        """Changes the fields that are given, at any time before it ends. Its tasks follow."""
+        scheduling.change_one(self.get_object().order_id, validated(OrderChange(), request.data), actor(request))
+        return self.show()
+
     @extend_schema(request=None)
     @action(["post"], detail=True)
+    def hold(self, request: Request, order_id: str) -> Response:
+        """Stops its work until it is released. It keeps its stock, and what has been picked."""
+        holds.hold_manually(self.get_object().order_id, actor(request))
+        return self.show()
+
+    @extend_schema(request=ReleaseInput)
+    @action(["post"], detail=True)
     def release(self, request: Request, order_id: str) -> Response:
-        """Ends its hold, so that what is not yet picked is picked."""
-        holds.release(self.get_object().order_id, actor(request))
+        """Ends its hold, so that what is not yet picked is picked. A release time stays, unless it is the `reason`."""
+        holds.release(self.get_object().order_id, actor(request), **validated(ReleaseInput(), request.data))
         return self.show()
 
     @extend_schema(request=None)
     @action(["post"], detail=True, url_path="already-shipped")
     def already_shipped(self, request: Request, order_id: str) -> Response:
-        """For an order that is held: completes it, and takes its stock off the records."""
+        """Completes an order that is held after a restore or for its source, and takes its stock off the records."""
         holds.mark_shipped(self.get_object().order_id, actor(request))
         return self.show()
 
@@ -87,6 +112,51 @@ class Orders(RecordViewSet):
     def take_back(self, request: Request, order_id: str) -> Response:
         """Its containers that came back from the exit no longer count, so a completed order is open again."""
         shipments.take_back(self.get_object().order_id, actor(request))
+        return self.show()
+
+
+class OrderGroups(RecordViewSet):
+    """Trucks, carriers and waves."""
+
+    queryset = OrderGroup.objects.all()
+    serializer_class = GroupSerializer
+    lookup_field, lookup_url_kwarg = "name", "group"
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> Any:
+        """Counts the orders of a whole page at once."""
+        shown = {group.name: group for group in (args[0] if args and kwargs.get("many") else args[:1])}
+        for group in shown.values():
+            group.due_at, group.counts = None, dict.fromkeys(OrderStatus.values, 0)
+        totals = Order.objects.filter(group__any_of=shown).values_list("group", "status")
+        for name, status, count, due_at in totals.annotate(Count("id"), Min("due_at")):
+            shown[name].counts[status] = count
+            if due_at and status not in FINISHED:
+                shown[name].due_at = min(due_at, shown[name].due_at or due_at)
+        return super().get_serializer(*args, **kwargs)
+
+    @creates("OrderGroups", GroupInput, GroupSerializer)
+    def create(self, request: Request) -> Response:
+        """Adds groups, or gives those that exist this cut-off. An order that names a new group adds it too."""
+        return self.create_from(GroupInput, partial(groups.store, by=actor(request)), key="name")
+
+    @extend_schema(request=GroupChange)
+    def partial_update(self, request: Request, group: str) -> Response:
+        """`cut_off` is the group's own. The other fields go to the unfinished orders that it has now."""
+        groups.change(self.get_object().name, validated(GroupChange(), request.data), actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def hold(self, request: Request, group: str) -> Response:
+        """Holds its unfinished orders, and those that join it."""
+        groups.hold(self.get_object().name, actor(request))
+        return self.show()
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def release(self, request: Request, group: str) -> Response:
+        """Ends the group's hold. An order that has another stays held."""
+        groups.release(self.get_object().name, actor(request))
         return self.show()
 
 

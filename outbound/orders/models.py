@@ -2,11 +2,13 @@ from datetime import datetime
 from typing import Any
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Case, Exists, F, OuterRef, Q, When
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Step, Task
 from dispatch.models.tasks import UNINDEXED
+from dispatch.tasks.rules.ranks import rank_of
+from outbound.orders.due_times import Urgency
 from warehouse.models import Container, Location
 from warehouse.products.models import Sku
 from wes_core import limits
@@ -52,6 +54,14 @@ IN_DOUBT = (HoldReason.RESTORE, HoldReason.NEWER_VERSION, HoldReason.SOURCE, Hol
 # These are the conditions of indexes too, so a query must repeat them as they stand.
 IN_THE_POOL = Q(status=OrderStatus.OPEN, held=False, whole_containers=False, slot=None, allocation_due=False)
 MAY_FETCH = Q(held=False) & (Q(whole_containers=True) | Q(slot__isnull=False))
+TO_BE_ON_TIME = Q(status=OrderStatus.OPEN, held=False, due_at__isnull=False)
+RANK = ("-priority", "-urgency", "created_at", "id")
+# `Order.rank`, in a query.
+TASK_RANK = Case(
+    When(urgency__gt=Urgency.LATE.value, then=F("priority") + rank_of(0, True)),
+    default="priority",
+    output_field=models.FloatField(),
+)
 
 
 class OrderGroup(models.Model):
@@ -108,11 +118,14 @@ class Order(models.Model):
         blank=True,
         related_name="orders",
         db_index=False,
-        verbose_name=_("group"),
+        verbose_name=_("order group"),
     )
     # Its own, or else its group's next cut-off.
     due_at = models.DateTimeField(_("due time"), null=True, blank=True)
     has_own_due_time = models.BooleanField(default=False, editable=False)
+    urgency = models.SmallIntegerField(default=Urgency.NONE.value, editable=False)
+    # Once its priority, times or group have been changed: what its source last sent for them.
+    as_submitted = models.JSONField(null=True, editable=False)
     units = models.PositiveBigIntegerField(_("units"))
     picked_units = models.PositiveBigIntegerField(_("picked"), default=0)
     allocation_due = models.BooleanField(default=True, editable=False)
@@ -130,12 +143,12 @@ class Order(models.Model):
         ]
         indexes = [
             models.Index(
-                fields=["status", "destination", "-priority", "created_at", "id"],
+                fields=["status", "destination", *RANK],
                 condition=MAY_FETCH,
                 name="orders_to_fetch_for",
             ),
             models.Index(
-                fields=["status", "destination", "-priority", "created_at", "id"],
+                fields=["status", "destination", *RANK],
                 condition=IN_THE_POOL,
                 name="order_pool",
             ),
@@ -146,6 +159,8 @@ class Order(models.Model):
             ),
             models.Index(fields=["id"], condition=Q(held=True), name="held_orders"),
             models.Index(fields=["status", "id"], name="orders_by_status"),
+            models.Index(fields=["status", "due_at", "id"], condition=TO_BE_ON_TIME, name="orders_by_due_time"),
+            models.Index(fields=["status", "urgency", "due_at"], condition=TO_BE_ON_TIME, name="orders_by_urgency"),
             models.Index(fields=["finished_at"], condition=Q(finished_at__isnull=False), name="orders_by_end"),
             models.Index(fields=["group", "finished_at"], condition=Q(group__isnull=False), name="orders_by_group"),
             models.Index(
@@ -158,6 +173,18 @@ class Order(models.Model):
 
     def __str__(self) -> str:
         return self.order_id
+
+    @property
+    def at_risk(self) -> bool:
+        return Urgency(self.urgency).is_at_risk
+
+    @property
+    def rank(self) -> float:
+        return rank_of(self.priority, self.at_risk)
+
+    def judge_again(self) -> None:
+        """Call when its due time has changed, or it has come off hold."""
+        self.urgency = (Urgency.UNJUDGED if self.due_at else Urgency.NONE).value
 
     def holds(self, now: datetime) -> list[str]:
         """Every reason for which it is held."""

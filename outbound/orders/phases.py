@@ -1,14 +1,32 @@
 """The orders' share of an engine pass."""
 
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from dispatch.engine_pass import Phase
-from outbound.orders.services import allocation, counts, crediting, holds, shortages, stations, supply, trips, visits
+from dispatch.engine_pass import Moment, Phase
+from outbound.orders.services import (
+    allocation,
+    counts,
+    crediting,
+    holds,
+    shortages,
+    stations,
+    supply,
+    trips,
+    urgency,
+    visits,
+)
 from outbound.stations.services import pool, put_backs, slots
 
 
 def phases() -> list[Phase[Any]]:
+    judge = urgency.Judge()
+
+    def allocate(keys: Sequence[int], moment: Moment) -> None:
+        allocation.allocate(keys, moment.site)
+        judge.look_again()
+
     return [
         Phase(
             "credit picks",
@@ -35,7 +53,7 @@ def phases() -> list[Phase[Any]]:
         Phase(
             "allocate orders",
             lambda moment: allocation.due_for_allocation(moment.set_aside_ids),
-            lambda keys, moment: allocation.allocate(keys, moment.site),
+            allocate,
             repeats=True,
         ),
         Phase(
@@ -45,6 +63,7 @@ def phases() -> list[Phase[Any]]:
             every_s=lambda site: 1,
         ),
         Phase("watch short orders", shortages.alarm_change, shortages.change_alarm, every_s=lambda site: 2),
+        Phase("judge due times", judge.changes, urgency.store, key=attrgetter("order")),
         Phase("free slots", slots.to_free, lambda keys, moment: slots.free(keys)),
         Phase("fill slots", pool.Pool().decide, pool.carry_out, key=attrgetter("order"), repeats=True),
         Phase("recall containers", stations.to_recall, trips.call_off, every_s=lambda site: 5),

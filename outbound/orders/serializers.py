@@ -1,13 +1,16 @@
 import re
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from outbound.orders.models import OnShort, Order, OrderLine
+from outbound.orders.models import HoldReason, OnShort, Order, OrderGroup, OrderLine
 from outbound.stations.serializers import OrderToteSerializer
-from wes_core import limits
+from warehouse.site import current_site
+from wes_core import clock, limits
 from wes_core.api.serializers import BoundedList, Code, Input, Instant, Priority, Quantity, TextOrNull, optional_code
 
 MOST_ATTRIBUTES = 50
@@ -48,6 +51,13 @@ def _is_plain(value: Any) -> bool:
     return value is None or (isinstance(value, int | float) and abs(value) < 1e30)
 
 
+class SiteTime(Instant):
+    """A time without an offset is the site's, as a cut-off is."""
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        return value if value.tzinfo else value.replace(tzinfo=ZoneInfo(current_site().timezone))
+
+
 class LineInput(Input):
     sku = Code()
     qty = Quantity()
@@ -62,10 +72,54 @@ class OrderInput(Input):
     priority = Priority()
     end_point = optional_code()
     on_short = serializers.ChoiceField(OnShort.choices, required=False, allow_blank=True, help_text=ON_SHORT)
-    due_at = Instant(required=False, help_text=DUE_AT)
-    release_at = Instant(required=False, help_text=RELEASE_AT)
+    due_at = SiteTime(required=False, help_text=DUE_AT)
+    release_at = SiteTime(required=False, help_text=RELEASE_AT)
     group = Code(required=False, allow_blank=True, help_text=GROUP)
     attributes = Attributes(required=False)
+
+
+class ScheduleChange(Input):
+    priority = serializers.IntegerField(min_value=0, max_value=limits.PRIORITY, required=False)
+    due_at = SiteTime(required=False, allow_null=True, help_text="Null: the group's next cut-off, if it has one.")
+    release_at = SiteTime(required=False, allow_null=True, help_text=f"{RELEASE_AT} Null: at once.")
+
+
+class OrderChange(ScheduleChange):
+    group = Code(required=False, allow_blank=True, allow_null=True, help_text=f"{GROUP} Null: none.")
+
+
+class ReleaseInput(Input):
+    reason = serializers.ChoiceField(
+        HoldReason.values, default="", help_text="The hold to end, as in `holds`. Needed only if the answer says so."
+    )
+
+
+@extend_schema_field(str)  # The format `time` would call for an offset.
+class CutOff(serializers.TimeField):
+    def __init__(self, **options: Any) -> None:
+        text = "Each day, in the site's time zone, such as `14:00`."
+        super().__init__(input_formats=["%H:%M", "%H:%M:%S"], allow_null=True, help_text=text, **options)
+
+
+class GroupChange(ScheduleChange):
+    cut_off = CutOff(required=False)
+
+
+class GroupInput(Input):
+    group = Code(source="name", help_text="Its name.")
+    cut_off = CutOff(default=None)
+
+
+class GroupSerializer(serializers.ModelSerializer):
+    group = serializers.CharField(source="name", help_text="Its name.")
+    cut_off = CutOff()
+    held = serializers.BooleanField(help_text="Orders that join it are held.")
+    due_at = serializers.DateTimeField(allow_null=True, help_text="The earliest among its unfinished orders.")
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Of its orders, for each status.")
+
+    class Meta:
+        model = OrderGroup
+        fields = ["group", "cut_off", "held", "due_at", "counts"]
 
 
 class ReducedLineInput(Input):
@@ -111,8 +165,10 @@ class OrderSerializer(serializers.ModelSerializer):
     group = TextOrNull(source="group_id", help_text=GROUP)
     hold_reason = TextOrNull(
         help_text="`restore`: it may have shipped since the backup that was restored. The order sync holds with "
-        "`newer_version`, `source_hold`, `shipped_at_source` and `reduced_too_late`."
+        "`newer_version`, `source_hold`, `shipped_at_source` and `reduced_too_late`. People hold with `manual` and "
+        "`group`. `release_time`: its `release_at` has not come. Of several holds, this is the first."
     )
+    holds = serializers.SerializerMethodField(help_text="Every reason for which it is held. Each is ended on its own.")
     attributes = Attributes()
     lines = OrderLineSerializer(many=True)
     totes = OrderToteSerializer(many=True, source="packed", help_text="Those that hold goods of this order.")
@@ -124,6 +180,7 @@ class OrderSerializer(serializers.ModelSerializer):
             "status",
             "held",
             "hold_reason",
+            "holds",
             "priority",
             "due_at",
             "release_at",
@@ -144,6 +201,9 @@ class OrderSerializer(serializers.ModelSerializer):
             "release_at": {"help_text": RELEASE_AT},
             "on_short": {"help_text": ON_SHORT},
         }
+
+    def get_holds(self, order: Order) -> list[str]:
+        return order.holds(clock.now())
 
 
 class ReleasedSerializer(serializers.Serializer):

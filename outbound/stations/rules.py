@@ -6,6 +6,8 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from dispatch.tasks.rules.ranks import rank_of
+
 # The first order in the pool gets the next slot once so many have gone to later ones.
 PASSED_OVER_AT_MOST = 25
 # To save a visit, a station takes an order although it has this many lines more to pick than another.
@@ -50,7 +52,12 @@ class Claim(NamedTuple):
 
     is_cut_off: bool  # Some of its stock cannot be fetched now.
     minus_priority: int
+    minus_risk: int  # 0 for an order that has time to spare, or is late already.
     is_fresh: bool  # Nothing has been picked for it.
+
+    @property
+    def rank(self) -> float:
+        return rank_of(-self.minus_priority, bool(self.minus_risk))
 
 
 @dataclass(slots=True)
@@ -60,11 +67,12 @@ class Waiting:
     stations: Collection[str]
     promises: Sequence[Promise]
     passed_over: int = 0
+    is_late: bool = False
 
 
 class Occupant(NamedTuple):
     key: int
-    priority: int
+    rank: float
     is_fresh: bool  # Nothing has been picked for it, and none of its racks has set out.
     is_stalled: bool  # None of the racks that it still needs can be fetched.
 
@@ -112,12 +120,16 @@ class _Offer:
     def new_racks(self, order: Waiting) -> set[str]:
         return {one.container for one in order.promises if one.goods not in self.coming} - self.wall.racks
 
-    def cost(self, order: Waiting) -> tuple[bool, int]:
-        """First an order that can be finished on the spot. Then a line that rides along outweighs a new rack."""
+    def cost(self, order: Waiting) -> tuple[bool, bool, int]:
+        """First an order that can be finished on the spot. A new rack is fetched for a late order before any other.
+
+        Then a line that rides along outweighs a new rack.
+        """
         goods = [one.goods for one in order.promises]
         at_hand = sum(map(self.at_hand.__contains__, goods))
         riding = sum(map(self.coming.__contains__, goods))
-        return at_hand < len(goods), len(self.new_racks(order)) - 2 * riding - at_hand
+        new_racks = len(self.new_racks(order))
+        return at_hand < len(goods), bool(new_racks) and not order.is_late, new_racks - 2 * riding - at_hand
 
 
 class _Choice(NamedTuple):
@@ -130,7 +142,7 @@ class SlotFiller:
 
     def __init__(self, walls: Sequence[Wall], pool: Sequence[Waiting], taken: Iterable[Promise], racks: Racks) -> None:
         self.walls, self.racks = walls, racks
-        self.pool = {order.key: order for order in sorted(pool, key=lambda order: order.claim)}
+        self.pool = {order.key: order for order in sorted(pool, key=lambda order: (order.claim, not order.is_late))}
         self.demand = Counter(one.goods for order in pool for one in order.promises)
         self.taken = Counter[tuple[str, str, str]]()
         for one in taken:
@@ -250,13 +262,13 @@ def to_displace(walls: Sequence[Wall], pool: Sequence[Waiting]) -> Iterator[int]
     """For orders that find no free slot: one that is stalled, or else a less urgent one that has not begun."""
     occupants = sorted(
         ((one, wall.station) for wall in walls for one in wall.occupants if one.is_stalled or one.is_fresh),
-        key=lambda pair: (not pair[0].is_stalled, pair[0].priority, -pair[0].key),
+        key=lambda pair: (not pair[0].is_stalled, pair[0].rank, -pair[0].key),
     )
     for order in sorted(pool, key=lambda order: order.claim):
         yielding = (
             (one, station)
             for one, station in occupants
-            if station in order.stations and (one.is_stalled or one.priority < -order.claim.minus_priority)
+            if station in order.stations and (one.is_stalled or one.rank < order.claim.rank)
         )
         if not order.claim.is_cut_off and (found := next(yielding, None)):
             occupants.remove(found)

@@ -55,7 +55,7 @@ def test_every_body_has_an_example_that_runs(open_plant):
     User.objects.create_superuser("checker", password=BODIES["/delivery/approve"]["password"])
     plant = open_plant(site | {"order_sources": [source | {"every_s": None}]})
     plant.silent.add("BOX-1")
-    keys = {"code": "BOX-1", "iccid": BODIES["/cards"]["iccid"], "order_id": "SO-1"}
+    keys = {"code": "BOX-1", "iccid": BODIES["/cards"]["iccid"], "order_id": "SO-1", "group": "DHL"}
     for path, body in BODIES.items():
         if path == "/delivery/handover":
             plant.run(1000, step_s=10)

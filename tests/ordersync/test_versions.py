@@ -352,3 +352,27 @@ def test_a_change_in_the_repeated_hour_is_not_taken_as_older(open_source, upstre
         assert plant.outcome("SO-1")[0] == "CANCELED"
     else:  # One slice that holds both rounds of the hour cannot tell them apart.
         assert (qty(plant), hold_of(plant)) == ((2, None) if slice_s == 3600 else (1, "newer_version"))
+
+
+def test_a_started_order_follows_its_sources_times_and_keeps_what_was_changed_here(plant, feed):
+    feed(order("SO-1", sku="TEA") | {"due_at": "2030-01-05T14:00:00Z", "group": "DHL"})
+    plant.run_until(lambda: plant.commands("MOVE"))
+    plant.ok("PATCH", "/orders/SO-1", {"priority": 9})
+    feed(order("SO-1", 1, sku="TEA") | {"due_at": "2030-01-05T12:00:00Z", "group": "DHL"})
+
+    found = plant.get("/orders/SO-1")
+    assert (found["due_at"], found["group"], found["priority"], plant.alarms()) == (
+        "2030-01-05T12:00:00Z",
+        "DHL",
+        9,
+        [],
+    )
+
+
+def test_a_sources_hold_comes_and_goes_beside_a_persons(plant, feed):
+    feed(order("SO-1", sku="NONE"))
+    plant.post("/orders/SO-1/hold")
+    feed(order("SO-1", 1, sku="NONE") | {"unpaid": True})
+    assert plant.get("/orders/SO-1")["holds"] == ["source_hold", "manual"]
+    feed(order("SO-1", 2, sku="NONE"))
+    assert plant.get("/orders/SO-1")["holds"] == ["manual"]

@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.admin import ShowFacets
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import quote, unquote
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -27,6 +28,8 @@ from wes_core.adminkit.operations import Operation, OperationForm, OperationResu
 from wes_core.db.locks import writing
 from wes_core.errors import Refusal
 from wes_core.redaction import UNSEARCHABLE
+
+FILLED_IN = "_filled_in"
 
 
 class ServiceAdmin(EditingAdmin):
@@ -120,19 +123,22 @@ class ServiceAdmin(EditingAdmin):
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)
         for operation in self.operations if self.may_operate(request) else ():
-            if operation.form is OperationForm and not operation.is_test:
+            if (operation.form is OperationForm or operation.suits_many) and not operation.is_test:
                 actions[operation.name] = (self._as_action(operation), operation.name, operation.label)
         return dict(actions)
 
-    def _as_action(self, operation: Operation) -> Callable[..., None]:
-        def run(admin: ModelAdmin, request: HttpRequest, rows: QuerySet[Any]) -> None:
+    def _as_action(self, operation: Operation) -> Callable[..., HttpResponse | None]:
+        def run(admin: ModelAdmin, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
             if len(chosen := list(rows[: limits.BATCH + 1])) > limits.BATCH:
                 messages.error(request, _("Choose %(most)d records at most.") % {"most": limits.BATCH})
-                return
+                return None
+            form = operation.form(request.POST if FILLED_IN in request.POST else None, None)
+            if operation.suits_many and not form.is_valid():
+                return self._selection_page(request, operation, form, chosen)
             refusals = []
             for row in chosen:
                 try:
-                    self._operate_from_list(request, operation, row.pk)
+                    self._operate_from_list(request, operation, row.pk, form if operation.suits_many else None)
                 except Refusal as refusal:
                     refusals.append(f"{row}: {refusal.detail}")
             counts = {"operation": operation.label, "done": len(chosen) - len(refusals), "count": len(chosen)}
@@ -140,12 +146,35 @@ class ServiceAdmin(EditingAdmin):
             messages.add_message(
                 request, messages.WARNING if refusals else messages.SUCCESS, " ".join([summary, *refusals[:5]])
             )
+            return None
 
         return run
 
+    def _selection_page(
+        self, request: HttpRequest, operation: Operation, form: OperationForm, chosen: Sequence[Any]
+    ) -> TemplateResponse:
+        """It names each record, so that none which has joined the list since is changed."""
+        hidden = [
+            ("action", operation.name),
+            (FILLED_IN, "1"),
+            *((ACTION_CHECKBOX_NAME, str(row.pk)) for row in chosen),
+        ]
+        page = {
+            "title": f"{operation.label}: {self.opts.verbose_name_plural} ({len(chosen)})",
+            "opts": self.opts,
+            "operation": operation,
+            "form": form,
+            "hidden": hidden,
+            "shown_for": request.POST.get(preconditions.FIELD),
+            "back": request.get_full_path(),
+        }
+        return TemplateResponse(request, "admin/operation.html", self.admin_site.each_context(request) | page)
+
     @writing()
-    def _operate_from_list(self, request: HttpRequest, operation: Operation, key: Any) -> None:
+    def _operate_from_list(
+        self, request: HttpRequest, operation: Operation, key: Any, form: OperationForm | None
+    ) -> None:
         row = self.get_object(request, str(key))
         if row and (newest := ids.parse(request.POST.get(preconditions.FIELD, ""))) is not None:
             preconditions.require_no_action_since(row, newest)
-        perform(request, operation, row, partial(self.run_operation, request, operation))
+        perform(request, operation, row, partial(self.run_operation, request, operation), form)

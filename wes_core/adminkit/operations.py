@@ -48,6 +48,8 @@ class Operation:
     form: type[OperationForm] = OperationForm
     # It stores nothing, so it runs without the write lock and may wait on a network. Its page shows the outcome.
     is_test: bool = False
+    # Its form needs no record, so it is an action on the list too, and is filled in once for the selection.
+    suits_many: bool = False
 
     def shown_for(self, row: Any) -> str:
         """The precondition that a page sends along with this operation."""

@@ -18,7 +18,7 @@ from wes_core.labels import EVENT_TYPES, FIELDS, RECORDS, label_of
 from wes_core.redaction import without_keys
 
 # An event is about the record that its type names, or else about the first of these that it has.
-_SUBJECTS = ("alarm_id", "block_id", "order_id", "task_id", "container_code", "iccid", "device_code")
+_SUBJECTS = ("alarm_id", "block_id", "order_id", "task_id", "container_code", "iccid", "device_code", "group")
 _is_in_action = ContextVar("is_in_action", default=False)
 
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.urls import path, re_path
 
+from wes_site.dashboard.cut_offs import views as cut_offs
 from wes_site.dashboard.floor import views
 from wes_site.dashboard.floor.consumers import FloorStream
 from wes_site.dashboard.forecast.views import forecast
@@ -18,6 +19,7 @@ urlpatterns = [
     path("dashboard/pause", views.pause, name="pause"),
     path("forecast", forecast, name="forecast"),
     path("report", report, name="shift-report"),
+    path("cut-offs", cut_offs.board, name="cut-offs"),
     *handheld.urlpatterns,
     *waiting.urlpatterns,
 ]

@@ -3,14 +3,20 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
 from dispatch.tasks import services as tasks
 from dispatch.tasks.serializers import TaskInput
+from outbound.orders.due_times import next_cut_off
 from outbound.orders.files.reading import OrderFile
+from outbound.orders.models import OrderGroup
 from outbound.orders.services.importing import import_orders
+from warehouse.site import current_site
+from wes_core import clock
 from wes_core.api.serializers import Number, validated
 from wes_core.errors import BadInput, Refusal
 from wes_core.files import parse_json
@@ -25,18 +31,38 @@ class TimedRequest(NamedTuple):
 
 
 class OrderArrivals:
+    """The file's clock starts with its first `created_at`. Without one, it starts now."""
+
     def __init__(self, file: OrderFile) -> None:
         self.file = file
-        first = min((body["created_at"] for body in file.orders if body["created_at"]), default=None)
-        timed = (
-            TimedRequest((body["created_at"] - first).total_seconds() if body["created_at"] else 0, body)
-            for body in file.orders
-        )
+        self.first = min((body["created_at"] for body in file.orders if body["created_at"]), default=clock.now())
+        timed = [TimedRequest(self._seconds(body["created_at"]), body) for body in file.orders]
+        # Nothing comes at a release time, but the run must last until then.
+        timed += [TimedRequest(self._seconds(body["release_at"]), {}) for body in file.orders if "release_at" in body]
         self.to_come = deque(sorted(timed, key=lambda arrival: arrival.at))
 
+    def _seconds(self, at: datetime | None) -> float:
+        return max(0, (at - self.first).total_seconds()) if at else 0
+
     def submit_due(self, now: float) -> None:
-        if due := _take_due(self.to_come, now):
-            import_orders(self.file, [arrival.body | {"created_at": None} for arrival in due])
+        if due := [arrival.body for arrival in _take_due(self.to_come, now) if arrival.body]:
+            shift = clock.now() - timedelta(seconds=now) - self.first
+            import_orders(self.file, [_shifted(body, shift) for body in self._with_cut_offs(due)])
+
+    def _with_cut_offs(self, bodies: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        """A group's cut-off is a time of day on the file's clock too."""
+        groups = OrderGroup.objects.filter(name__any_of={body["group"] for body in bodies if "group" in body})
+        cut_offs, zone = dict(groups.values_list("name", "cut_off")), ZoneInfo(current_site().timezone)
+        for body in bodies:
+            if cut_off := cut_offs.get(body.get("group", "")):
+                came = body["created_at"] or self.first
+                yield {"due_at": next_cut_off(cut_off, max(came, body.get("release_at", came)), zone)} | body
+            else:
+                yield body
+
+
+def _shifted(body: dict[str, Any], shift: timedelta) -> dict[str, Any]:
+    return body | {"created_at": None} | {name: body[name] + shift for name in ("due_at", "release_at") if name in body}
 
 
 class TimedTaskInput(TaskInput):

@@ -18,7 +18,7 @@ from warehouse.layout import EXIT
 class DueStep(NamedTuple):
     id: int
     task_id: int
-    priority: int
+    priority: float
     container: str
     stands_at: str | None
     carried_by: str = ""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 class Cause(StrEnum):
     SITE_PAUSED = "site_paused"
     SUSPENDED = "suspended"
+    TASK_HELD = "task_held"
     HELD = "held"
     DISABLED = "disabled"
     BLOCKED = "blocked"

@@ -27,7 +27,9 @@ class Grouping:
         self._table = table
         customers = [name for name in table.watched if CUSTOMER.search(plain(table.titles[name]))]
         self._of_the_order = [
-            name for name in ("priority", "end_point", "created_at", *customers) if name in table.titles
+            name
+            for name in ("priority", "end_point", "created_at", "due_at", "release_at", "group", *customers)
+            if name in table.titles
         ]
         self._ids = [_order_id(row) for row in table.rows]
         self._place_rows()

@@ -34,7 +34,13 @@ OPTIONAL = (
     "line_ref",
     "attributes",
     "line_attributes",
+    "due_at",
+    "release_at",
+    "group",
 )
+TIMES = ("created_at", "due_at", "release_at")
+# Kept only where they are given, and the same on each row that gives them.
+OF_THE_ORDER = ("on_short", "attributes", "due_at", "release_at", "group")
 CANCELED_TITLES = ("cancelled", "canceled at", "cancelled at", "is canceled", "is cancelled", "已取消")
 CANCELED_WORDS = ("canceled", "cancelled", "cancel", "x", "已取消", "取消")
 STATUS = re.compile(r"status|cancel|fulfilled|状态|取消|\A(order)?state\Z")
@@ -98,7 +104,7 @@ def order_columns(titles: Mapping[str, str], required: Sequence[str], filters: S
 
 def orders_in(table: Table, filters: Sequence[RowFilter], zone: tzinfo, date_order: str) -> OrderFile:
     _require_a_line_to_a_row(table)
-    grouping, reader = Grouping(table), _OrderReader(table, Dates(table.rows, "created_at", zone, date_order))
+    grouping, reader = Grouping(table), _OrderReader(table, _dates(table, zone, date_order))
     columns = [FilteredColumn(rule, name, grouping.rows.values()) for name, rule in _by_field(filters).items()]
     file = OrderFile(notes=[*table.notes, *grouping.notes], unused_columns=table.unused_columns)
     file.refuse("", grouping.faults[""])
@@ -123,6 +129,12 @@ def orders_in(table: Table, filters: Sequence[RowFilter], zone: tzinfo, date_ord
     file.filter_values = [value for column in columns for value in column.values]
     file.notes += _on_what_is_left_out(list(file.canceled), left_out, in_part, columns) + _on_statuses(table, taken)
     return file
+
+
+def _dates(table: Table, zone: tzinfo, order: str) -> Dates:
+    """One file has one order of day and month, so a column may settle it for another."""
+    times = (row._replace(cells={"time": row.cells[name]}) for row in table.rows for name in TIMES if name in row.cells)
+    return Dates(times, "time", zone, order)
 
 
 def _require_a_line_to_a_row(table: Table) -> None:
@@ -211,11 +223,11 @@ class _OrderReader:
         readers: dict[str, tuple[Callable[[Any], Any], serializers.Field | None]] = {
             **dict.fromkeys(["order_id", "sku"], (cells.unguarded, code)),
             "qty": (cells.whole_number, Quantity()),
-            **dict.fromkeys(["batch", "end_point", "line_ref"], (cells.unguarded, code)),
+            **dict.fromkeys(["batch", "end_point", "line_ref", "group"], (cells.unguarded, code)),
             **dict.fromkeys(["attributes", "line_attributes"], (_json_object, Attributes())),
             "on_short": (_on_short, None),
             "priority": (cells.whole_number, Priority()),
-            "created_at": (dates.read, None),
+            **dict.fromkeys(TIMES, (dates.read, None)),
         }
         self.readers = {name: reader for name, reader in readers.items() if name in self.titles}
 
@@ -251,7 +263,7 @@ class _OrderReader:
             "priority": max(given("priority"), default=0),
             "end_point": max(given("end_point"), default=""),
             "created_at": min(given("created_at"), default=None),
-            **{name: values[0] for name in ("on_short", "attributes") if (values := given(name))},
+            **{name: values[0] for name in OF_THE_ORDER if (values := given(name))},
             "lines": [_line(values) for _number, values in lines],
         }, []
 
@@ -274,7 +286,7 @@ class _OrderReader:
         return [
             (number, self._differs(name))
             for number, values in lines
-            for name in ("priority", "end_point", "on_short", "attributes")
+            for name in ("priority", "end_point", *OF_THE_ORDER)
             if name in values and first.setdefault(name, values[name]) != values[name]
         ]
 

@@ -76,20 +76,21 @@ def changing(chosen: QuerySet[Order], by: str) -> Iterator[tuple[Rows[Order], Jo
             released_after_restore.send(Order, order_ids=[order.order_id for order in restored])
 
 
-def hold_manually(chosen: QuerySet[Order], by: str) -> int:
-    """Returns how many were not held so before."""
+@writing()
+def hold_manually(order_id: str, by: str) -> None:
+    if (chosen := Order.objects.filter(order_id=order_id)).exclude(finished_at=None).exists():
+        raise Conflict("order_finished", _("%(id)s is already completed or cancelled.") % {"id": order_id})
     with changing(chosen.filter(held_manually=False), by) as (rows, journal):
         for order in rows:
             order.held_manually = True
             if order.hold_reason in IN_DOUBT:  # Otherwise the change of `hold_reason` tells of it.
                 journal.record("order.held", order_id=order.order_id, reason=HoldReason.MANUAL.value, by=by)
-        return len(list(rows))
 
 
 def lift(chosen: QuerySet[Order], reasons: Collection[str], by: str) -> int:
     """Ends these holds and no others. Returns how many orders had one."""
     with changing(chosen.filter(held=True), by) as (rows, journal):
-        lifted = [order for order in rows if set(reasons).intersection(order.holds(journal.now))]
+        lifted = [order for order in rows if set(reasons) & {order.hold_reason, *order.holds(journal.now)}]
         for order in lifted:
             had = order.holds(journal.now)
             order.held_manually &= HoldReason.MANUAL not in reasons

@@ -13,6 +13,7 @@ from outbound.orders import alarms
 from outbound.orders.due_times import next_cut_off
 from outbound.orders.models import (
     FINISHED,
+    RANK,
     SHIPPED,
     Allocation,
     HoldReason,
@@ -51,7 +52,7 @@ EVENT_LINE = ("line_no", "line_ref", "sku", "batch", "qty", "picked_qty", "missi
 
 @prepared
 def orders_by_key(keys: Collection[int]) -> QuerySet[Order]:
-    return Order.objects.filter(id__any_of=keys).order_by("-priority", "created_at", "id")
+    return Order.objects.filter(id__any_of=keys).order_by(*RANK)
 
 
 @prepared
@@ -69,7 +70,7 @@ def fingerprint(body: dict[str, Any]) -> str:
     """The same order is the same by whichever way, and whenever, it comes."""
     lines = [(line["sku"], line["batch"], line["qty"]) for line in body["lines"]]
     more = {name: body[name] for name in ("on_short", "attributes") if body.get(name) not in (None, {}, OnShort.WAIT)}
-    more |= {name: body[name].timestamp() for name in ("due_at", "release_at") if body.get(name)}
+    more |= {name: int(body[name].timestamp()) for name in ("due_at", "release_at") if body.get(name)}
     more |= {"group": body["group"]} if body.get("group") else {}
     for at, line in enumerate(body["lines"]):
         more |= {f"{name} {at}": line[name] for name in ("line_ref", "attributes") if line.get(name)}
@@ -103,6 +104,7 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
         orders = [_order(bodies[at], keyed[at][1], floor, groups, journal.now) for at in new]
         for order, at in zip(orders, new, strict=True):
             inherit_due_time(order, groups, site, order.created_at)
+            order.judge_again()
             flagged = sorted(unlisted.intersection(line["sku"] for line in bodies[at]["lines"]))
             journal.record("order.created", **schedule_of(order), units=order.units, unlisted_skus=flagged)
         if site.paused and (hold := IntakeHold.objects.first()):
@@ -193,6 +195,7 @@ def update_hold(order: Order, journal: Journal, by: str = "") -> None:
     elif order.held and not reason:
         journal.record("order.released", order_id=order.order_id, by=by)
         order.allocation_due = True
+        order.judge_again()
     order.held, order.hold_reason = bool(reason), reason
 
 

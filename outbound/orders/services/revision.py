@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from dispatch.models import Task
 from dispatch.states import Status
 from outbound.orders.models import TASK_ORIGIN, OnShort, Order, OrderLine, OrderStatus
-from outbound.orders.services import orders, reservations
+from outbound.orders.services import orders, reservations, scheduling
 from outbound.stations.services import put_backs, slots
 from warehouse.models import Kind
 from warehouse.services.floor import layout
@@ -73,9 +73,11 @@ def revise(body: dict[str, Any], by: str) -> None:
     order.end_point_id = order.destination_id = end
     order.whole_containers = bool(end and floor[end].kind == Kind.EXIT)
     order.units = sum(line["qty"] for line in body["lines"])
-    order.fingerprint, order.priority, order.allocation_due = fingerprint, body["priority"], True
+    order.fingerprint, order.allocation_due = fingerprint, True
     order.on_short, order.attributes = body.get("on_short") or OnShort.WAIT, body.get("attributes") or None
     order.save()
+    scheduling.follow_source(body, by)
+    order.refresh_from_db()
     record("order.revised", order_id=order.order_id, priority=order.priority, units=order.units, by=by)
 
 
@@ -142,14 +144,15 @@ def reduce_to(body: dict[str, Any], by: str) -> bool:
             share = min(most, line["qty"] - wanted[line["line_no"]], left[line["sku"], line["batch"]])
             wanted[line["line_no"]] += share
             left[line["sku"], line["batch"]] -= share
-    Order.objects.filter(id=order.id).update(fingerprint=orders.fingerprint(body), priority=body["priority"])
-    amend(body)
+    Order.objects.filter(id=order.id).update(fingerprint=orders.fingerprint(body))
+    amend(body, by)
     reduce(order.order_id, wanted, by)
     return True
 
 
-def amend(body: dict[str, Any]) -> None:
+def amend(body: dict[str, Any], by: str) -> None:
     """What may change at any time before the order ends."""
     unfinished = Order.objects.filter(order_id=body["order_id"], finished_at=None)
     values = {"on_short": body.get("on_short") or OnShort.WAIT, "attributes": body.get("attributes") or None}
     unfinished.update(allocation_due=True, **values)
+    scheduling.follow_source(body, by)

@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from dispatch.models import Task
 from dispatch.states import ACTIVE_STEP, StepStatus
 from outbound.deliveries.models import Handcart
-from outbound.orders.models import TASK_ORIGIN, Allocation
+from outbound.orders.models import IN_DOUBT, TASK_ORIGIN, Allocation
 from outbound.orders.services import reservations, shipments
 from warehouse.models import Container, Kind, Stock
 from warehouse.services.floor import layout
@@ -66,7 +66,7 @@ def _usable_among(codes: Collection[str]) -> QuerySet[Container, str]:
 @prepared
 def _allocation_states(codes: Collection[str]) -> QuerySet[Allocation, Any]:
     allocations = Allocation.objects.open().filter(container__any_of=codes)
-    return allocations.values_list("id", "order__whole_containers", "order__held", "step__status")
+    return allocations.values_list("id", "order__whole_containers", "order__hold_reason", "step__status")
 
 
 @prepared
@@ -96,8 +96,8 @@ def review(codes: Sequence[str], site: Site) -> None:
             invalid += _uncovered(allocations[code], stock, states)
     inventory.save()
     inventory.journal.save()
-    # A held order may have shipped, and its allocations then say where the goods were taken from.
-    reservations.revoke([one for one in invalid if not (one.revoked or states[one.id].order__held)])
+    # An order in doubt may have shipped, and its allocations then say where the goods were taken from.
+    reservations.revoke([one for one in invalid if not (one.revoked or states[one.id].order__hold_reason in IN_DOUBT)])
     reservations.update_reserved(codes)
     reservations.offer({row.sku for code in usable for row in inventory.stock_in(code)})
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 
 from dispatch.assignment.rules.waits import Cause
@@ -13,8 +13,10 @@ from dispatch.engine_pass import Moment
 from dispatch.models import CARRYING, Step, Task, TaskType
 from dispatch.states import Request, Status, StepStatus
 from dispatch.tasks import services as tasks
+from dispatch.tasks.rules.ranks import rank_of
 from dispatch.tasks.stations import served_stations
-from outbound.orders.models import MAY_FETCH, TASK_ORIGIN, Allocation, Order, OrderStatus
+from outbound.orders.due_times import Urgency
+from outbound.orders.models import MAY_FETCH, RANK, TASK_ORIGIN, TASK_RANK, Allocation, Order, OrderStatus
 from outbound.orders.services import reservations
 from outbound.orders.services.orders import orders_by_key
 from outbound.stations.models import PutBack
@@ -67,16 +69,15 @@ def _fetchable(left_out: Collection[str]) -> QuerySet[Allocation]:
 
 def _open_orders_to_here() -> QuerySet[Order]:
     orders = Order.objects.filter(MAY_FETCH, status=OrderStatus.OPEN, destination=OuterRef("code"))
-    return orders.order_by("-priority", "created_at", "id")
+    return orders.order_by(*RANK)
 
 
 @prepared
 def open_destinations() -> QuerySet[Location, Any]:
-    """Where open orders go, each with the highest priority among them."""
+    """Where open orders go, each with the highest rank among them."""
     places = Location.objects.filter(code__in=RawSQL(EACH_DESTINATION, []))
-    return places.annotate(highest=Subquery(_open_orders_to_here().values("priority")[:1])).values_list(
-        "code", "highest"
-    )
+    highest = Subquery(_open_orders_to_here().annotate(task_rank=TASK_RANK).values("task_rank")[:1])
+    return places.annotate(highest=highest).values_list("code", "highest")
 
 
 @prepared
@@ -97,7 +98,7 @@ def _queued_trips() -> QuerySet[Step, Any]:
 @prepared
 def _containers_to_fetch(keys: Collection[int], left_out: Collection[str]) -> QuerySet[Allocation, Any]:
     allocations = _fetchable(left_out).filter(order__any_of=keys)
-    ranked = allocations.order_by("-order__priority", "order__created_at", "order_id", "id")
+    ranked = allocations.order_by("-order__priority", "-order__urgency", "order__created_at", "order_id", "id")
     return ranked.values_list("order", "container")[:ALLOCATIONS_PER_PASS]
 
 
@@ -122,7 +123,7 @@ def wanted(moment: Moment) -> list[tasks.NewTask]:
     ]
 
 
-def _fill_queues(destinations: Mapping[str, int], left_out: Collection[str], floor: Layout) -> list[tasks.NewTask]:
+def _fill_queues(destinations: Mapping[str, float], left_out: Collection[str], floor: Layout) -> list[tasks.NewTask]:
     """A destination queues as many trips as it has places. A longer queue would only keep containers from others."""
     queues = defaultdict(list)
     for destination, priority in _queued_trips():
@@ -130,21 +131,23 @@ def _fill_queues(destinations: Mapping[str, int], left_out: Collection[str], flo
     for queue in queues.values():
         queue.sort()
 
-    def to_beat(code: str) -> int:
-        """The priority of the last trip that has a place."""
+    def to_beat(code: str) -> float:
+        """The rank of the last trip that has a place."""
         return queues[code][-floor[code].capacity] if len(queues[code]) >= floor[code].capacity else -1
 
     if not (with_room := [code for code, highest in destinations.items() if highest > to_beat(code)]):
         return []
     first = orders_by_key([key for keys in _first_to_fetch_for(with_room, left_out) for key in keys or ()])
-    orders = [order for order in first if order.priority > to_beat(str(order.destination_id))]
+    orders = [order for order in first if order.rank > to_beat(str(order.destination_id))]
     served = {order.id: order for order in orders[:ORDERS_PER_PASS]}
     trips: dict[str, tasks.NewTask] = {}
     for key, code in _containers_to_fetch(served, left_out) if served else ():
-        if code not in trips and (order := served[key]).priority > to_beat(str(order.destination_id)):
-            insort(queues[order.destination_id], order.priority)
+        if code not in trips and (order := served[key]).rank > to_beat(str(order.destination_id)):
+            insort(queues[order.destination_id], order.rank)
             what = (TaskType.OUTBOUND, code, str(order.destination_id), order.priority, order.order_id)
-            trips[code] = tasks.NewTask(*what, origin=TASK_ORIGIN, is_visit=not order.whole_containers)
+            trips[code] = tasks.NewTask(
+                *what, origin=TASK_ORIGIN, is_visit=not order.whole_containers, at_risk=order.at_risk
+            )
     return list(trips.values())
 
 
@@ -160,24 +163,42 @@ def send_for(trips: Sequence[tasks.NewTask], moment: Moment) -> None:
 @prepared
 def _trips_of(codes: Collection[str]) -> QuerySet[Task, Any]:
     trips = order_tasks().filter(container__any_of=codes)
-    return trips.values_list("id", "container", "priority", "end_point", "status", "retry_count")
+    return trips.values_list("id", "container", "priority", "at_risk", "end_point", "status", "request", "retry_count")
 
 
 def expedite(allocations: Sequence[Allocation], orders: Rows[Order], site: Site) -> None:
     """An urgent order must not wait for a container at the pace of a less urgent one. Allocations come by rank."""
     ranked = ((one.container_id, orders[one.order_id]) for one in reversed(allocations))
-    most_urgent = {code: order for code, order in ranked if order.priority and not order.held}
+    most_urgent = {code: order for code, order in ranked if order.rank and not order.held}
     raised, needless = {}, []
     for trip in _trips_of(most_urgent) if most_urgent else ():
-        if (order := most_urgent[trip.container]).priority > trip.priority:
-            if trip.end_point != order.destination_id and trip.status == Status.POOLED and not trip.retry_count:
+        if (order := most_urgent[trip.container]).rank > rank_of(trip.priority, trip.at_risk):
+            is_waiting = trip.status == Status.POOLED and not (trip.retry_count or trip.request)
+            if trip.end_point != order.destination_id and is_waiting:
                 needless.append(trip.id)
             else:
-                raised[trip.id] = order.priority
+                raised[trip.id] = order.priority, order.at_risk
     if raised:
-        tasks.raise_priorities(raised, site)
+        tasks.rerank(raised, site)
     if needless:
         tasks.call_off(needless, site)
+
+
+def follow(order_keys: Collection[int], site: Site, with_priority: bool = False) -> None:
+    """These orders have changed rank. Each trip that one waits for takes that of the most urgent order which does."""
+    is_served = Q(order__slot__isnull=False) | Q(order__whole_containers=True)
+    awaited = Allocation.objects.open().filter(is_served, revoked=False, order__held=False)
+    trips = order_tasks().filter(container__in=awaited.filter(order__any_of=order_keys).values("container"))
+    if not (current := {trip.container_id: trip for trip in trips}):
+        return
+    waiting = awaited.filter(container__any_of=current).order_by("order__priority", "order__urgency")
+    best = {
+        code: (priority if with_priority else current[code].priority, Urgency(urgency).is_at_risk)
+        for code, priority, urgency in waiting.values_list("container", "order__priority", "order__urgency")
+    }
+    ranks = {trip.id: best[code] for code, trip in current.items() if best[code] != (trip.priority, trip.at_risk)}
+    if ranks:
+        tasks.rerank(ranks, site)
 
 
 @prepared
@@ -191,9 +212,11 @@ def unneeded() -> QuerySet[Task, int]:
     )
     to_put = PutBack.objects.by_command().filter(container=OuterRef("container"), station=OuterRef("end_point"))
     trips = order_tasks().exclude(request=Request.CANCEL).exclude(status=Status.EXCEPTION)
-    return trips.filter(Exists(on_its_way), ~Exists(to_pick), ~Exists(to_ship), ~Exists(to_put)).values_list(
-        "id", flat=True
-    )
+    # A new trip would not be on hold, so a held one stays for as long as any order counts on its container.
+    promised = Allocation.objects.open().filter(container=OuterRef("container"), revoked=False)
+    may_go = ~Q(request=Request.HOLD) | ~Exists(promised)
+    unneeded = trips.filter(Exists(on_its_way), ~Exists(to_pick), ~Exists(to_ship), ~Exists(to_put), may_go)
+    return unneeded.values_list("id", flat=True)
 
 
 def call_off(task_ids: Sequence[int], moment: Moment) -> None:

@@ -40,7 +40,7 @@ def _pickable(codes: Collection[str]) -> QuerySet[Allocation, Any]:
     here = Allocation.objects.awaiting_a_trip().filter(
         container__any_of=codes, order__in=orders, order__destination=F("container__location")
     )
-    ranked = here.order_by("-order__priority", "order__created_at", "order_id", "line_id")
+    ranked = here.order_by("-order__priority", "-order__urgency", "order__created_at", "order_id", "line_id")
     return ranked.values_list(
         "container", "id", "order__destination", "sku", "batch", "qty", "order__order_id", "order__slot"
     )

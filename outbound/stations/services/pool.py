@@ -11,9 +11,10 @@ from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from dispatch.engine_pass import Moment
 from dispatch.models import Task
-from dispatch.states import Status
+from dispatch.states import Request, Status
 from dispatch.tasks.stations import OpenRoutes, Reachability, served_stations, worked_from_page
-from outbound.orders.models import IN_THE_POOL, Allocation, Order
+from outbound.orders.due_times import Urgency
+from outbound.orders.models import IN_THE_POOL, RANK, TASK_RANK, Allocation, Order
 from outbound.orders.services import supply, trips, visits
 from outbound.orders.services.orders import orders_by_key
 from outbound.stations import rules
@@ -29,8 +30,7 @@ from wes_core.events.services import Journal
 WINDOW = 500
 ADMISSIONS_PER_PASS = 50
 LOOK_AGAIN_AFTER = timedelta(seconds=5)
-RANK = ("-priority", "created_at", "id")
-COLUMNS = ("id", "destination", "priority", "created_at", "picked_units", "passed_over")
+COLUMNS = ("id", "destination", "priority", "urgency", "created_at", "picked_units", "passed_over")
 
 
 class Displacement(NamedTuple):
@@ -45,10 +45,10 @@ def _pool() -> QuerySet[Order]:
 
 
 @prepared
-def _highest_priorities(codes: Collection[str]) -> QuerySet[Location, Any]:
+def _highest_ranks(codes: Collection[str]) -> QuerySet[Location, Any]:
     """By station: of the orders that are bound to it, and of those that any station may take."""
-    bound = Subquery(_pool().filter(destination=OuterRef("code")).values("priority")[:1])
-    free = Subquery(_pool().filter(destination=None).values("priority")[:1])
+    ranks = _pool().annotate(task_rank=TASK_RANK).values("task_rank")
+    bound, free = (Subquery(ranks.filter(destination=place)[:1]) for place in (OuterRef("code"), None))
     return (
         Location.objects.filter(code__any_of=codes)
         .annotate(bound=bound, free=free)
@@ -75,8 +75,8 @@ def _orders(keys: Collection[int]) -> QuerySet[Order, Any]:
 @prepared
 def _occupants() -> QuerySet[Order, Any]:
     is_leaving = Exists(Tote.objects.filter(order=OuterRef("id"), in_slot=True, leaving=True))
-    columns = ("id", "destination", "slot", "priority", "picked_units", "is_leaving")
-    return slots.on_the_wall().annotate(is_leaving=is_leaving).values_list(*columns)
+    columns = ("id", "destination", "slot", "task_rank", "picked_units", "is_leaving")
+    return slots.on_the_wall().annotate(is_leaving=is_leaving, task_rank=TASK_RANK).values_list(*columns)
 
 
 @prepared
@@ -88,7 +88,8 @@ def _promised(keys: Collection[int]) -> QuerySet[Allocation, Any]:
 
 @prepared
 def _with_stopped_tasks() -> QuerySet[Task, str]:
-    return Task.objects.filter(status__in=[Status.EXCEPTION, Status.SUSPENDED]).values_list("container", flat=True)
+    stopped = Task.objects.filter(status__in=[Status.EXCEPTION, Status.SUSPENDED]).values_list("container", flat=True)
+    return stopped.union(Task.objects.filter(request=Request.HOLD).values_list("container", flat=True))
 
 
 @prepared
@@ -125,8 +126,8 @@ class _Survey:
         count, used = self.settings[station].slots, {order.slot for order in self.occupants[station]}
         return [slot for slot in range(1, count + 1) if slot not in used][: max(0, count - len(used))]
 
-    def has_less_urgent(self, station: str, priority: int) -> bool:
-        return any(order.priority < priority and not order.picked_units for order in self.occupants[station])
+    def has_less_urgent(self, station: str, rank: float) -> bool:
+        return any(order.task_rank < rank and not order.picked_units for order in self.occupants[station])
 
     @cached_property
     def served(self) -> dict[str, bool]:
@@ -179,7 +180,7 @@ class _Survey:
             wall.racks = wall.at_hand | {row.container for row in rows if self._can_fetch(row, code)}
             wall.lines = len(rows)
             wall.occupants = [
-                rules.Occupant(order.id, order.priority, self._is_fresh(order), order.id in stalled)
+                rules.Occupant(order.id, order.task_rank, self._is_fresh(order), order.id in stalled)
                 for order in self.occupants[code]
                 if not order.is_leaving
             ]
@@ -203,8 +204,10 @@ class _Survey:
                 choice = self._manned_among(self._best_reached(rows))
             if station := next(iter(choice), None):
                 is_cut_off = not all(self._can_fetch(row, station) for row in rows)
-                claim = rules.Claim(is_cut_off, -order.priority, not order.picked_units)
-                yield rules.Waiting(order.id, claim, choice, [_promise(row) for row in rows], order.passed_over)
+                risk = order.urgency if Urgency(order.urgency).is_at_risk else 0
+                claim = rules.Claim(is_cut_off, -order.priority, -risk, not order.picked_units)
+                promises = [_promise(row) for row in rows]
+                yield rules.Waiting(order.id, claim, choice, promises, order.passed_over, order.urgency == Urgency.LATE)
 
     def _manned_among(self, codes: Collection[str]) -> list[str]:
         return [code for code in codes if self.served[code]] or list(codes)
@@ -259,7 +262,7 @@ class Pool:
     def decide(self, moment: Moment) -> list[Decision]:
         if not (codes := list(stations(moment.site))):
             return []
-        heads = {row.code: row for row in _highest_priorities(codes) if (row.bound, row.free) != (None, None)}
+        heads = {row.code: row for row in _highest_ranks(codes) if (row.bound, row.free) != (None, None)}
         if not heads:
             return []
         survey, stalled = _Survey(moment), set[int]()
@@ -330,6 +333,6 @@ def _admit(admissions: Sequence[rules.Admission], moment: Moment) -> None:
     orders.save()
     journal.save()
     racks.change({key: lot for one in admissions for key, lot in one.moves.items()})
-    if urgent := [one.order for one in admissions if orders[one.order].priority]:
-        allocations = Allocation.objects.awaiting_a_trip().filter(order__any_of=urgent).order_by("-order__priority")
-        trips.expedite(list(allocations), orders, moment.site)
+    if urgent := [one.order for one in admissions if orders[one.order].rank]:
+        allocations = Allocation.objects.awaiting_a_trip().filter(order__any_of=urgent)
+        trips.expedite(list(allocations.order_by("-order__priority", "-order__urgency")), orders, moment.site)

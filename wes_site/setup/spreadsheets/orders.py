@@ -2,7 +2,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.db.models import BooleanField, Case, ExpressionWrapper, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -53,6 +53,9 @@ class Orders(Subject):
             '{"gift": true}',
             _("A JSON object. Given back in events."),
         ),
+        Column("due_at", _("due time"), Holds.DATE, "2026-01-31 14:00", _("Left empty: its group's next cut-off.")),
+        Column("release_at", _("release time"), Holds.DATE, "2026-01-31 08:00", _("The order is held until then.")),
+        Column("group", _("order group"), Holds.TEXT, "DHL", _("A truck, a carrier or a wave.")),
     ]
     state_titles = ("status", "picked_qty")
 
@@ -93,8 +96,10 @@ class Orders(Subject):
         lines = OrderLine.objects.filter(order__in=listed.values("pk"), qty__gt=0).order_by("order", "line_no")
         of_order = [f"order__{name}" for name in ("priority", "end_point", "created_at")]
         is_canceled = ExpressionWrapper(Q(order__status=OrderStatus.CANCELED), BooleanField())
-        more = ("order__on_short", "line_ref", "order__attributes", "attributes", "order__status", "picked_qty")
+        more = ("order__on_short", "line_ref", "order__attributes", "attributes")
+        own_due_at = Case(When(order__has_own_due_time=True, then="order__due_at"))
+        last = (own_due_at, "order__release_at", "order__group", "order__status", "picked_qty")
         for row in lines.values_list(
-            "order__order_id", "sku", "qty", "batch", *of_order, is_canceled, *more
+            "order__order_id", "sku", "qty", "batch", *of_order, is_canceled, *more, *last
         ).iterator():
             yield [_as_text(value) if isinstance(value, dict) else value for value in row]

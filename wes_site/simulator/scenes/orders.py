@@ -37,7 +37,8 @@ class OrdersScene:
         self.api.post(path, json=body).raise_for_status()
 
     def _order(self) -> None:
-        if len(self.api.get("/orders?status=OPEN").raise_for_status().json()["results"]) >= MOST_OPEN_ORDERS:
+        unfinished = self.api.get("/orders?status=OPEN&limit=500").raise_for_status().json()["results"]
+        if sum(not order["group"] for order in unfinished) >= MOST_OPEN_ORDERS:
             return
         number = next(self.numbers)
         if number % PALLET_EVERY:

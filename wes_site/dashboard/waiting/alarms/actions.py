@@ -138,7 +138,10 @@ ACTIONS: dict[str, Actions] = {
         _on_subject("lift-block"), _always(AdminLink(_("Open the containers"), "warehouse.container"))
     ),
     "no_exit": _always(AdminLink(_("Open the exit rules"), "dispatch.exitrule")),
-    "order_at_risk": lambda alarm, context: [PageLink(_("See what would help"), "forecast", {"group": key_of(alarm)})],
+    "order_at_risk": lambda alarm, context: [
+        PageLink(_("Open the cut-off board"), "cut-offs"),
+        PageLink(_("See what would help"), "forecast", {"group": key_of(alarm)}),
+    ],
     "forecast_failing": _always(PageLink(_("Open the forecast"), "forecast")),
     "notification_failed": _open(_("Open the channel"), "events.notificationchannel"),
     "webhook_down": _both(_on_subject("resend-webhooks"), _RECEIVER),

@@ -42,6 +42,8 @@ EXPLAIN: dict[str, Callable[[Facts, ChainNode], ChainLink]] = {
     "stock": orders.stock,
     "stations": orders.stations,
     "restore": orders.restore,
+    "group": orders.group,
+    "release": orders.release,
     "delivery_line": deliveries.delivery_line,
     "berths": deliveries.berths,
     "site": _site,

@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from django.db.models import F, QuerySet
+from django.utils.timezone import localtime
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -33,6 +34,8 @@ COLUMNS = (
     "order__status",
     "order__held",
     "order__hold_reason",
+    "order__group",
+    "order__release_at",
 )
 HELD_ORDERS = [
     AdminLink(_("Open the held orders"), "outbound.order", query={"held__exact": 1}),
@@ -49,11 +52,11 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
     lines = OrderLine.objects.filter(order__in=orders, picked_qty__lt=F("qty"))
     allocations = Allocation.objects.open().filter(order__in=orders).order_by("id")
     set_aside = grouped(allocations.values_list("line", "container", named=True), attrgetter("line"))
-    ranked = lines.order_by("-order__priority", "order__created_at", "order_id", "line_no")
+    ranked = lines.order_by("-order__priority", "-order__urgency", "order__created_at", "order_id", "line_no")
     for line in ranked.values_list(*COLUMNS, named=True):
         node = ChainNode("order", line.order__order_id)
         if line.order__held:
-            yield line.line_no, _held(node, line.order, line.order__hold_reason)
+            yield line.line_no, _held(node, line)
             continue
         is_pooled = not (line.order__slot or line.order__whole_containers)
         if is_pooled and set_aside[line.id]:
@@ -75,13 +78,36 @@ def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, Ch
             )
 
 
-def _held(node: ChainNode, key: int, reason: str) -> ChainLink:
+def _held(node: ChainNode, line: Any) -> ChainLink:
+    key, reason = line.order, line.order__hold_reason
+    if reason == HoldReason.MANUAL:
+        template = _("Order %(code)s was put on hold, and waits until someone releases it.")
+        return ChainLink(node, "held", template, fixes=[Fix("end-order-hold", key)])
+    if reason == HoldReason.GROUP:
+        whole, fixes = ChainNode("group", line.order__group), [Fix("end-order-hold", key)]
+        return ChainLink(node, "held", _("Order %(code)s is on hold with its group."), then=whole, fixes=fixes)
+    if reason == HoldReason.RELEASE_TIME:
+        template, at = (
+            _("Order %(code)s is released at %(time)s."),
+            f"{localtime(line.order__release_at):%Y-%m-%d %H:%M}",
+        )
+        fixes = [Fix("change-release-time", key)]
+        return ChainLink(node, "release_time", template, {"time": at}, ChainNode("release"), fixes)
     fixes = [Fix("mark-order-shipped", key), Fix("release-order", key)]
     if reason != HoldReason.RESTORE:
         aside = [AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")]
         template, values = _("%(code)s is on hold: %(reason)s"), {"reason": str(HoldReason(reason).label)}
         return ChainLink(node, "held", template, values, fixes=aside if reason == HoldReason.NEWER_VERSION else fixes)
     return ChainLink(node, "held", _("Order %(code)s is on hold."), then=ChainNode("restore"), fixes=fixes)
+
+
+def group(facts: Facts, node: ChainNode) -> ChainLink:
+    template = _("The group %(code)s is on hold until someone releases it.")
+    return ChainLink(node, "group_held", template, fixes=[Fix("release-group", node.code)])
+
+
+def release(facts: Facts, node: ChainNode) -> ChainLink:
+    return ChainLink(node, "not_released", _("These orders start at their release time."), clears_itself=True)
 
 
 def restore(facts: Facts, node: ChainNode) -> ChainLink:

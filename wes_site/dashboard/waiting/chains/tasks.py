@@ -37,6 +37,7 @@ _SLOT = _("The task for %(load)s needs a storage slot.")
 WAITS: dict[str, tuple[Any, Lead]] = {
     Cause.SITE_PAUSED: (_("The task for %(load)s gets no device."), lambda facts, step: SITE),
     Cause.SUSPENDED: (_("The task for %(load)s is suspended until someone resumes it."), lambda facts, step: None),
+    Cause.TASK_HELD: (_("The task for %(load)s is on hold until someone releases it."), lambda facts, step: None),
     Cause.HELD: (_("The task for %(load)s may not ship it."), _subject("hold")),
     Cause.DISABLED: (_("The task for %(load)s needs %(subject)s."), _subject("location", "disabled")),
     Cause.BLOCKED: (_("The task for %(load)s needs %(subject)s."), blocks.at_the_place),
@@ -84,6 +85,8 @@ def task(facts: Facts, node: ChainNode) -> ChainLink:
     if step and step.status in ACTIVE_STEP:
         return _under_way(facts, node, step)
     values = {"load": row.container, "subject": step.waiting_for if step else ""}
+    if row.request == Request.HOLD:
+        return ChainLink(node, Cause.TASK_HELD, WAITS[Cause.TASK_HELD][0], values, fixes=[Fix("release-task", row.id)])
     if row.request == Request.SUSPEND or (step and step.waiting_cause == Cause.SUSPENDED):
         return ChainLink(node, Cause.SUSPENDED, WAITS[Cause.SUSPENDED][0], values, fixes=[Fix("resume-task", row.id)])
     cause = Cause.SITE_PAUSED if facts.site.paused else step and step.waiting_cause

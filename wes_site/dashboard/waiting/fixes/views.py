@@ -10,6 +10,7 @@ from wes_core.adminkit import actor
 from wes_core.adminkit.operations import attempt
 from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.waiting.fixes.remedies import REMEDIES
+from wes_site.forecast import services as forecasts
 
 
 @shift_page
@@ -24,6 +25,8 @@ def fix(request: HttpRequest, action: str) -> HttpResponse:
         find=lambda: remedy.admin.get_object(request, request.GET.get("key", "")),
         run=lambda row, values: remedy.operation.run(row, actor(request), **values),
     )
+    if outcome.is_done and remedy.model == "outbound.ordergroup":
+        forecasts.renew()  # The cut-off board shows what came of it.
     if outcome.form:
         _use_plain_widgets(outcome.form)
     kind = capfirst(remedy.admin.opts.verbose_name)

@@ -29,6 +29,8 @@ SENTENCES = {
     "order.resumed": _("Stock was found, and the order goes on."),
     "order.held": _("The order was put on hold."),
     "order.released": _("The hold on the order was released."),
+    "order.rescheduled": _("The order's priority, times or group changed. Priority: %(priority)s, group: %(group)s."),
+    "order.hold_ended": _("One of the order's holds ended, and another lasts."),
     "order.already_shipped": _("The order was marked as already shipped."),
     "order.taken_back": _("Containers that came back were taken back, and the order is open again."),
     "order.completed": _("The order is complete."),
@@ -63,6 +65,8 @@ REQUESTS = {
     "cancel": _("The task for %(container_code)s was asked to cancel."),
     "suspend": _("The task for %(container_code)s was asked to suspend."),
     "resume": _("The task for %(container_code)s was asked to resume."),
+    "hold": _("The task for %(container_code)s was put on hold."),
+    "release": _("The task for %(container_code)s was released."),
     "retry": _("The task for %(container_code)s was asked to retry."),
 }
 SETTLEMENTS = {

@@ -22,6 +22,7 @@ from wes_site.simulator.controller import SimulatedController
 from wes_site.simulator.sample import sample_site
 from wes_site.simulator.scenes.automatic_outbound import AutomaticOutboundScene
 from wes_site.simulator.scenes.base import Scene, Stage
+from wes_site.simulator.scenes.cut_offs import CutOffsScene
 from wes_site.simulator.scenes.deliveries import DeliveriesScene
 from wes_site.simulator.scenes.hand_station import HandStationScene
 from wes_site.simulator.scenes.order_source import OrderSourceScene
@@ -60,6 +61,7 @@ class Command(SiteCommand):
         site = sample_site(controller.url, controller.token, broker.entry)
         scenes: list[Scene] = [
             OrdersScene(),
+            CutOffsScene(),
             HandStationScene(),
             DeliveriesScene(),
             AutomaticOutboundScene(),

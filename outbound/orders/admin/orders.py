@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -10,13 +11,16 @@ from django.template.response import TemplateResponse
 from django.urls import path, reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
+from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
-from outbound.orders.models import SHIPPED, UNLISTED, Allocation, Order, OrderLine, OrderStatus
+from dispatch.admin.forms import PriorityForm
+from outbound.orders.admin.forms import DueTimeForm, GroupForm, ReleaseTimeForm
+from outbound.orders.models import IN_DOUBT, SHIPPED, UNLISTED, Allocation, HoldReason, Order, OrderLine, OrderStatus
 from outbound.orders.serializers import OrderInput
-from outbound.orders.services import holds, orders, revision, shipments, shortages
-from wes_core import limits
+from outbound.orders.services import holds, orders, revision, scheduling, shipments, shortages
+from wes_core import clock, limits
 from wes_core.adminkit import (
     CreatingAdmin,
     EntryInline,
@@ -28,6 +32,7 @@ from wes_core.adminkit import (
     link_to,
     state_filter,
 )
+from wes_core.adminkit.preconditions import Precondition, Preconditions, depends_on
 from wes_core.api.serializers import validated
 from wes_core.spreadsheets.sheets import listed
 
@@ -72,6 +77,28 @@ class ReductionForm(OperationForm):
     qty = forms.IntegerField(label=_("Quantity wanted now"), min_value=0, max_value=limits.QUANTITY)
 
 
+def _rescheduling(name: str, label: Any, form: type[OperationForm]) -> Operation:
+    def run(order: Order, by: str, **values: Any) -> None:
+        scheduling.change_one(order.order_id, values, by)
+
+    return Operation(name, label, run, applies=lambda order: not order.finished_at, form=form, suits_many=True)
+
+
+def _readable(value: Any) -> str:
+    return f"{localtime(value):%Y-%m-%d %H:%M}" if isinstance(value, datetime) else "–" if value is None else str(value)
+
+
+@depends_on(Order, "priority", "due-time", "release-time", "group", "hold", "end-hold")
+def _schedule(order: Order) -> Preconditions:
+    """A change to its whole group is not in the order's own log."""
+    values = scheduling.own_values(order)
+    facts = {
+        name: Precondition(label, _readable(values[name]), values[name])
+        for name, label in zip(values, (_("priority"), _("due time"), _("release time"), _("order group")), strict=True)
+    }
+    return facts | {"held": Precondition(_("held"), order.get_hold_reason_display(), order.held_with_group)}
+
+
 @admin.register(Order)
 class OrderAdmin(HistoryAdmin, CreatingAdmin):
     list_display = [
@@ -81,30 +108,51 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
         "progress",
         "lacks",
         "priority",
+        "group",
+        "due_at",
         "destination",
         "slot",
         "created_at",
         "finished_at",
     ]
-    list_select_related = ["destination"]
+    list_select_related = ["destination", "group"]
     list_filter = ["status", "held", "created_at"]
     indexed_filters = ["status__exact", "held__exact"]
     list_before_template = "admin/outbound/held_orders.html"
     indexed_search = ["order_id"]
-    search_fields = ["order_id", "=lines__sku"]
-    search_help_text = _("Order or SKU")
+    search_fields = ["order_id", "=lines__sku", "=group__name"]
+    search_help_text = _("Order, SKU or group")
     fields = [
         ("status", "hold", "progress", "priority"),
+        ("group", "due_at", "release_at", "risk"),
         ("destination", "slot", "created_at", "finished_at"),
         ("on_short", "lacks", "in_totes"),
         "attributes",
         "related",
     ]
     inlines = [LineInline]
-    add_fields = ["order_id", "priority", "end_point", "on_short"]
+    add_fields = ["order_id", "priority", "end_point", "on_short", "group", "due_at", "release_at"]
     add_inlines = [NewLineInline]
-    autocomplete_fields = ["end_point"]
+    autocomplete_fields = ["end_point", "group"]
     operations = [
+        _rescheduling("priority", _("Change the priority"), PriorityForm),
+        _rescheduling("due-time", _("Change the due time"), DueTimeForm),
+        _rescheduling("release-time", _("Change the release time"), ReleaseTimeForm),
+        _rescheduling("group", _("Change the group"), GroupForm),
+        Operation(
+            "hold",
+            _("Hold the order"),
+            lambda order, by: holds.hold_manually(order.order_id, by),
+            applies=lambda order: not (order.finished_at or order.held_manually),
+            hint=_("Its work stops, and it gives up its slot. It keeps its stock, and what has been picked."),
+        ),
+        Operation(
+            "end-hold",
+            _("End the manual hold"),
+            lambda order, by: holds.lift(Order.objects.filter(id=order.id), holds.BY_PEOPLE, by),
+            applies=lambda order: order.held_manually or order.held_with_group,
+            hint=_("It goes on, even if its group is held. Any other hold stays, and so does its release time."),
+        ),
         Operation(
             "cancel",
             _("Cancel the order"),
@@ -131,14 +179,14 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
             "already-shipped",
             _("Mark as already shipped"),
             lambda order, by: holds.mark_shipped(order.order_id, by),
-            applies=lambda order: order.held,
+            applies=lambda order: order.hold_reason in IN_DOUBT,
             hint=_("The order is completed without any work, and the stock set aside for it comes off the records."),
         ),
         Operation(
             "release",
             _("Release the order"),
-            lambda order, by: holds.release(order.order_id, by),
-            applies=lambda order: order.held,
+            lambda order, by: holds.release(order.order_id, by, order.hold_reason),
+            applies=lambda order: order.hold_reason in IN_DOUBT,
             hint=_("What is not yet picked will be picked. Make sure that it has not shipped."),
         ),
         Operation(
@@ -191,7 +239,11 @@ class OrderAdmin(HistoryAdmin, CreatingAdmin):
 
     @admin.display(description=_("reason for the hold"))
     def hold(self, order: Order) -> str:
-        return order.get_hold_reason_display() or self.get_empty_value_display()
+        return "; ".join(str(HoldReason(reason).label) for reason in order.holds(clock.now())) or "–"
+
+    @admin.display(description=_("risks a due time"), boolean=True)
+    def risk(self, order: Order) -> bool:
+        return order.at_risk and not (order.finished_at or order.held)
 
     @admin.display(description=_("units picked"))
     def progress(self, order: Order) -> str:

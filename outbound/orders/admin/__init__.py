@@ -1,0 +1,1 @@
+from outbound.orders.admin import groups, orders  # noqa: F401
