@@ -8,6 +8,6 @@ class DispatchConfig(AppConfig):
     verbose_name = _("Dispatch")
 
     def ready(self) -> None:
-        from dispatch import pg_maintenance
+        from dispatch import pg_maintenance, receivers  # noqa: F401
 
         post_migrate.connect(pg_maintenance.set_up, sender=self)

@@ -1,6 +1,7 @@
 from outbound.automatic.models import AutomaticOutbound, Shipment
 from outbound.deliveries.models import Berth, DeliverySettings, Handcart, Handover, Line, Plan, PlannedLine, WaitingSpot
 from outbound.orders.models import Allocation, IntakeHold, Order, OrderGroup, OrderLine
+from outbound.receipts.models import Receipt, ReceiptLine
 from outbound.stations.models import PutBack, Tote
 
 __all__ = [
@@ -18,6 +19,8 @@ __all__ = [
     "Plan",
     "PlannedLine",
     "PutBack",
+    "Receipt",
+    "ReceiptLine",
     "Shipment",
     "Tote",
     "WaitingSpot",

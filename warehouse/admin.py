@@ -7,12 +7,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from unfold.widgets import UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminTextInputWidget, UnfoldBooleanSwitchWidget
 
+from warehouse.counts import admin as counts  # noqa: F401  # Registers its pages.
 from warehouse.location_uses import uses_of
 from warehouse.models import Adjustment, Arrival, Block, Claim, Container, Kind, Location, Path, Stock
 from warehouse.products import admin as products  # noqa: F401  # Registers its pages.
-from warehouse.serializers import AdjustmentInput, BlockInput, ContainerInput, LocationInput
+from warehouse.serializers import AdjustmentInput, ArrivalInput, BlockInput, LocationInput, container_types
 from warehouse.services import blocks, containers, floor
 from warehouse.site import Site, change_site
 from warehouse.vehicle_rules import EdgeRules, NodeRules
@@ -57,7 +58,31 @@ def _as_in_a_site_file(shape: Any, value: Any) -> Any:
         raise forms.ValidationError(refusal.detail) from None
 
 
+class CodesField(forms.CharField):
+    widget = UnfoldAdminTextInputWidget
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
+
+    def clean(self, value: Any) -> list[str]:
+        return [code.strip() for code in super().clean(value).replace("，", ",").split(",") if code.strip()]
+
+
+class ContainerTypesField(CodesField):
+    def __init__(self) -> None:
+        hint = _("The types that it takes, with commas between them. Left empty: all.")
+        super().__init__(label=_("Container types"), required=False, help_text=hint)
+
+    def clean(self, value: Any) -> list[str]:
+        return list(_as_in_a_site_file(container_types(), super().clean(value)))
+
+
 class LocationForm(forms.ModelForm):
+    container_types = ContainerTypesField()
+
     class Meta:
         widgets = {"nodes": UnfoldAdminTextInputWidget}
         help_texts = {
@@ -92,7 +117,7 @@ class LocationAdmin(LayoutAdmin):
         ("code", "kind", "enabled"),
         ("x", "y", "level"),
         ("zone", "roadway", "behind"),
-        ("capacity", "sort_no"),
+        ("capacity", "sort_no", "container_types"),
         ("map_id", "theta", "height"),
         "nodes",
         "vehicle_rules",
@@ -123,7 +148,7 @@ class PathAdmin(LayoutAdmin):
     ordering = ["start", "end"]
 
 
-STOCK_FIELDS = ["sku", "batch", "compartment", "qty", "reserved", "received_at", "outbound_at"]
+STOCK_FIELDS = ["sku", "batch", "compartment", "qty", "reserved", "received_at", "expires_at", "outbound_at"]
 
 
 class StockInline(RecordsInline):
@@ -133,7 +158,7 @@ class StockInline(RecordsInline):
 
 class ArrivingStockInline(EntryInline):
     model = Stock
-    fields = ["sku", "batch", "compartment", "qty", "outbound_at"]
+    fields = ["sku", "batch", "compartment", "qty", "expires_at", "outbound_at"]
 
 
 class AdjustForm(OperationForm):
@@ -141,6 +166,12 @@ class AdjustForm(OperationForm):
     ref = forms.CharField(widget=forms.HiddenInput, initial=lambda: f"admin-{uuid.uuid4().hex}")
     sku = forms.CharField(label=_("SKU"))
     batch = forms.CharField(label=_("Batch"), required=False)
+    expires_at = forms.DateTimeField(
+        label=_("Expires"),
+        required=False,
+        widget=UnfoldAdminTextInputWidget,
+        help_text=_("Such as 2027-03-01. For new goods, or to tell the lots of one batch apart."),
+    )
     delta = forms.IntegerField(label=_("Change"), help_text=_("Negative for a loss."))
     reason = forms.CharField(label=_("Reason"))
 
@@ -158,6 +189,23 @@ class CompartmentForm(OperationForm):
         field.choices = [(key, " · ".join(filter(None, names))) for key, *names in lots]
 
 
+class TypeForm(OperationForm):
+    type = forms.CharField(
+        label=_("Container type"), required=False, max_length=limits.CODE_LENGTH, validators=[validate_code]
+    )
+
+    def __init__(self, data: Any, row: Container) -> None:
+        super().__init__(data, row)
+        self.initial = {"type": row.type}
+
+
+class ArrivalForm(forms.ModelForm):
+    put_away = forms.BooleanField(label=_("Put it away"), required=False, widget=UnfoldBooleanSwitchWidget)
+
+    def validate_unique(self) -> None:
+        """A container that has left may come again under its code."""
+
+
 class HoldForm(OperationForm):
     reason = forms.CharField(label=_("Reason"), max_length=limits.TEXT_LENGTH, required=False)
 
@@ -173,14 +221,15 @@ WHEREABOUTS = {
 class ContainerAdmin(CreatingAdmin):
     """Dispatch adds its own operations, and registers the result."""
 
-    list_display = ["code", "place", "hold"]
+    list_display = ["code", "type", "place", "hold"]
     list_filter = ["held", "location__kind", state_filter("where", _("where"), WHEREABOUTS)]
     search_fields = ["code", "location__code", "device_code", "=stock__sku"]
     search_help_text = _("Container, location, device or SKU")
-    fields = [("code", "place"), ("hold", "left_at")]
+    fields = [("code", "type", "place"), ("hold", "left_at")]
     ordering = ["code"]
     inlines = [StockInline]
-    add_fields = ["code", "location"]
+    form = ArrivalForm
+    add_fields = ["code", "location", "type", "held", "hold_reason", "put_away"]
     add_inlines = [ArrivingStockInline]
     operations = [
         Operation(
@@ -198,6 +247,14 @@ class ContainerAdmin(CreatingAdmin):
             ),
             applies=lambda container: container.stock.exists(),
             form=CompartmentForm,
+        ),
+        Operation(
+            "set-type",
+            _("Set its type"),
+            lambda container, by, type: containers.set_types({container.code: type}, by),
+            applies=lambda container: not container.left_at,
+            hint=_("Locations and vehicles that name types take only containers of those."),
+            form=TypeForm,
         ),
         Operation(
             "hold",
@@ -218,19 +275,13 @@ class ContainerAdmin(CreatingAdmin):
     def timeline(self, row: Container) -> str:
         return f"/containers/{row.code}"
 
-    def get_form(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        """A container that has left may come again under its code."""
-        return type(
-            "ArrivalForm", (super().get_form(request, *args, **kwargs),), {"validate_unique": lambda form: None}
-        )
-
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         entries = Location.objects.filter(kind=Kind.ENTRY).order_by("code")
         hint = _("Containers arrive at an entry. To record those that stand in slots, import their stock.")
         return super().formfield_for_foreignkey(db_field, request, queryset=entries, required=True, help_text=hint)
 
     def create(self, values: dict[str, Any], rows: list[dict[str, Any]]) -> str:
-        body = validated(ContainerInput(), values | {"stock": rows})
+        body = validated(ArrivalInput(), values | {"stock": rows})
         if Container.objects.filter(code=body["code"], left_at=None).exists():
             raise Conflict("container_inside", gettext("%(code)s is in the building already.") % body)
         containers.arrive([body])
@@ -250,7 +301,7 @@ class ContainerAdmin(CreatingAdmin):
 @admin.register(Stock)
 class StockAdmin(RecordsAdmin):
     list_display = fields = [*STOCK_FIELDS[:2], "in_container", *STOCK_FIELDS[2:]]
-    list_filter = ["container__held"]
+    list_filter = ["container__held", "expired"]
     search_fields = ["sku", "batch", "container__code"]
     search_help_text = _("SKU, batch or container")
     ordering = ["sku", "received_at"]
@@ -296,6 +347,7 @@ class ClaimAdmin(RecordsAdmin):
 
 SITE_SECTIONS = {
     _("Devices"): ["offline_after_s", "min_battery", "charge_below"],
+    _("Counts"): ["count_approval_above", "count_every_days"],
     _("Commands and steps"): ["ack_timeout_ms", "ack_retries", "step_timeout_s", "sweep_interval_s", "retry_limit"],
 }
 

@@ -1,17 +1,23 @@
+from django.core import signing
 from django.db.models import Prefetch
+from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from warehouse import serializers
 from warehouse.models import Adjustment, Block, Container, Location, Path, Stock
-from warehouse.services import blocks, containers
-from wes_core.api.access import SUPERVISORS, actor
+from warehouse.services import blocks, containers, totals
+from wes_core.api.access import SUPERVISORS, UPSTREAM, actor
+from wes_core.api.pagination import public_address, refuse_unknown_parameters
 from wes_core.api.schema import creates
 from wes_core.api.serializers import validated
 from wes_core.api.views import RecordViewSet, YesNoFilter
+from wes_core.errors import BadInput
 
 
 class Locations(RecordViewSet):
@@ -59,7 +65,7 @@ class Containers(RecordViewSet):
 
     @creates("Containers", serializers.ArrivalInput, serializers.ContainerSerializer)
     def create(self, request: Request) -> Response:
-        """A container arrives at an entry. It stays there until you create an `inbound` task for it."""
+        """A container arrives at an entry. Without `put_away`, it stays there until you create an `inbound` task."""
         return self.create_from(serializers.ArrivalInput, containers.arrive, key="code")
 
     @extend_schema(
@@ -71,6 +77,14 @@ class Containers(RecordViewSet):
         code, body = self.get_object().code, validated(serializers.AdjustmentInput(), request.data)
         status = 201 if containers.adjust(code, body, actor(request)) else 200
         return Response(serializers.AdjustmentSerializer(Adjustment.objects.get(ref=body["ref"])).data, status)
+
+    @extend_schema(request=serializers.ContainerTypeInput)
+    @action(["post"], detail=True, url_path="set-type")
+    def set_type(self, request: Request, code: str) -> Response:
+        """Locations and vehicles that name types take only containers of those."""
+        body = validated(serializers.ContainerTypeInput(), request.data)
+        containers.set_types({self.get_object().code: body["type"]}, actor(request))
+        return self.show()
 
     @extend_schema(request=serializers.HoldInput)
     @action(["post"], detail=True)
@@ -86,3 +100,31 @@ class Containers(RecordViewSet):
     def release(self, request: Request, code: str) -> Response:
         containers.release(self.get_object().code, actor(request))
         return self.show()
+
+
+CURSORS = signing.Signer(salt="stock")
+
+
+class StockTotals(viewsets.ViewSet):
+    roles = UPSTREAM
+
+    @extend_schema(parameters=[serializers.StockQuery], responses=serializers.StockTotalsSerializer)
+    def list(self, request: Request) -> Response:
+        """Totals by SKU and batch. Add each `stock.changed` after `as_of_seq` to get the stock as it is now."""
+        shape = serializers.StockQuery()
+        refuse_unknown_parameters(request, list(shape.fields))
+        query = validated(shape, request.query_params.dict())
+        if "after" in query:
+            query["after"] = _bookmark(query["after"])
+        as_of_seq, rows, mark = totals.page(**query)
+        following = mark and replace_query_param(public_address(request), "after", CURSORS.sign_object(mark))
+        return Response(
+            serializers.StockTotalsSerializer({"as_of_seq": as_of_seq, "results": rows, "next": following}).data
+        )
+
+
+def _bookmark(cursor: str) -> totals.Bookmark:
+    try:
+        return totals.Bookmark(*CURSORS.unsign_object(cursor))
+    except signing.BadSignature:
+        raise BadInput("invalid", _("This is no cursor of a stock listing. Follow the link in `next`.")) from None

@@ -50,6 +50,10 @@ class Place(NamedTuple):
     height: float | None = None
     nodes: tuple[str, ...] = ()  # Where a vehicle stands to serve it. With none, at the place itself.
     rules: Rules[NodeRule] = ()
+    container_types: tuple[str, ...] = ()  # With none, it takes any container.
+
+    def takes(self, container_type: str) -> bool:
+        return not self.container_types or container_type in self.container_types
 
 
 class Link(NamedTuple):
@@ -140,6 +144,10 @@ class Layout:
     @cached_property
     def vehicle_types(self) -> frozenset[str]:
         return self._named_types - {ANY_TYPE}
+
+    @cached_property
+    def has_container_types(self) -> bool:
+        return any(place.container_types for place in self.places.values())
 
     @cached_property
     def has_rules(self) -> bool:
@@ -366,6 +374,7 @@ def layout_of(sections: Mapping[str, Any]) -> Layout:
 def _place_of(entry: Mapping[str, Any]) -> Place:
     values = {name: entry[name] for name in Place._fields if name in entry}
     rules = read_rules(NodeRule, entry.get("vehicle_rules", ()))
+    values["container_types"] = tuple(entry.get("container_types", ()))
     return Place(**values)._replace(behind=entry.get("behind_id"), nodes=tuple(entry.get("nodes", ())), rules=rules)
 
 

@@ -4,6 +4,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from warehouse import site  # noqa: F401  # Registers its model.
+from warehouse.counts import models as counts  # noqa: F401
 from warehouse.products import models as products  # noqa: F401
 from wes_core import limits
 from wes_core.db.fields import between, code_key, optional_text
@@ -28,6 +29,12 @@ def _vehicle_rules() -> models.JSONField:
         default=list,
         blank=True,
         help_text=_("Which types of vehicle may come here, and what they must observe. Left empty: all, and nothing."),
+    )
+
+
+def container_types_field() -> models.JSONField:
+    return models.JSONField(
+        _("container types"), default=list, blank=True, help_text=_("The types that it takes. Left empty: all.")
     )
 
 
@@ -95,6 +102,7 @@ class Location(models.Model):
         help_text=_("The locations at which a vehicle stands to serve this one. Left empty: itself."),
     )
     vehicle_rules = _vehicle_rules()
+    container_types = container_types_field()
 
     class Meta:
         verbose_name = _("location")
@@ -158,6 +166,7 @@ class Container(models.Model):
     location = models.ForeignKey(
         Location, models.PROTECT, null=True, blank=True, related_name="containers", verbose_name=_("location")
     )
+    type = optional_text(_("container type"))
     device_code = optional_text(_("on device"))
     left_at = models.DateTimeField(_("left"), null=True, blank=True)
     held = models.BooleanField(_("held"), default=False)
@@ -205,7 +214,12 @@ class Claim(models.Model):
         return f"{self.container_id} → {self.location_id}"
 
 
+YET_TO_EXPIRE = Q(expired=False, expires_at__isnull=False)
+
+
 class Stock(models.Model):
+    """A lot: the units of one batch in a container that came at one time, and expire at one time."""
+
     container = models.ForeignKey(
         Container, models.PROTECT, related_name="stock", verbose_name=_("container"), db_index=False
     )
@@ -215,29 +229,52 @@ class Stock(models.Model):
     qty = models.PositiveIntegerField(_("quantity"))
     reserved = models.PositiveIntegerField(_("reserved"), default=0)
     received_at = models.DateTimeField(_("received"))
+    expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
+    # Its expiry has been acted on.
+    expired = models.BooleanField(_("expired"), default=False, editable=False)
     outbound_at = models.DateTimeField(_("due out"), null=True, blank=True)
     # The order for which it has reached an exit. It stays reserved for that order until it leaves.
     shipped_for = models.CharField(max_length=limits.CODE_LENGTH, blank=True, editable=False)
 
     class Meta:
         verbose_name = verbose_name_plural = _("stock")
-        constraints = [
-            models.UniqueConstraint(fields=["container", "sku", "batch"], name="one_row_per_batch"),
-            models.CheckConstraint(condition=Q(reserved__lte=F("qty")), name="reserved_within_stock"),
+        constraints = [models.CheckConstraint(condition=Q(reserved__lte=F("qty")), name="reserved_within_stock")]
+        indexes = [
+            models.Index(fields=["container", "sku", "batch"], name="lots_by_container"),
+            models.Index(fields=["expires_at"], condition=YET_TO_EXPIRE, name="lots_to_expire"),
         ]
 
     def __str__(self) -> str:
         return f"{self.qty} × {self.sku} ({self.container_id})"
 
 
+class TotalsChange(models.Model):
+    """By how much the totals of a SKU and batch changed. Taking these off again gives the totals of a moment ago."""
+
+    sku = models.CharField(max_length=limits.CODE_LENGTH)
+    batch = models.CharField(max_length=limits.CODE_LENGTH, blank=True)
+    qty = models.BigIntegerField(default=0)
+    reserved = models.BigIntegerField(default=0)
+    held = models.BigIntegerField(default=0)
+    expired = models.BigIntegerField(default=0)
+    at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.qty:+} × {self.sku}"
+
+
 class WriteOff(models.Model):
     """A lot that a correction brought to 0. It may only have been overlooked, so a count asks for it too."""
 
-    container = models.ForeignKey(Container, models.CASCADE, related_name="+", db_index=False)
+    container = models.ForeignKey(Container, models.CASCADE, related_name="+")
     sku = models.CharField(max_length=limits.CODE_LENGTH)
     batch = models.CharField(max_length=limits.CODE_LENGTH, blank=True)
     compartment = models.CharField(max_length=limits.CODE_LENGTH, blank=True, default="")
     received_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)
     outbound_at = models.DateTimeField(null=True)
     # What a short pick wrote off, and no count has found since.
     missing_qty = models.PositiveIntegerField(default=0)
@@ -246,7 +283,6 @@ class WriteOff(models.Model):
 
     class Meta:
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["container", "sku", "batch"], name="one_write_off_per_batch")]
         indexes = [models.Index(fields=["container"], condition=Q(count_due=True), name="write_offs_to_count")]
 
     def __str__(self) -> str:

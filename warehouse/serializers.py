@@ -1,12 +1,14 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from warehouse.models import Adjustment, Block, Container, Location, Path, Stock
 from warehouse.site import Site
 from warehouse.vehicle_rules import Angle, EdgeRules, NodeRules
 from wes_core import limits
+from wes_core.api.pagination import DEFAULT_LIMIT
 from wes_core.api.serializers import (
     BoundedList,
     Code,
@@ -21,19 +23,27 @@ from wes_core.api.serializers import (
 MOST_NODES = 100
 RULES_HELP = "As in a site file. Empty: open to every type of vehicle."
 
+MOST_TYPES = 100
+TYPES_HELP = "The types of container that it takes. Empty: all."
+
+
+def container_types() -> BoundedList:
+    return BoundedList(Code(), MOST_TYPES, required=False)
+
 
 class LocationInput(ModelInput):
     behind = Code(source="behind_id", required=False)
     theta = Angle(required=False, allow_null=True)
     nodes = BoundedList(Code(), MOST_NODES, required=False)
     vehicle_rules = NodeRules(required=False)
+    container_types = container_types()
 
     class Meta:
         model = Location
         fields = [
             *("code", "kind", "x", "y", "level", "capacity", "zone", "roadway", "behind", "sort_no", "enabled"),
             *("slots", "needs_totes", "keeps_vehicle", "put_commands"),
-            *("map_id", "theta", "height", "nodes", "vehicle_rules"),
+            *("map_id", "theta", "height", "nodes", "vehicle_rules", "container_types"),
         ]
 
     def validate_nodes(self, nodes: list[str]) -> list[str]:
@@ -57,17 +67,26 @@ class StockInput(Input):
     batch = optional_code()
     compartment = Code(required=False, allow_blank=True, help_text="Where in the container the picker finds it.")
     received_at = Instant(required=False)
+    expires_at = Instant(required=False)
     outbound_at = Instant(required=False)
 
 
 class ContainerInput(Input):
     code = Code()
     location = Code()
+    type = Code(required=False, allow_blank=True, help_text="Such as tote or cage. One that comes back keeps its type.")
+    held = serializers.BooleanField(required=False, help_text="It arrives on hold.")
+    hold_reason = serializers.CharField(max_length=limits.TEXT_LENGTH, required=False, allow_blank=True)
     stock = BoundedList(StockInput(), limits.STOCK_ROWS_PER_CONTAINER, default=list)
 
 
 class ArrivalInput(ContainerInput):
     ref = Code(required=False, help_text="Makes a repeat harmless, even after the container has left.")
+    put_away = serializers.BooleanField(required=False, help_text="It gets an `inbound` task at once.")
+
+
+class ContainerTypeInput(Input):
+    type = Code(allow_blank=True, help_text="Such as tote or cage. Blank: none.")
 
 
 class AdjustmentInput(Input):
@@ -76,6 +95,8 @@ class AdjustmentInput(Input):
     delta = Quantity(min_value=-limits.QUANTITY)
     reason = serializers.CharField(max_length=limits.TEXT_LENGTH)
     batch = optional_code()
+    received_at = Instant(required=False, help_text="Names a lot of the batch, or is the age of a new one.")
+    expires_at = Instant(required=False, help_text="Names a lot of the batch, or is the expiry of a new one.")
 
     def validate_delta(self, delta: int) -> int:
         if not delta:
@@ -117,6 +138,7 @@ class LocationSerializer(serializers.ModelSerializer):
         child=serializers.CharField(), help_text="The locations at which a vehicle stands to serve it. Empty: itself."
     )
     vehicle_rules = serializers.ListField(child=serializers.DictField(), help_text=RULES_HELP)
+    container_types = serializers.ListField(child=serializers.CharField(), help_text=TYPES_HELP)
 
     class Meta:
         model = Location
@@ -144,18 +166,42 @@ class StockSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Stock
-        fields = ["sku", "batch", "compartment", "qty", "reserved", "received_at", "outbound_at"]
+        fields = ["sku", "batch", "compartment", "qty", "reserved", "received_at", "expires_at", "outbound_at"]
 
 
 class ContainerSerializer(serializers.ModelSerializer):
     location = TextOrNull(source="location_id")
     device = TextOrNull(source="device_code")
+    type = TextOrNull(help_text="Such as tote or cage.")
     hold_reason = TextOrNull()
     stock = StockSerializer(many=True)
 
     class Meta:
         model = Container
-        fields = ["code", "location", "device", "left_at", "held", "hold_reason", "stock"]
+        fields = ["code", "type", "location", "device", "left_at", "held", "hold_reason", "stock"]
+
+
+class StockQuery(Input):
+    sku = Code(required=False)
+    batch = Code(required=False)
+    limit = serializers.IntegerField(min_value=1, max_value=limits.PAGE, default=DEFAULT_LIMIT)
+    after = serializers.CharField(required=False)
+
+
+class StockTotalSerializer(serializers.Serializer):
+    sku = serializers.CharField()
+    batch = TextOrNull()
+    qty = serializers.IntegerField(help_text="The units in the building.")
+    reserved = serializers.IntegerField(help_text="Those of them that are set aside for orders.")
+    held = serializers.IntegerField(help_text="Those of them in containers that are on hold.")
+    expired = serializers.IntegerField(help_text="Those of them that have expired.")
+
+
+@extend_schema_serializer(many=False)
+class StockTotalsSerializer(serializers.Serializer):
+    as_of_seq = serializers.IntegerField(help_text="The last event that it includes. It is the same on every page.")
+    results = StockTotalSerializer(many=True)
+    next = serializers.URLField(allow_null=True)
 
 
 class AdjustmentSerializer(serializers.ModelSerializer):

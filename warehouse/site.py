@@ -52,6 +52,20 @@ class Site(models.Model):
         help_text=_("Nothing more is sent to a station or exit that is fuller than this share."),
     )
     default_exit = models.CharField(_("default exit"), max_length=limits.CODE_LENGTH, default="10080")
+    count_approval_above = models.PositiveIntegerField(
+        _("approve count differences above (units)"),
+        null=True,
+        blank=True,
+        validators=between(0, limits.QUANTITY),
+        help_text=_("A larger difference waits for a supervisor. Left empty: none does."),
+    )
+    count_every_days = models.FloatField(
+        _("count each container every (days)"),
+        null=True,
+        blank=True,
+        validators=between(0.01, 3650),
+        help_text=_("In time that orders leave free, the longest uncounted first. Left empty: only when asked."),
+    )
     keep_logs_days = models.PositiveIntegerField(
         _("keep events and logs (days)"), default=90, validators=between(1, 36_500)
     )

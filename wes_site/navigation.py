@@ -52,6 +52,12 @@ SIDEBAR = [
         folded=False,
     ),
     _group(
+        _("Receiving and counts"),
+        _list_of("outbound.receipt", _("Receipts"), "move_to_inbox"),
+        _list_of("warehouse.countrecord", _("Counts"), "pin"),
+        _list_of("warehouse.countdifference", _("Count differences"), "rule"),
+    ),
+    _group(
         _("Deliveries"),
         _shift_page(reverse_lazy("delivery-board"), _("Delivery board"), "local_shipping"),
         _list_of("outbound.plan", _("Plans"), "event_note"),

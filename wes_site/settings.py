@@ -146,6 +146,8 @@ SPECTACULAR_SETTINGS = {
         "TaskStatus": "dispatch.states.Status",
         "StepStatus": "dispatch.states.StepStatus",
         "ToteStatus": "outbound.stations.models.ToteStatus",
+        "ReceiptStatus": "outbound.receipts.models.ReceiptStatus",
+        "DifferenceStatus": "warehouse.counts.models.DifferenceStatus",
         "OrderStatus": "outbound.orders.models.OrderStatus",
         "ForecastStatus": "wes_site.forecast.models.ForecastStatus",
     },

@@ -11,9 +11,11 @@ from dispatch.adapters.http import Reports
 from ordersync import urls as ordersync
 from outbound.deliveries import urls as deliveries
 from outbound.orders import api as orders
+from outbound.receipts import api as receipts
 from outbound.stations import api as stations
 from polling import urls as polling
 from warehouse import api as warehouse
+from warehouse.counts import api as counts
 from warehouse.products import api as products
 from warehouse.products import urls as product_pictures
 from wes_core.api import problems
@@ -34,6 +36,10 @@ api.register("totes", stations.Totes)
 api.register("put-backs", stations.PutBacks)
 api.register("tasks", dispatch.Tasks)
 api.register("containers", dispatch.Containers)
+api.register("stock", warehouse.StockTotals, basename="stock")
+api.register("receipts", receipts.Receipts)
+api.register("counts", counts.Counts)
+api.register("count-differences", counts.CountDifferences)
 api.register("skus", products.Skus)
 api.register("locations", warehouse.Locations)
 api.register("paths", warehouse.Paths)

@@ -16,6 +16,7 @@ from dispatch.fleet.configuration import VDA5050
 from dispatch.fleet.rules.devices import why_unfit
 from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, UnknownVehicle
 from dispatch.tasks.waiting import device_condition
+from warehouse.admin import CodesField, ContainerTypesField
 from warehouse.models import Path
 from warehouse.site import current_site
 from wes_core import clock, ids
@@ -28,7 +29,7 @@ DEVICE_ROWS = [
     ("code", "type", "controller"),
     ("home", "zone", "serves"),
     ("capacity", "speed", "handling_s"),
-    ("vehicle_type",),
+    ("vehicle_type", "container_types"),
 ]
 STEERING_ROWS = [("manufacturer", "serial_number"), ("vda_version", "radius")]
 STATE_ROW = ("condition", "battery", "location")
@@ -91,18 +92,11 @@ class ControllerAdmin(ConnectionAdmin):
         configuration.require_steerable(Path.objects.exists())
 
 
-class CodesField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return [code.strip() for code in super().clean(value).replace("，", ",").split(",") if code.strip()]
-
-
 class DeviceForm(forms.ModelForm):
     serves = CodesField(
         label=_("Serves"), required=False, widget=UnfoldAdminTextInputWidget, help_text=_("Locations, between commas.")
     )
+    container_types = ContainerTypesField()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -26,6 +26,7 @@ from dispatch.tasks import state_machine
 from dispatch.tasks.batch import Work, open_batch
 from warehouse.models import Container, Kind
 from warehouse.services import floor
+from warehouse.services.container_types import ContainerTypes
 from wes_core import ids, limits
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import prepared
@@ -106,7 +107,7 @@ def _age_s(now_id: int, task_id: int) -> float:
 def _new_round(moment: Moment, ages: Ages) -> Round:
     site = moment.site
     layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
-    capacity = Capacity(layout, site.watermark, floor.claims(), floor.standing)
+    capacity = Capacity(layout, site.watermark, floor.claims(), floor.standing, ContainerTypes(layout))
     return Round(Planner(capacity, Network(layout, tracks(site), fleet), _Lookups()), POLICIES[site.policy], ages)
 
 

@@ -72,7 +72,7 @@ class Commands:
             "qty": told.get("qty"),
         }
         command = self._rows.add(
-            new(Command, id=msg_id, action=action, device_id=device_code, message=told, **stored, **fields)
+            new(Command, id=msg_id, action=action, device_id=device_code, message=told, **stored | fields)
         )
         self.of_task[command.task_id].append(command)
 

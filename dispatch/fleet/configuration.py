@@ -97,7 +97,7 @@ def load_devices(entries: Sequence[dict[str, Any]]) -> None:
             raise BadInput("unknown_controller", _("There is no controller %(code)s.") % {"code": controller})
         if not controller and entry["type"] != DeviceType.HANDHELD:
             raise BadInput("invalid", _("%(code)s needs a controller.") % {"code": entry["code"]})
-    for old, device in upsert_by_code(Device, entries):
+    for old, device in upsert_by_code(Device, entries, sticky=["container_types"]):
         _refuse_what_would_be_ignored(device, old if old and old.type == device.type else None)
         if not old:
             continue

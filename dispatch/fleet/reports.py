@@ -142,5 +142,5 @@ def require_fitting_qty(action: str, asked: int | None, qty: int | None) -> None
         raise BadInput("bad_qty", _("A finished pick or count needs its qty."))
     if action == Action.PICK and qty > (asked or 0):
         raise BadInput("bad_qty", _("Only %(asked)d were to be picked.") % {"asked": asked})
-    if action == Action.PUT and qty > (asked or 0):
+    if action == Action.PUT and asked is not None and qty > asked:
         raise BadInput("bad_qty", _("Only %(asked)d were to be put in.") % {"asked": asked})

@@ -8,6 +8,7 @@ from dispatch.fleet import steering
 from dispatch.fleet.rules.devices import DeviceState, why_unfit
 from dispatch.fleet.services import device_states
 from dispatch.models import Controller, Device
+from warehouse.serializers import TYPES_HELP, container_types
 from warehouse.site import Site, current_site
 from wes_core import clock, limits
 from wes_core.api.serializers import BoundedList, Code, Input, ModelInput, TextOrNull
@@ -23,11 +24,12 @@ class DeviceInput(ModelInput):
     controller = Code(source="controller_id", required=False)
     location = Code(source="home_id", required=False)
     serves = BoundedList(Code(), limits.BATCH, required=False)
+    container_types = container_types()
 
     class Meta:
         model = Device
         fields = ["code", "type", "controller", "location", "zone", "serves", "capacity", "speed", "handling_s"]
-        fields += ["vehicle_type", "manufacturer", "serial_number", "vda_version", "radius"]
+        fields += ["vehicle_type", "container_types", "manufacturer", "serial_number", "vda_version", "radius"]
 
 
 class DeviceStateSerializer(serializers.Serializer):
@@ -54,6 +56,7 @@ class TrafficSerializer(serializers.Serializer):
 
 class DeviceSerializer(serializers.ModelSerializer):
     serves = serializers.ListField(child=serializers.CharField())
+    container_types = serializers.ListField(child=serializers.CharField(), help_text=TYPES_HELP)
     holds = serializers.StringRelatedField(many=True)  # type: ignore[var-annotated]
     state = serializers.SerializerMethodField()
     unfit = serializers.SerializerMethodField(help_text="Why it gets no work, or null.")

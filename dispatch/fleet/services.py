@@ -45,7 +45,18 @@ def is_fresh(beat: Heartbeat, site: Site, now: datetime) -> bool:
 @lru_cache(maxsize=1)
 def _configurations(layout_stamp: str) -> dict[str, tuple[bool, str, tuple[Any, ...]]]:
     """By code: whether it has a controller, its type, and the fields that a `DeviceState` has after its location."""
-    fields = ("code", "controller", "type", "zone", "serves", "speed", "handling_s", "capacity", "vehicle_type")
+    fields = (
+        "code",
+        "controller",
+        "type",
+        "zone",
+        "serves",
+        "speed",
+        "handling_s",
+        "capacity",
+        "vehicle_type",
+        "container_types",
+    )
     places = layout().places
     return {
         code: (bool(controller), kind, (zone, [stop for stop in serves if stop in places], *rest))

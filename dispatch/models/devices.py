@@ -4,7 +4,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from warehouse.models import Location
+from warehouse.models import Location, container_types_field
 from wes_core import limits
 from wes_core.db.fields import between, code_key, optional_text
 from wes_core.messages import translated
@@ -90,6 +90,7 @@ class Device(models.Model):
         default="",
         help_text=_("As the layout names it. Needed only where the layout has several."),
     )
+    container_types = container_types_field()
     manufacturer = _topic_level(
         _("manufacturer"), default="", help_text=_("For a VDA 5050 vehicle, as in its MQTT topics.")
     )

@@ -125,7 +125,14 @@ class Step(models.Model):
 
     sku = optional_text(_("SKU"))
     batch = optional_text(_("batch"))
+    expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     order_id = optional_text(_("order"))
+    # For a PUT of new goods, of which more may have come than `qty`.
+    receipt_ref = optional_text(_("goods receipt"))
+    receipt_line = models.PositiveIntegerField(null=True, blank=True)
+    # For a COUNT: it is of `batch` alone, and what the counts before it found.
+    by_batch = models.BooleanField(default=False)
+    earlier_counts = models.JSONField(null=True, blank=True)
     qty = models.PositiveIntegerField(_("quantity"), null=True, blank=True)
     reported_qty = models.PositiveIntegerField(_("reported"), null=True, blank=True)
     slot = models.PositiveSmallIntegerField(_("wall slot"), null=True, blank=True)
@@ -158,3 +165,8 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"{self.task_id}.{self.seq_no}"
+
+    @property
+    def most_units(self) -> int | None:
+        """That a report may name."""
+        return None if self.receipt_ref else self.qty

@@ -44,12 +44,15 @@ class Rotation:
             if _is_exit(self.floor, share.exit_id):
                 self.of_rule[share.rule_id].append(share)
 
-    def next_exit(self, start: str | None) -> tuple[str, int | None]:
+    def next_exit(self, start: str | None, container_type: str) -> tuple[str, int | None]:
         """The exit, and the rule that gave it. With all of a rule's exits disabled, the task waits for one of them."""
         roadway = self.floor[start].roadway if start else ""
         shares = next((self.of_rule[rule_id] for rule_id, key in self.rules if key in roadway), [])
-        if shares:
-            share = take_turn([one for one in shares if self.floor[one.exit_id].enabled] or shares)
+        if not (fitting := [one for one in shares if self.floor[one.exit_id].takes(container_type)]):
+            default = self.site.default_exit
+            fitting = [] if _is_exit(self.floor, default) and self.floor[default].takes(container_type) else shares
+        if fitting:
+            share = take_turn([one for one in fitting if self.floor[one.exit_id].enabled] or fitting)
             share.tasks += 1
             return share.exit_id, share.rule_id
         if not _is_exit(self.floor, code := self.site.default_exit):

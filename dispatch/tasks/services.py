@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from dispatch.models import ArchivedTask, Task, TaskType
+from dispatch.models import Action, ArchivedTask, Task, TaskType
 from dispatch.states import Request, StepStatus, Withdrawal
 from dispatch.tasks import ownership, state_machine
 from dispatch.tasks.batch import Batch, Work, open_batch
@@ -15,6 +15,7 @@ from dispatch.tasks.rules import planning
 from dispatch.tasks.stations import nearest_station
 from dispatch.tasks.waiting import add_details
 from warehouse.models import Container, Kind
+from warehouse.services.container_types import require_taken
 from warehouse.services.containers import require_inside
 from warehouse.services.floor import place_named
 from warehouse.site import Site
@@ -46,6 +47,7 @@ class NewTask:
     # To the station at `end_point`, and back to storage when the work there is done.
     is_visit: bool = False
     at_risk: bool = False
+    work: Sequence[planning.PlannedStep] = ()  # What is done there, if that is known already.
 
 
 @prepared
@@ -106,6 +108,8 @@ def _check_names(batch: Batch, new: NewTask) -> None:
     if new.end_point and (kind := place_named(batch.floor, new.end_point).kind) not in ENDS_BY_TYPE[new.type]:
         message = _("A task of type %(type)s cannot end at %(code)s, which is of kind %(kind)s.")
         raise BadInput("bad_end_point", message % {"type": new.type.name.lower(), "code": new.end_point, "kind": kind})
+    if new.end_point and not new.origin:  # A task that the engine made waits, with the reason.
+        require_taken(batch.floor[new.end_point], new.container_code, batch.inventory[new.container_code].type)
     if not new.end_point and new.type == TaskType.MOVE:
         raise BadInput("bad_end_point", _("A move needs an end_point."))
 
@@ -127,7 +131,9 @@ def _add(batch: Batch, new: NewTask) -> Work:
     work = batch.add(bulk.new(Task, container_id=new.container_code, start_point_id=start, end_point_id=end, **fields))
     work.record("task.created", type=new.type.name.lower(), priority=new.priority, end_point=end)
     is_visit = new.is_visit or new.type == TaskType.COUNT
-    state_machine.enter_pool(work, planning.visit(start, str(end)) if is_visit else [planning.carry(start, end)])
+    state_machine.enter_pool(
+        work, planning.visit(start, str(end), new.work) if is_visit else [planning.carry(start, end)]
+    )
     return work
 
 
@@ -135,9 +141,13 @@ def _choose_end(batch: Batch, new: NewTask, start: str | None) -> tuple[str | No
     """The task's end point, and the exit rule that chose it."""
     if new.end_point or new.type == TaskType.INBOUND:
         return new.end_point or None, None
+    container_type = batch.inventory[new.container_code].type
     if new.type == TaskType.COUNT:
-        return nearest_station(batch.routes, batch.stations, start), None
-    return batch.rotation.next_exit(start)
+        fitting = {
+            code: is_manned for code, is_manned in batch.stations.items() if batch.floor[code].takes(container_type)
+        }
+        return nearest_station(batch.routes, fitting, start), None
+    return batch.rotation.next_exit(start, container_type)
 
 
 def add_station_work(plans: Mapping[int, Sequence[planning.PlannedStep]], site: Site) -> dict[int, list[int]]:
@@ -149,6 +159,21 @@ def add_station_work(plans: Mapping[int, Sequence[planning.PlannedStep]], site: 
             added[task_id] = [step.id for step in work.insert_steps(0, plan)]
             state_machine.advance(work)
         return added
+
+
+def add_count(task_id: int, sku: str, batch_code: str) -> None:
+    """Of something that the counter has found. It comes after the count that is in hand."""
+    with open_batch([task_id]) as batch:
+        work = batch[task_id]
+        counts = [step for step in work.steps if step.action == Action.COUNT]
+        if not any((step.sku, step.batch) == (sku, batch_code) for step in counts):
+            work.insert_steps(1, [planning.count(str(work.step.start_point_id), sku, batch_code)])
+
+
+def put_away(codes: Collection[str]) -> None:
+    """Those that another app has taken on their arrival are left to it."""
+    taken = {code for code, _origin in ownership.busy_or_owned(codes)}
+    create([NewTask(TaskType.INBOUND, code) for code in codes if code not in taken])
 
 
 def drop_steps(step_ids_by_task: Mapping[int, Collection[int]], site: Site | None = None) -> None:

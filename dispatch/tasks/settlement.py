@@ -54,7 +54,7 @@ def settle(
     done = done or (is_carry and bool(location) and location == found.end_point_id)
     _require_one_answer(found, done, location, on_device, lost)
     if done and not is_carry:
-        require_fitting_qty(found.action, found.qty, qty)
+        require_fitting_qty(found.action, found.most_units, qty)
     last = Command.objects.filter(task=task_id, step=found).order_by("id").last()
     with open_batch(tasks_handling([code]) | {task_id}, commands=[last.id] if last else []) as batch:
         work, was_lost = batch[task_id], found.container.is_lost

@@ -3,8 +3,10 @@
 The rule throughout: never guess where a load is. `dispatch.states` has the table of legal changes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import partial
+from typing import Any
 
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
@@ -14,7 +16,7 @@ from dispatch.assignment.rules.journeys import Journey
 from dispatch.assignment.rules.rounds import Start
 from dispatch.assignment.rules.routes import Leg
 from dispatch.fleet.rules.reconciling import says_destination_is_occupied, says_source_is_empty
-from dispatch.fleet.services import served_by_tracks
+from dispatch.fleet.services import page_handhelds, served_by_tracks
 from dispatch.models import (
     CARRYING,
     STATION_WORK,
@@ -30,6 +32,9 @@ from dispatch.models import (
 from dispatch.states import FINISHED, TRANSITIONS, Outcome, Request, Status, StepStatus, Withdrawal, legal_path
 from dispatch.tasks.batch import Work
 from dispatch.tasks.rules import planning
+from dispatch.tasks.stations import worked_from_page
+from warehouse.counts import services as counts
+from warehouse.counts.rules import Verdict
 from warehouse.models import Kind
 from warehouse.services.blocks import ask_for_check
 from warehouse.services.stations import keeping_vehicles
@@ -38,7 +43,8 @@ from wes_core.errors import Conflict
 # A PICK was reported after its step had ended. Sent with `command` and `report`, once the stock is lowered.
 # Whoever asked for the pick records where the goods went.
 picked_late = Signal()
-# A PUT has been done, on time or late. Sent with `step`, `qty` and `by`. Whoever asked for it raises the stock.
+# A PUT has been done, on time or late. Sent with `step`, `qty`, `by` and the report's `reason`.
+# Whoever asked for it raises the stock.
 put_done = Signal()
 
 # Changes of status
@@ -89,8 +95,15 @@ def plan_counts(work: Work) -> None:
     station = work.task.end_point_id
     is_uncounted = work.task.type == TaskType.COUNT and work.steps and work.step is work.way_back
     if is_uncounted and work.container.location_id == station:
-        skus = work.batch.inventory.skus_to_count(work.task.container_id)
-        work.insert_steps(0, [planning.count(str(station), sku) for sku in skus])
+        batches = work.batch.inventory.batches_to_count(work.task.container_id)
+        if not batches and station in worked_from_page(work.batch.site):
+            batches = [("", "")]  # The counter may find something in it.
+        work.insert_steps(0, list(dict.fromkeys(_count_of(work, str(station), *one) for one in batches)))
+
+
+def _count_of(work: Work, station: str, sku: str, batch: str) -> planning.PlannedStep:
+    """To a controller, a COUNT is of all batches."""
+    return planning.count(station, sku, batch if station in worked_from_page(work.batch.site) else None)
 
 
 def advance(work: Work) -> None:
@@ -121,6 +134,8 @@ def conclude(work: Work, status: Status) -> None:
     work.batch.inventory.set_claims(work.task.id, work.task.container_id)
     if _touches_an_exit(work):
         work.container.review_due = True
+    if work.task.type == TaskType.COUNT and status == Status.COMPLETED:
+        work.batch.afterwards.append(partial(counts.note_counted, work.task.container_id, work.batch.now))
 
 
 def _touches_an_exit(work: Work) -> bool:
@@ -226,6 +241,8 @@ def start_step(work: Work, start: Start) -> None:
     step.status, step.device_id, step.started_at = StepStatus.SENT, device.code, batch.now
     step.waiting_cause = step.waiting_for = ""
     here = start.journey.stands_at if start.journey else start.step.stands_at
+    if step.by_batch and device.code not in page_handhelds(batch.site):  # Its handheld has got a controller since.
+        step.by_batch, step.batch, step.earlier_counts = False, "", None
     message = {
         "device_type": device.type,
         "task_id": str(work.task.id),
@@ -233,9 +250,15 @@ def start_step(work: Work, start: Start) -> None:
         "container_code": step.container_id,
         "start_point": here,
         "end_point": step.end_point_id,
-        **{name: getattr(step, name) for name in ("sku", "batch", "qty", "order_id", "slot")},
+        **{
+            name: getattr(step, name)
+            for name in ("sku", "batch", "qty", "order_id", "slot", "receipt_ref", "receipt_line")
+        },
+        "expires_at": step.expires_at and step.expires_at.isoformat(),
     }
-    links = {"task_id": work.task.id, "step_id": step.id} | batch.commands.timing(start.expected_s)
+    links = {"task_id": work.task.id, "step_id": step.id, "qty": step.most_units} | batch.commands.timing(
+        start.expected_s
+    )
     batch.commands.issue(step.action if here else Action.DROP, device.code, message, **links, loaded=not here)
     if work.task.status == Status.POOLED:
         change_status(work, Status.DISPATCHED)
@@ -289,17 +312,14 @@ def _add_legs(work: Work, legs: list[Leg]) -> None:
     work.insert_steps(1, plan, container_id=step.container_id, journey=step.journey)
 
 
-def finish_step(work: Work, device_code: str, qty: int | None) -> None:
+def finish_step(work: Work, device_code: str, qty: int | None, reason: str = "") -> None:
     """The current step has been done on the floor."""
     step, task = work.step, work.task
     step.device_id, step.reported_qty = device_code or None, qty
     if step.action in CARRYING:
         _finish_leg(work, step)
     else:
-        is_short = _change_stock(work, step, device_code, qty or 0)
-        end_step(work, step, StepStatus.FINISHED)
-        if is_short:
-            work.insert_steps(0, [planning.count(str(step.start_point_id), step.sku)])
+        _finish_station_work(work, step, device_code, qty or 0, reason)
     work.record("task.step_finished", seq_no=step.seq_no, action=step.action, device_code=step.device_id)
     if not work.steps and not step.is_return:
         conclude(work, Status.COMPLETED)  # A cancel that came too late changes nothing.
@@ -344,25 +364,41 @@ def set_down(work: Work, code: str, location: str, device_code: str) -> None:
         work.raise_alarm(AlarmKind.HELD_AT_EXIT, device_code, container=code)
 
 
-def _change_stock(work: Work, done: Step, device_code: str, reported: int) -> bool:
+def _finish_station_work(work: Work, step: Step, device_code: str, qty: int, reason: str) -> None:
+    following = []
+    if step.action == Action.COUNT:
+        following = _take_count(work, step, step.picker or device_code, qty)
+    elif step.action == Action.PUT:
+        _announce_put(work, step, qty, step.picker or device_code, reason)
+    elif _take_stock(work, step, device_code, qty):
+        following = [_count_of(work, str(step.start_point_id), step.sku, step.batch)]
+    end_step(work, step, StepStatus.FINISHED)
+    work.insert_steps(0, following)
+
+
+def _take_count(work: Work, done: Step, by: str, qty: int) -> list[planning.PlannedStep]:
+    """Returns the second count, if one is needed."""
+    batch, figures = done.batch if done.by_batch else None, [*(done.earlier_counts or ()), qty]
+    count = counts.Count(done.container_id, done.sku, batch, figures, by, str(work.task.id))
+    if done.sku and counts.take(work.batch.inventory, count, work.batch.site) == Verdict.COUNT_AGAIN:
+        return [planning.count(str(done.start_point_id), done.sku, batch)._replace(earlier_counts=figures)]
+    return []
+
+
+def _take_stock(work: Work, done: Step, device_code: str, picked: int) -> bool:
     """Returns whether a short pick wrote stock off."""
-    inventory, code, task_id = work.batch.inventory, work.task.container_id, str(work.task.id)
-    if done.action == Action.COUNT:
-        inventory.recount(code, done.sku, reported, task_id=task_id)
+    inventory, lot = work.batch.inventory, (work.task.container_id, done.sku, done.batch)
+    inventory.take(*lot, picked, done.expires_at)
+    if picked >= (done.qty or 0) or not (rest := inventory.lots(*lot, expires_at=done.expires_at)):
         return False
-    if done.action == Action.PUT:
-        _announce_put(work, done, reported, done.picker or device_code)
-        return False
-    inventory.take(code, done.sku, done.batch, reported)
-    if reported >= (done.qty or 0) or not (rest := inventory.stock_row(code, done.sku, done.batch)):
-        return False
-    work.batch.journal.raise_alarm(about_short_pick(work.task, device_code, done.sku, rest.qty))
-    inventory.write_off(rest, task_id=task_id)
+    work.batch.journal.raise_alarm(about_short_pick(work.task, device_code, done.sku, sum(row.qty for row in rest)))
+    for row in rest:
+        inventory.write_off(row, task_id=str(work.task.id))
     return True
 
 
-def _announce_put(work: Work, done: Step, qty: int, by: str) -> None:
-    work.batch.afterwards.append(partial(put_done.send, Step, step=done, qty=qty, by=by))
+def _announce_put(work: Work, done: Step, qty: int, by: str, reason: str) -> None:
+    work.batch.afterwards.append(partial(put_done.send, Step, step=done, qty=qty, by=by, reason=reason))
 
 
 # Recovery, when a command does not simply finish
@@ -480,7 +516,7 @@ def apply_report(work: Work, command: Command, report: Report) -> None:
 
 def _finish_as_reported(work: Work, command: Command, report: Report) -> None:
     work.step.tote, work.step.picker = report.tote, report.picker
-    finish_step(work, command.device_id, report.qty)
+    finish_step(work, command.device_id, report.qty, report.reason)
 
 
 def apply_late_report(work: Work, command: Command, report: Report) -> None:
@@ -536,18 +572,28 @@ def _finish_late(work: Work, command: Command, report: Report) -> None:
     if command.action == Action.PICK:
         _pick_late(work, command, report)
     elif command.action == Action.PUT:
-        lot = {name: asked.get(name, "") for name in ("sku", "batch", "order_id")}
-        done = Step(id=command.step_id or 0, container_id=asked["container_code"], qty=command.qty, **lot)
-        _announce_put(work, done, report.qty or 0, report.picker or command.device_id)
+        _announce_put(work, _as_asked(command), report.qty or 0, report.picker or command.device_id, report.reason)
     elif is_own and not rival and work.container.location_id == asked.get("start_point"):
         set_down(work, work.task.container_id, asked["end_point"], command.device_id)
         advance(work)
 
 
+def expiry_in(message: Mapping[str, Any]) -> datetime | None:
+    return datetime.fromisoformat(message["expires_at"]) if "expires_at" in message else None
+
+
+def _as_asked(command: Command) -> Step:
+    """The step of a PICK or PUT, which may have been dropped since."""
+    asked = command.message
+    texts = {name: asked.get(name, "") for name in ("sku", "batch", "order_id", "receipt_ref")}
+    numbers = {name: asked.get(name) for name in ("qty", "receipt_line")}
+    places = {"container_id": asked["container_code"], "start_point_id": asked.get("start_point")}
+    return Step(id=command.step_id or 0, expires_at=expiry_in(asked), **texts, **numbers, **places)
+
+
 def _pick_late(work: Work, command: Command, report: Report) -> None:
-    asked, qty = command.message, report.qty or 0
-    done = Step(action=Action.PICK, sku=asked["sku"], batch=asked.get("batch", ""), qty=command.qty)
-    _change_stock(work, done, command.device_id, qty)
+    qty = report.qty or 0
+    _take_stock(work, _as_asked(command), command.device_id, qty)
     if qty:
         work.container.review_due = True  # Other orders may have been given these units meanwhile.
         work.batch.afterwards.append(partial(picked_late.send, Command, command=command, report=report))

@@ -17,6 +17,18 @@ from wes_core.errors import BadInput
 
 # A handheld that is unfit for one of these reasons still has its picker.
 AT_WORK = (None, Cause.RESTING, Cause.DEVICE_TIED_UP)
+# A trip that waits for one of these does not take a place in its destination's queue.
+STUCK = (
+    Cause.NO_WAY,
+    Cause.NO_VEHICLE_REACHES,
+    Cause.FRONT_OCCUPIED,
+    Cause.HELD,
+    Cause.BLOCKED,
+    Cause.WAY_BLOCKED,
+    Cause.NO_SLOT,
+    Cause.WRONG_TYPE,
+    Cause.NO_DEVICE_FOR_TYPE,
+)
 
 
 def served_stations(site: Site, now: datetime) -> dict[str, bool]:

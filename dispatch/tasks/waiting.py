@@ -26,6 +26,8 @@ EXPLANATIONS: dict[str, tuple[str, Any]] = {
     Cause.NO_WAY_TO_STORAGE: ("no_route", _("No route leads from the container to a storage slot.")),
     Cause.FRONT_OCCUPIED: ("blocked", _("The front slot %(code)s is occupied.")),
     Cause.REAR_IN_USE: ("blocked", _("The rear slot %(code)s is being served.")),
+    Cause.WRONG_TYPE: ("no_route", _("%(code)s does not take this type of container.")),
+    Cause.NO_DEVICE_FOR_TYPE: ("no_device", _("No device that gets there takes the container type %(code)s.")),
     Cause.FULL: ("destination_full", _("%(code)s has no room, counting what is on its way.")),
     Cause.NO_SLOT: ("destination_full", _("No storage slot is free.")),
     Cause.NO_WAY: ("no_route", _("No route leads from the container to %(code)s.")),

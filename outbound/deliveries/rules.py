@@ -23,6 +23,10 @@ class Cart(NamedTuple):
     motion: Motion = Motion.NONE
     is_unavailable: bool = False  # On hold, missing, or busy with somebody else's task.
     is_place_occupied: bool = False  # Another container stands on the place that is kept for it.
+    refused_at: frozenset[str] = frozenset()  # The places that do not take its type.
+
+    def first_of(self, places: Sequence[str]) -> str | None:
+        return next((code for code in places if code not in self.refused_at), None)
 
     @property
     def can_be_sent(self) -> bool:
@@ -56,7 +60,11 @@ class Bay:
 
     def has_lost_its_place(self, cart: Cart) -> bool:
         """The place was disabled, occupied or made into something else before the cart got there."""
-        return cart.is_place_occupied or cart.place not in self.usable([*self.berths, *self.lane])
+        return (
+            cart.is_place_occupied
+            or cart.place in cart.refused_at
+            or cart.place not in self.usable([*self.berths, *self.lane])
+        )
 
 
 def queue_pass(bay: Bay, carts: Sequence[Cart], straight_to_berth: bool = False) -> list[Move]:
@@ -69,10 +77,12 @@ def queue_pass(bay: Bay, carts: Sequence[Cart], straight_to_berth: bool = False)
     if is_anyone_waiting or not may_skip_lane:
         berths = []
     queue = [cart for cart in carts if not cart.place]
-    moves = []
-    for cart, place in zip(queue, [*berths, *bay.free(bay.lane[tail:])], strict=False):
-        if not cart.can_be_sent:
+    moves, places = [], [*berths, *bay.free(bay.lane[tail:])]
+    for cart in queue:
+        if not (cart.can_be_sent and (place := cart.first_of(places))):
             break
+        # Once a cart waits in the lane, no later one gets ahead of it.
+        places = places[places.index(place) + 1 :] if place in bay.lane else [code for code in places if code != place]
         moves.append(Move(cart.key, place))
     return moves
 
@@ -83,8 +93,10 @@ def wait_pass(bay: Bay, carts: Sequence[Cart]) -> list[Move]:
     for cart in (cart for cart in carts if cart.place):
         if bay.has_berth(cart):
             to = _back_to_its_place(bay, cart)
-        elif berths and cart.can_be_sent and (cart.at in bay.lane or bay.has_lost_its_place(cart)):
-            to = berths.pop(0)
+        elif (
+            (to := cart.first_of(berths)) and cart.can_be_sent and (cart.at in bay.lane or bay.has_lost_its_place(cart))
+        ):
+            berths.remove(to)
         else:
             berths = []
             to = _spot_further_up(bay, cart, ahead) or _back_to_its_place(bay, cart)
@@ -100,7 +112,7 @@ def _spot_further_up(bay: Bay, cart: Cart, ahead: int) -> str | None:
     if not cart.can_be_sent or (cart.motion == Motion.POOLED and not bay.has_lost_its_place(cart)):
         return None
     own = bay.depth(cart.place) or bay.depth(cart.at)
-    return next(iter(bay.free(bay.lane[ahead:own])), None)
+    return cart.first_of(bay.free(bay.lane[ahead:own]))
 
 
 def _back_to_its_place(bay: Bay, cart: Cart) -> str | None:

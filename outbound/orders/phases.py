@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from dispatch.engine_pass import Moment, Phase
+from dispatch.tasks import counting
 from outbound.orders.services import (
     allocation,
     counts,
@@ -18,6 +19,7 @@ from outbound.orders.services import (
     visits,
 )
 from outbound.stations.services import pool, put_backs, slots
+from warehouse.services import expiry
 
 
 def phases() -> list[Phase[Any]]:
@@ -33,6 +35,12 @@ def phases() -> list[Phase[Any]]:
             lambda moment: crediting.ended(),
             lambda ends, moment: crediting.credit(ends),
             key=attrgetter("id"),
+        ),
+        Phase(
+            "expire stock",
+            lambda moment: expiry.due(moment.now, moment.set_aside),
+            lambda codes, moment: expiry.expire(codes),
+            every_s=lambda site: 1,
         ),
         Phase(
             "review containers",
@@ -72,4 +80,7 @@ def phases() -> list[Phase[Any]]:
         Phase("see to put-backs", put_backs.to_see_to, put_backs.see_to, every_s=lambda site: 1),
         Phase("add picks", visits.due, visits.add, key=attrgetter("task_id")),
         Phase("count after short picks", counts.due, counts.create, every_s=lambda site: 5),
+        Phase(
+            "send for counts", counts.wanted, counting.send_for, attrgetter("container_code"), every_s=lambda site: 2
+        ),
     ]

@@ -9,6 +9,7 @@ from dispatch.models import Command, Report, Step
 from dispatch.tasks.state_machine import picked_late, put_done
 from outbound.orders.models import IntakeHold
 from outbound.orders.services import crediting
+from outbound.receipts.services import receipts
 from outbound.stations.services import put_backs
 from warehouse.site import Site
 
@@ -25,5 +26,8 @@ def credit_late_pick(command: Command, report: Report, **more: Any) -> None:
 
 
 @receiver(put_done)
-def count_put_back(step: Step, qty: int, by: str, **more: Any) -> None:
-    put_backs.count_put(step, qty, by)
+def book_put(step: Step, qty: int, by: str, reason: str, **more: Any) -> None:
+    if step.receipt_ref:
+        receipts.book(step, qty, by, reason)
+    else:
+        put_backs.count_put(step, qty, by)

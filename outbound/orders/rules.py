@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 # Bounds on the search for whole containers that add up exactly. Past them, the oldest that fit are taken.
@@ -19,6 +20,7 @@ class Lot:
     qty: int
     free: int
     received_at: datetime | None = None
+    expires_at: datetime | None = None
 
 
 @dataclass(slots=True)
@@ -36,9 +38,13 @@ class Share(NamedTuple):
     batch: str
     qty: int
     received_at: datetime | None = None
+    expires_at: datetime | None = None
 
 
 Reach = Callable[[str], bool]  # Tells of a container whether it can get to where the order goes.
+
+
+_identity = attrgetter("sku", "batch", "received_at", "expires_at")
 
 
 def _anywhere(container: str) -> bool:
@@ -46,7 +52,7 @@ def _anywhere(container: str) -> bool:
 
 
 class FreeStock:
-    """Give it lots oldest first, and then orders by rank. What it hands out comes off the lots and the needs.
+    """Give it lots first out first, then orders by rank. What it hands out comes off the lots and the needs.
 
     `named` is what waiting lines need of each SKU and batch that they name. Other lines take those units last.
     """
@@ -102,14 +108,14 @@ class FreeStock:
         need.qty -= qty
         lot.free -= qty
         self._spare[lot.sku, lot.batch] -= 0 if need.batch else qty
-        return Share(need.line, lot.container, lot.sku, lot.batch, qty, lot.received_at)
+        return Share(need.line, lot.container, lot.sku, lot.batch, qty, lot.received_at, lot.expires_at)
 
     def take_back(self, shares: Sequence[Share], needs: Sequence[Need]) -> None:
         """Undoes the handing out of these shares. The needs go on saying what there was no stock for."""
         unnamed = {need.line for need in needs if not need.batch}
         for share in shares:
             lots = self._contents[share.container_id]
-            next(lot for lot in lots if (lot.sku, lot.batch) == (share.sku, share.batch)).free += share.qty
+            next(lot for lot in lots if _identity(lot) == _identity(share)).free += share.qty
             self._spare[share.sku, share.batch] += share.qty if share.line_id in unnamed else 0
             for key in ((share.sku, ""), (share.sku, share.batch)):
                 self._lots[key].extendleft(reversed(self._used_up.pop(key, [])))
@@ -143,7 +149,7 @@ class FreeStock:
         used: Counter[tuple[str, str]] = Counter()
         spare, claimed = [], []
         for lots in containers:
-            units = {(lot.sku, lot.batch): lot.qty for lot in lots if lot.batch}
+            units = sum((Counter({(lot.sku, lot.batch): lot.qty}) for lot in lots if lot.batch), Counter())
             if all(used[key] + qty <= max(0, self._spare[key]) + wanted[key] for key, qty in units.items()):
                 used.update(units)
                 spare.append(lots)
@@ -176,7 +182,7 @@ def _covered_by(lots: Sequence[Lot], wanted: Counter[tuple[str, str]]) -> Counte
     """What this container would take off the wanted quantities, or None if it holds more."""
     used: Counter[tuple[str, str]] = Counter()
     for lot in lots:
-        named = min(lot.qty, wanted[lot.sku, lot.batch]) if lot.batch else 0
+        named = min(lot.qty, wanted[lot.sku, lot.batch] - used[lot.sku, lot.batch]) if lot.batch else 0
         used[lot.sku, lot.batch] += named
         used[lot.sku, ""] += lot.qty - named
     return used if all(qty <= wanted[key] for key, qty in used.items()) else None

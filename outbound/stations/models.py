@@ -67,6 +67,7 @@ class PutBack(models.Model):
     sku = models.CharField(_("SKU"), max_length=limits.CODE_LENGTH)
     batch = optional_text(_("batch"))
     received_at = models.DateTimeField(_("received"))
+    expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     qty = models.PositiveIntegerField(_("quantity"))
     put_qty = models.PositiveIntegerField(_("put back"), null=True, blank=True)
     # An alarm asks for it. Otherwise the container is fetched for a PUT, which is then in `step`.

@@ -71,6 +71,9 @@ def test_a_count_does_not_show_the_recorded_stock_and_corrects_it(plant, picker)
     plant.move("C1", kind="count")
     job = picker.next_job()
     assert (job["action"], job["qty"], picker.finish(job, 7)) == ("COUNT", None, "Counted 7 × TEA.")
+    again = picker.next_job()
+    assert (again["is_recount"], plant.stock("C1")) == (True, {"TEA": 5})
+    picker.finish(again, 7)
     plant.settle()
     assert plant.stock("C1") == {"TEA": 7}
 

@@ -162,7 +162,7 @@ def test_a_count_covers_what_was_added_on_the_way(open_plant):
     plant.run(5)
     plant.post("/containers/C1/adjust", {"ref": "r", "sku": "OIL", "delta": 3, "reason": "a guess"})
     plant.finish()
-    assert (plant.sent("sku", actions=["COUNT"]), plant.stock("C1")) == ([("OIL",), ("TEA",)], {"TEA": 5})
+    assert (plant.sent("sku", actions=["COUNT"]), plant.stock("C1")) == ([("OIL",), ("OIL",), ("TEA",)], {"TEA": 5})
 
 
 def test_work_for_a_full_exit_goes_to_another_of_its_rule(open_plant):

@@ -50,7 +50,7 @@ def test_a_count_task_follows_when_the_visit_ends_without_its_count(open_plant):
     assert ([task["type"] for task in plant.all("/tasks")].count("count"), plant.stock("C1")) == (1, {"TEA": 98})
 
 
-@pytest.mark.parametrize(("days", "asked"), [(29, [("OIL",), ("TEA",)]), (31, [("OIL",)])])
+@pytest.mark.parametrize(("days", "asked"), [(29, [("OIL",), ("TEA",), ("TEA",)]), (31, [("OIL",)])])
 def test_a_count_asks_for_what_was_lately_written_off(open_plant, days, asked):
     plant = open_plant(hall([lot("TEA", 10, batch="X"), lot("OIL", 1)]))
     plant.post("/containers/C1/adjust", {"ref": "r", "sku": "TEA", "delta": -10, "reason": "not found"})

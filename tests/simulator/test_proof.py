@@ -17,7 +17,7 @@ from outbound.orders.rules import FreeStock
 from outbound.orders.services import crediting, shipments
 from outbound.orders.services.orders import change_statuses
 from warehouse.models import Container
-from warehouse.services import floor
+from warehouse.services import floor, totals
 from warehouse.services.inventory import Inventory
 from wes_site.engine.faults import Faults
 from wes_site.engine.passes import Engine
@@ -110,6 +110,10 @@ def never_count_after_a_short_pick(monkeypatch):
     monkeypatch.setattr(Inventory, "recount", lambda *arguments, **more: None)
 
 
+def keep_stock_changes_from_upstream(monkeypatch):
+    monkeypatch.setattr(totals, "as_told", lambda changes: [])
+
+
 def let_any_task_take_a_cart(monkeypatch):
     monkeypatch.setattr(ownership, "busy_or_owned", lambda codes: [(code, "") for code in busy_containers(codes)])
 
@@ -194,6 +198,7 @@ class Caught(BaseException):
         (ship_more_than_was_ordered, "too many", 1),
         (overlook_a_container_that_comes_back, "has come back from its exit", 3),
         (never_count_after_a_short_pick, "but 0 are recorded", 6),
+        (keep_stock_changes_from_upstream, "with the events since", 1),
         (let_any_task_take_a_cart, "a task that is not its line's", 3),
         (show_a_cart_as_ready_too_early, "is shown as ready", 1),
         (never_run_the_cart_loops, "its cart never went", 1),

@@ -9,7 +9,7 @@ ADJUSTMENT = {"ref": "r1", "sku": "TEA", "delta": -2, "reason": "broken"}
 
 def test_a_container_arrives_leaves_and_comes_again(open_plant):
     plant = open_plant(empties(1))
-    body = box("N1", "IN", lot("TEA", 2), lot("TEA", 3, day=9), lot("OIL", 0))
+    body = box("N1", "IN", lot("TEA", 2), lot("TEA", 3), lot("OIL", 0))
     assert plant.call("POST", "/containers", body).status_code == 201
     assert plant.get("/containers/N1")["stock"] == [
         {
@@ -19,6 +19,7 @@ def test_a_container_arrives_leaves_and_comes_again(open_plant):
             "qty": 5,
             "reserved": 0,
             "received_at": "2025-01-01T00:00:00Z",
+            "expires_at": None,
             "outbound_at": None,
         }
     ]

@@ -52,7 +52,7 @@ def test_stock_has_a_compartment_that_can_be_changed_and_outlasts_a_write_off(pl
     )
     plant.post("/containers/C1/adjust", {"ref": "1", "sku": "TEA", "delta": -10, "reason": "overlooked"})
     with open_inventory(["C1"]) as inventory:
-        inventory.recount("C1", "TEA", 10)
+        inventory.recount("C1", "TEA", None, 10)
     assert plant.stock("C1", "compartment") == {"TEA": "C3"}
 
 

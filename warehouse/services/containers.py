@@ -10,9 +10,10 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from warehouse.layout import Place
-from warehouse.models import Adjustment, Arrival, Container, Kind
+from warehouse.models import Adjustment, Arrival, Claim, Container, Kind
 from warehouse.services import floor
-from warehouse.services.inventory import Inventory
+from warehouse.services.container_types import require_taken
+from warehouse.services.inventory import DATES, Inventory
 from wes_core import clock, idempotency, limits
 from wes_core.audit import tracking
 from wes_core.db.locks import writing
@@ -21,6 +22,7 @@ from wes_core.errors import BadInput, Conflict
 from wes_core.events.services import Journal
 
 arrived = Signal()  # With the `codes` of containers that have come in at entries.
+put_away_asked = Signal()  # After that, with the `codes` of those among them that are to go to storage.
 
 
 @contextmanager
@@ -47,6 +49,7 @@ def new_among(entries: Sequence[dict[str, Any]], places: Mapping[str, Place]) ->
     new = [entry for entry in entries if entry["code"] not in known]
     for entry in new:
         _merged(entry["code"], entry["stock"])
+        require_taken(places[entry["location"]], entry["code"], entry.get("type", ""))
     counts = Counter(entry["location"] for entry in new)
     floor.require_room(places, counts, counts)
     return new
@@ -80,6 +83,8 @@ def arrive(bodies: Sequence[dict[str, Any]]) -> list[Container]:
     )
     if admitted:
         arrived.send(Container, codes=[container.code for container in admitted])
+    if to_store := [body["code"] for body in new if body.get("put_away")]:
+        put_away_asked.send(Container, codes=to_store)
     return admitted
 
 
@@ -96,31 +101,37 @@ def _without_repeated_refs(bodies: Sequence[dict[str, Any]]) -> list[dict[str, A
 
 
 def _admit(bodies: Sequence[dict[str, Any]]) -> list[Container]:
+    layout = floor.layout()
     with open_inventory([body["code"] for body in bodies]) as inventory:
         for body in bodies:
             code, location = body["code"], body["location"]
             container = inventory.containers.get(code) or inventory.containers.add(Container(code))
             container.location_id, container.left_at, container.review_due = location, None, True
             container.held, container.hold_reason, container.fingerprint = False, "", _fingerprint(body)
+            container.type = body.get("type") or container.type
+            require_taken(layout[location], code, container.type)
             inventory.fill(code, _merged(code, body["stock"]))
-            inventory.journal.record("container.arrived", container_code=code, location=location, ref=body.get("ref"))
-    floor.require_room(floor.layout(), {body["location"] for body in bodies})
+            told = {"location": location, "ref": body.get("ref"), "stock": _contents(inventory, code)}
+            inventory.journal.record("container.arrived", container_code=code, **told)
+            if body.get("held"):
+                container.held, container.hold_reason = True, body.get("hold_reason", "")
+                inventory.journal.record("container.held", container_code=code, reason=container.hold_reason, by=None)
+    floor.require_room(layout, {body["location"] for body in bodies})
     tracking.added(inventory.containers)
     return list(inventory.containers)
 
 
 def _merged(code: str, items: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A picker cannot tell two lots of one batch apart. They count as old as the older, and due when both are."""
-    merged: dict[tuple[str, str], dict[str, Any]] = {}
+    """Items with the same batch and dates are one lot, which is due out when all of them are."""
+    merged: dict[tuple[Any, ...], dict[str, Any]] = {}
     for item in filter(lambda item: item["qty"], items):
-        if (first := merged.get((item["sku"], item["batch"]))) is None:
-            merged[item["sku"], item["batch"]] = dict(item)
+        key = item["sku"], item["batch"], *map(item.get, DATES)
+        if (first := merged.get(key)) is None:
+            merged[key] = dict(item)
             continue
         first["qty"] += item["qty"]
         first["compartment"] = joined_compartments([first, item])
         _require_countable(code, first["qty"])
-        if received := [lot["received_at"] for lot in (first, item) if "received_at" in lot]:
-            first["received_at"] = min(received)
         due = [lot["outbound_at"] for lot in (first, item) if lot.get("outbound_at")]
         first["outbound_at"] = max(due) if len(due) == 2 else None
     return list(merged.values())
@@ -161,15 +172,17 @@ def adjust_each(adjustments: Sequence[tuple[str, dict[str, Any]]], by: str) -> i
 def _adjust(inventory: Inventory, code: str, body: dict[str, Any], by: str, fingerprint: str) -> Adjustment:
     require_inside(inventory[code])
     sku, delta = body["sku"], body["delta"]
-    batches = {row.batch: row.qty for row in inventory.stock_in(code) if row.sku == sku}
+    dates = {name: body[name] for name in DATES if name in body}
+    batches = {row.batch for row in inventory.lots(code, sku, None, **dates)}
     batch = body["batch"] or (_batch_to_lower(code, sku, batches) if delta < 0 else "")
-    if (qty := batches.get(batch, 0)) + delta < 0:
+    if (qty := inventory.units(code, sku, batch, **dates)) + delta < 0:
         message = _("%(code)s holds only %(qty)d of %(sku)s.")
         raise Conflict("insufficient_stock", message % {"code": code, "qty": qty, "sku": sku})
     _require_countable(code, qty + delta)
-    inventory.correct(code, sku, batch, delta, body["reason"], ref=body["ref"], by=by)
-    at = inventory.journal.now
-    return Adjustment(**body | {"batch": batch}, container_id=code, by=by, at=at, fingerprint=fingerprint)
+    inventory.supersede_differences(code, sku, batch, recount=True)
+    inventory.correct(code, sku, batch, delta, body["reason"], dates, ref=body["ref"], by=by)
+    said = {"ref": body["ref"], "sku": sku, "batch": batch, "delta": delta, "reason": body["reason"]}
+    return Adjustment(**said, container_id=code, by=by, at=inventory.journal.now, fingerprint=fingerprint)
 
 
 def _batch_to_lower(code: str, sku: str, batches: Collection[str]) -> str:
@@ -180,11 +193,13 @@ def _batch_to_lower(code: str, sku: str, batches: Collection[str]) -> str:
 
 
 def change_dates(lots: Sequence[tuple[str, str, str, Mapping[str, Any]]], by: str) -> None:
-    """Each is a container's code, a SKU, a batch, and the new `received_at`, `outbound_at` or both."""
+    """Each is a container's code, a SKU, a batch, and any of a new `received_at`, `expires_at` and `outbound_at`."""
     with open_inventory({code for code, *_lot in lots}) as inventory:
         for code, sku, batch, dates in lots:
-            if row := inventory.stock_row(code, sku, batch):
+            for row in inventory.lots(code, sku, batch):
                 row.received_at = dates.get("received_at", row.received_at)
+                row.expires_at = dates.get("expires_at", row.expires_at)
+                inventory.note_expiry(row)
                 row.outbound_at = dates.get("outbound_at", row.outbound_at)
                 inventory.journal.record(
                     "stock.dates_changed",
@@ -192,6 +207,7 @@ def change_dates(lots: Sequence[tuple[str, str, str, Mapping[str, Any]]], by: st
                     sku=sku,
                     batch=batch or None,
                     received_at=row.received_at.isoformat(),
+                    expires_at=row.expires_at and row.expires_at.isoformat(),
                     outbound_at=row.outbound_at and row.outbound_at.isoformat(),
                     by=by,
                 )
@@ -201,10 +217,25 @@ def change_compartments(lots: Sequence[tuple[str, str, str, str]], by: str) -> N
     """Each is a container's code, a SKU, a batch and the new compartment."""
     with open_inventory({code for code, *_lot in lots}) as inventory:
         for code, sku, batch, compartment in lots:
-            if (row := inventory.stock_row(code, sku, batch)) and row.compartment != compartment:
-                row.compartment = compartment
+            if moved := [row for row in inventory.lots(code, sku, batch) if row.compartment != compartment]:
+                for row in moved:
+                    row.compartment = compartment
                 lot = {"container_code": code, "sku": sku, "batch": batch or None}
                 inventory.journal.record("stock.compartment_changed", **lot, compartment=compartment or None, by=by)
+
+
+def set_types(types: Mapping[str, str], by: str) -> None:
+    """By container. It is a fact, so one that stands where its type does not belong stays until a task moves it."""
+    with open_inventory(list(types)) as inventory:
+        under_way = set(Claim.objects.filter(container__any_of=types).values_list("container", flat=True))
+        for container in inventory.containers:
+            if container.type == types[container.code]:
+                continue
+            if container.code in under_way:
+                raise Conflict("container_busy", _("%(code)s has an unfinished task.") % {"code": container.code})
+            container.type, container.review_due = types[container.code], True
+            told = {"container_code": container.code, "container_type": container.type or None, "by": by}
+            inventory.journal.record("container.type_changed", **told)
 
 
 def hold(code: str, reason: str, by: str) -> None:
@@ -229,12 +260,19 @@ def lost_subject(code: str) -> str:
     return f"lost:{code}"
 
 
+def _contents(inventory: Inventory, code: str) -> list[dict[str, Any]]:
+    return [{"sku": row.sku, "batch": row.batch or None, "qty": row.qty} for row in inventory.stock_in(code)]
+
+
 def send_off(inventory: Inventory, code: str, by: str) -> None:
     """The container leaves the building with all that is in it. The caller has checked that it may."""
     container = inventory[code]
-    stock = [{"sku": row.sku, "batch": row.batch or None, "qty": row.qty} for row in inventory.stock_in(code)]
     inventory.journal.record(
-        "container.removed", container_code=code, location=container.location_id, stock=stock, by=by
+        "container.removed",
+        container_code=code,
+        location=container.location_id,
+        stock=_contents(inventory, code),
+        by=by,
     )
     if container.is_lost:
         inventory.journal.close_alarm(lost_subject(code))

@@ -24,7 +24,7 @@ from wes_core.db.upsert import upsert_by_code
 from wes_core.errors import BadInput, Conflict
 
 # An entry that leaves these out keeps them, so that a file which only sets a kind drops no restriction.
-STICKY = ("enabled", "map_id", "theta", "height", "nodes", "vehicle_rules")
+STICKY = ("enabled", "map_id", "theta", "height", "nodes", "vehicle_rules", "container_types")
 
 
 def layout(site: Site | None = None) -> Layout:
@@ -56,16 +56,25 @@ def _read_links() -> list[Link]:
 
 def _read_places() -> dict[str, Place]:
     rules_in = cache(lambda text: read_rules(NodeRule, json.loads(text)))
-    nodes_in, level_as_map = cache(lambda text: tuple(json.loads(text))), cache(str)
+    codes_in, level_as_map = cache(lambda text: tuple(json.loads(text))), cache(str)
     plain = Place._fields[: Place._fields.index("blocked")]
     rows = Location.objects.order_by("code").values_list(
-        *plain, "map_id", "theta", "height", _as_text("nodes"), _as_text("vehicle_rules")
+        *plain, "map_id", "theta", "height", *map(_as_text, ("nodes", "vehicle_rules", "container_types"))
     )
     places = {
         row[0]: Place._make(
-            (*row, False, map_id or level_as_map(row[4]), theta, height, nodes_in(nodes), rules_in(rules))
+            (
+                *row,
+                False,
+                map_id or level_as_map(row[4]),
+                theta,
+                height,
+                codes_in(nodes),
+                rules_in(rules),
+                codes_in(types),
+            )
         )
-        for *row, map_id, theta, height, nodes, rules in rows
+        for *row, map_id, theta, height, nodes, rules, types in rows
     }
     # A load that was stopped part of the way may have stored a location before its nodes.
     for place in [place for place in places.values() if place.nodes]:
@@ -152,8 +161,16 @@ def planned_places(entries: Sequence[dict[str, Any]]) -> dict[str, Place]:
     places = layout().unblocked.places.copy()
     for entry in entries:
         sizes = {name: entry[name] for name in ("level", "capacity") if name in entry}
+        known = places.get(entry["code"])
+        types = tuple(entry.get("container_types", known.container_types if known else ()))
         places[entry["code"]] = Place(
-            entry["code"], entry["kind"], entry["x"], entry["y"], behind=entry.get("behind_id"), **sizes
+            entry["code"],
+            entry["kind"],
+            entry["x"],
+            entry["y"],
+            behind=entry.get("behind_id"),
+            container_types=types,
+            **sizes,
         )
     for code, node in ((entry["code"], node) for entry in entries for node in entry.get("nodes", ())):
         if node not in places:

@@ -27,12 +27,13 @@ class AfterPagination(BasePagination):
         refuse_unknown_parameters(request, ["limit", "after", *_filters_of(view)])
         limit = validated(LIMIT, request.query_params.get("limit", DEFAULT_LIMIT), "limit")
         if (after := request.query_params.get("after")) is not None:
-            shape = Code() if isinstance(queryset.model._meta.pk, CharField) else CURSOR
+            key = queryset.model._meta.pk
+            shape = Code() if isinstance(getattr(key, "target_field", key), CharField) else CURSOR
             queryset = queryset.filter(pk__gt=validated(shape, after, "after"))
         rows = list(queryset.order_by("pk")[: limit + 1])
         self.next = None
         if len(rows) > limit:
-            self.next = replace_query_param(_public_address(request), "after", rows[limit - 1].pk)
+            self.next = replace_query_param(public_address(request), "after", rows[limit - 1].pk)
         return rows[:limit]
 
     def get_paginated_response(self, data: Any) -> Response:
@@ -71,7 +72,7 @@ def _filters_of(view: Any) -> list[str]:
     return list(filter_set.base_filters) if filter_set else getattr(view, "query_parameters", [])
 
 
-def _public_address(request: Request) -> str:
+def public_address(request: Request) -> str:
     """Behind a proxy that ends TLS, the request itself says http."""
     if settings.PUBLIC_ORIGIN.endswith(f"://{request.get_host()}"):
         return settings.PUBLIC_ORIGIN + request.get_full_path()

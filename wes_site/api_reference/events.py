@@ -3,6 +3,7 @@
 TASK = "task_id ref source_order_no container_code"
 ORDER = "order_id location lines totes attributes [by]"
 PUT_BACK = "put_back_id order_id tote sku batch container_code qty"
+RECEIPT = "receipt_ref lines by"
 ALARM = "alarm_id kind message task_id device_code container_code"
 BLOCK = "block_id location zone path_from path_to reason by"
 PLAN = "msgType deliveryNo lineType"
@@ -30,6 +31,7 @@ EVENT_DATA = {
     "order_group.released": "group by",
     "order.released": "order_id by",
     "order.already_shipped": "order_id missing_qty by",
+    "order.stock_expired": "order_id container_code sku batch qty",
     "order.taken_back": "order_id container_code units [by]",
     "tote.opened": "tote order_id station slot by",
     "tote.closed": "tote order_id station slot reason by",
@@ -43,14 +45,26 @@ EVENT_DATA = {
     "task.settled": f"{TASK} seq_no done qty location on_device lost by",
     "task.rerouted": f"{TASK} end_point",
     "task.priority_changed": f"{TASK} priority [by]",
-    "container.arrived": "container_code location ref",
+    "container.arrived": "container_code location ref stock",
+    "container.type_changed": "container_code container_type by",
     "container.moved": "container_code location device [task_id] [by]",
     "container.held": "container_code reason by",
     "container.released": "container_code by",
     "container.removed": "container_code location stock by",
     "stock.adjusted": "container_code sku batch delta qty reason [ref] [task_id] [order_id] [by]",
     "stock.compartment_changed": "container_code sku batch compartment by",
-    "stock.dates_changed": "container_code sku batch received_at outbound_at by",
+    "stock.dates_changed": "container_code sku batch received_at expires_at outbound_at by",
+    "stock.changed": "changes",
+    "stock.received": "receipt_ref line_no container_code sku batch qty received_at expires_at station by",
+    "stock.expired": "container_code sku batch qty expires_at",
+    "stock.counted": "container_code sku batch qty recorded outcome task_id by",
+    "count.asked": "containers by",
+    "count.decided": "difference_id container_code sku batch status by",
+    "receipt.created": "receipt_ref units",
+    "receipt.moved": "receipt_ref station by",
+    "receipt.completed": RECEIPT,
+    "receipt.closed": RECEIPT,
+    "receipt.canceled": RECEIPT,
     "alarm.raised": ALARM,
     "alarm.closed": ALARM,
     "alarm.acknowledged": "alarm_id task_id container_code by",
@@ -91,7 +105,9 @@ EVENT_DATA = {
 NOTES = """
 An order's `lines` have `line_no`, `line_ref`, `sku`, `batch`, `qty`, `picked_qty`, `missing_qty` and `attributes`, and
 its `totes` are as on the order. In `order.left_slot` they are codes, and `units` is what has been picked so far.
-A removed container's `stock` has `sku`, `batch` and
+Each of the `changes` in `stock.changed` has `sku`, `batch`, and what to add to `qty`, `held` and `expired`
+in `GET /stock`. A receipt's `lines` have `line_no`, `sku`, `batch`, `qty` and `put_qty`. An arrived or
+removed container's `stock` has `sku`, `batch` and
 `qty`. In `stock.adjusted`, `delta` is the change and `qty` what is left. A moved container with neither `location` nor
 `device` is lost. Other fields mean what they do in the schemas below.
 """

@@ -9,6 +9,7 @@ from ordersync import phases as ordersync
 from outbound.automatic import phases as automatic_outbound
 from outbound.deliveries import phases as deliveries
 from outbound.orders import phases as orders
+from outbound.receipts import phases as receipts
 from polling import phases as polling
 from wes_site.engine import webhook_phases as webhooks
 from wes_site.engine.clock_steps import follow_the_clock
@@ -30,6 +31,7 @@ def phases(adapters: Adapters) -> list[Phase[Any]]:
         dispatch.watch_devices(),
         dispatch.watch_steering(),
         dispatch.note_vehicles_moved_aside,
+        receipts.send_for_containers(),
         *orders.phases(),
         dispatch.assign_steps(),
         dispatch.charge_and_park,

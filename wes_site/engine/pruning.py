@@ -12,6 +12,8 @@ from django_q.models import Task as JobResult
 
 from dispatch.engine_pass import Moment, Phase
 from dispatch.models import Command
+from warehouse.models import TotalsChange
+from warehouse.services.totals import CHANGES_KEPT_FOR
 from wes_core import ids
 from wes_core.events.models import Alarm, Event
 from wes_core.events.webhooks.services import unread_after
@@ -37,6 +39,7 @@ def _expired(moment: Moment) -> list[QuerySet[Any]]:
         _events_before(before),
         Alarm.objects.filter(id__lt=ids.first_at(before), closed_at__lt=before),
         Command.objects.filter(id__lt=ids.first_at(before), task=None, ended_at__lt=before),
+        TotalsChange.objects.filter(at__lt=moment.now - CHANGES_KEPT_FOR),
         AccessLog.objects.filter(attempt_time__lt=before),
         AccessFailureLog.objects.filter(attempt_time__lt=before),
         JobResult.objects.filter(stopped__lt=before),

@@ -8,12 +8,14 @@ from django.db.models import Q, QuerySet
 
 from dispatch.models import Command, Report, Step, Task
 from outbound.orders.models import FINISHED, Allocation, Order, OrderLine, OrderStatus
+from outbound.receipts.models import Receipt, ReceiptLine, ReceiptStatus
 from outbound.stations.models import PutBack
 from warehouse.models import Claim, Stock, WriteOff
 from wes_core.redaction import ADDRESS_FIELDS, SECRET_FIELDS
 
 # In the tables that are taken, these get their defaults.
 BLANKED = SECRET_FIELDS | ADDRESS_FIELDS | {"username", "ca_certificate", "load_parameters", "attributes"}
+BLANKED |= {"count_every_days"}  # The schedule makes new work.
 
 
 def _keys(field: str, *sources: QuerySet[Any]) -> set[Any]:
@@ -39,6 +41,13 @@ class OpenWork:
         return _keys("id", Task.objects.unfinished()) | in_hand
 
     @cached_property
+    def receipts(self) -> set[int]:
+        in_hand = _keys("receipt_ref", Step.objects.filter(task__any_of=self.tasks))
+        return _keys(
+            "id", Receipt.objects.filter(status=ReceiptStatus.OPEN), Receipt.objects.filter(ref__any_of=in_hand)
+        )
+
+    @cached_property
     def containers(self) -> set[str]:
         """Those whose stock matters. Any other only takes up its place."""
         skus = _keys("sku", OrderLine.objects.filter(order__any_of=self.orders))
@@ -50,6 +59,9 @@ class OpenWork:
             *(model.objects.filter(order__any_of=self.orders) for model in (Allocation, PutBack)),
             WriteOff.objects.filter(count_due=True),
             Claim.objects.all(),
+            ReceiptLine.objects.filter(receipt__any_of=self.receipts),
+            Stock.objects.filter(sku__in=ReceiptLine.objects.filter(is_open=True).values("sku")),
+            Stock.objects.filter(container__count_record__asked_at__isnull=False),
         )
 
 
@@ -79,6 +91,9 @@ TAKEN: dict[str, Callable[[OpenWork], Q]] = {
     "outbound.ordergroup": lambda work: Q(name__any_of=_keys("group", Order.objects.filter(id__any_of=work.orders))),
     "outbound.order": lambda work: Q(id__any_of=work.orders),
     **dict.fromkeys(["outbound.orderline", "outbound.allocation", "outbound.tote", "outbound.putback"], _of_orders),
+    "outbound.receipt": lambda work: Q(id__any_of=work.receipts),
+    "outbound.receiptline": lambda work: Q(receipt__any_of=work.receipts),
+    "warehouse.countrecord": lambda work: Q(asked_at__isnull=False, container__left_at=None),
     "outbound.handcart": lambda work: Q(container__left_at=None),
 }
 
@@ -92,6 +107,7 @@ LEFT_OUT = {
     "events.notificationchannel",
     # History.
     *("reports", "core.auditentry", "events.event", "warehouse.adjustment", "warehouse.arrival"),
+    *("warehouse.totalschange", "warehouse.countdifference"),
     *("dispatch.archivedtask", "dispatch.archivedtaskorder", "outbound.handover", "outbound.shipment"),
     # What makes new work. The tasks that it has made so far are taken.
     *("outbound.automaticoutbound", "outbound.deliverysettings", "outbound.line", "outbound.plan"),

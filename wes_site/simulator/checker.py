@@ -67,6 +67,7 @@ class Checker:
         containers, events = _containers(), _events_after(self._last_seq)
         self._last_seq = events[-1].seq if events else self._last_seq
         self.units += sum(event.data["delta"] for event in events if event.type == "stock.adjusted")
+        self.units += sum(event.data["qty"] for event in events if event.type == "stock.received")
         checks = [self._places(containers), self._stock(containers), self._order_of_steps()]
         for violation in chain(*checks, *(watch(events) for watch in self.watchers)):
             self.floor.note_violation(violation)
@@ -114,7 +115,7 @@ def disagreements(floor: SimulatedFloor) -> Iterator[str]:
     for code, location in Container.objects.order_by("code").values_list("code", "location"):
         if floor.places.get(code) != location:
             yield f"{code} is at {floor.places.get(code)}, but is recorded at {location}"
-    recorded = {row[:3]: row[3] for row in Stock.objects.values_list("container", "sku", "batch", "qty")}
+    recorded = {row[:3]: row[3] for row in Stock.objects.values_list("container", "sku", "batch").annotate(Sum("qty"))}
     real = {(code, *key): qty for code, stock in floor.stock.items() for key, qty in stock.items() if qty}
     for key in sorted(recorded.keys() | real.keys()):
         if recorded.get(key) != real.get(key):

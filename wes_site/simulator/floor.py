@@ -30,6 +30,9 @@ class SimulatedFloor:
         self.fate_of: Callable[[Message], Fate] = lambda command: Fate.RUN
         self.slowness_of: Callable[[Message], float] = lambda command: 1  # A factor on the time that it takes.
         self.units_overlooked: Callable[[Message], int] = lambda pick: 0
+        self.units_miscounted: Callable[[Message], int] = lambda count: 0
+        self.units_fitting: Callable[[Message], int] = lambda put: int(put["qty"])  # Of a receipt's.
+        self.received = Counter[tuple[str, int]]()  # By receipt and line.
         self.places: dict[str, str | None] = {}
         self.standing: defaultdict[str, list[str]] = defaultdict(list)
         self.stock: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
@@ -217,7 +220,7 @@ class SimulatedFloor:
         return True
 
     def _work_at_station(self, machine: Machine, command: Message) -> None:
-        container, station, sku = command["container_code"], command["start_point"], command["sku"]
+        container, station, sku = command["container_code"], command["start_point"], command.get("sku", "")
         if not (
             self._require(self.places.get(container) == station, command, "the container is not there")
             and self._require(station in machine.serves, command, "the handheld does not serve the station")
@@ -225,8 +228,14 @@ class SimulatedFloor:
             return self._end(machine, command, "failed", reason="no such container here")
         stock = self.stock[container]
         if command["action"] == "COUNT":
-            return self._end(machine, command, "finished", qty=sum(qty for key, qty in stock.items() if key[0] == sku))
+            there = sum(qty for key, qty in stock.items() if key[0] == sku)
+            return self._end(machine, command, "finished", qty=there + self.units_miscounted(command))
         key = sku, command.get("batch", "")
+        if "receipt_ref" in command:
+            qty = self.units_fitting(command)
+            stock[key] += qty
+            self.received[command["receipt_ref"], command["receipt_line"]] += qty
+            return self._end(machine, command, "finished", qty=qty, reason="full" if qty < command["qty"] else "")
         if command["action"] == "PUT":
             self.put_back(command.get("order_id", ""), container, key, command["qty"])
             return self._end(machine, command, "finished", qty=command["qty"])

@@ -2,9 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Protocol
 
 from dispatch.assignment.rules.waits import Cause, Wait
 from warehouse.layout import STORAGE, Layout
+
+
+class ContainerTypes(Protocol):
+    def announce(self, codes: Iterable[str]) -> None: ...
+
+    def of(self, container: str) -> str: ...
 
 
 class Capacity:
@@ -14,9 +21,11 @@ class Capacity:
         watermark: float,
         claims: Iterable[tuple[str, str, str | None, bool]],
         count_standing: Callable[[Collection[str]], Mapping[str, int]],
+        types: ContainerTypes,
     ) -> None:
         """A claim is (location, container, where that stands now, whether it is only the slot to come back to)."""
         self.floor, self.watermark, self._count_standing = floor, watermark, count_standing
+        self.types = types
         self._standing: dict[str, int] = {}
         self._expected: defaultdict[str, set[str]] = defaultdict(set)
         self._approaching: defaultdict[str, set[str]] = defaultdict(set)
@@ -61,6 +70,8 @@ class Capacity:
         place = self.floor[end]
         if not place.enabled:
             return Wait(Cause.BLOCKED if place.blocked else Cause.DISABLED, end)
+        if place.container_types and not place.takes(self.types.of(container)):
+            return Wait(Cause.WRONG_TYPE, end)
         if container not in self._expected[end]:
             used = self.standing(end) + len(self._expected[end])
             if used >= place.capacity or (place.kind != STORAGE and used / place.capacity > self.watermark):

@@ -7,7 +7,16 @@ from dispatch.assignment.rules.waits import Cause, Wait
 from warehouse.layout import Layout
 
 # A container that waits for one of these will not leave by itself soon.
-STUCK = (Cause.FULL, Cause.HELD, Cause.DISABLED, Cause.BLOCKED, Cause.WAY_BLOCKED, Cause.NO_WAY, Cause.REAR_IN_USE)
+STUCK = (
+    Cause.FULL,
+    Cause.HELD,
+    Cause.DISABLED,
+    Cause.BLOCKED,
+    Cause.WAY_BLOCKED,
+    Cause.NO_WAY,
+    Cause.WRONG_TYPE,
+    Cause.REAR_IN_USE,
+)
 
 
 def deadlocks(delays: Sequence[tuple[DueStep, Wait]], floor: Layout) -> Iterator[list[DueStep]]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 
+from dispatch.assignment.rules.capacity import ContainerTypes
 from dispatch.assignment.rules.journeys import DueStep
 from dispatch.assignment.rules.routes import Leg, Network
 from dispatch.assignment.rules.waits import Cause, Wait
@@ -17,7 +18,8 @@ CHARGED = 80
 
 
 class DeviceChooser:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, types: ContainerTypes) -> None:
+        self.types = types
         self.network, self.fleet, self.floor = network, network.fleet, network.floor
         self._shared: dict[object, list[DeviceState] | Wait] = {}
 
@@ -25,6 +27,10 @@ class DeviceChooser:
     def _queue_lengths(self) -> dict[str, int]:
         """Unlike a device's `queued`, these leave out the steps that are only counted toward it."""
         return {code: device.queued for code, device in self.fleet.carriers.items()}
+
+    @cached_property
+    def _has_types(self) -> bool:
+        return any(device.container_types for device in self.fleet.carriers.values())
 
     def has_idle_vehicle(self) -> bool:
         return not all(vehicle.busy for vehicle in self.fleet.fit_vehicles)
@@ -40,6 +46,8 @@ class DeviceChooser:
         return Wait(Cause.ALL_BUSY, next((one.code for one in able), ""))
 
     def _all_busy_for(self, job: Job) -> Wait:
+        if self._has_types and job.candidates[0].type == AGV:
+            return Wait(Cause.ALL_BUSY, job.candidates[0].code)
         return self.all_busy_at(job.start.code, (job.leg_end or job.end).code)
 
     def picker_for(self, step: DueStep) -> DeviceState | Wait:
@@ -52,10 +60,10 @@ class DeviceChooser:
             picker.commands += 1
         return picker or Wait(Cause.ALL_BUSY)
 
-    def candidates(self, step: DueStep, leg: Leg, carried: str | None) -> list[DeviceState] | Wait:
-        if carried:
+    def candidates(self, step: DueStep, leg: Leg, load: str, is_carried: bool) -> list[DeviceState] | Wait:
+        if is_carried:
             carrier = self.fleet.carriers[step.carried_by]
-            cause = self.fleet.why_unfit(carrier, to_set_down=carried)
+            cause = self.fleet.why_unfit(carrier, to_set_down=load)
             return Wait(cause, carrier.code) if cause else [carrier]
         keeper = self.fleet.under_racks.get(step.container)
         if keeper and (leg.device_type, leg.start) == (AGV, keeper.location):
@@ -64,13 +72,18 @@ class DeviceChooser:
                 cause = Cause.RESTING if keeper.resting else None
             return Wait(cause, keeper.code) if cause else [keeper]
         way = self.network.regions_of(leg.start, leg.end) if leg.device_type == AGV else leg
-        alike = way, *(step.failed_on or ())
+        load_type = self.types.of(load) if self._has_types else ""
+        alike = way, load_type, *(step.failed_on or ())
         if alike not in self._shared:
-            self._shared[alike] = self._fit_for(step, leg)
+            self._shared[alike] = self._fit_for(step, leg, load_type)
         return self._shared[alike] or self._why_out_of_reach(leg.start)
 
-    def _fit_for(self, step: DueStep, leg: Leg) -> list[DeviceState] | Wait:
+    def _fit_for(self, step: DueStep, leg: Leg, load_type: str) -> list[DeviceState] | Wait:
         able = self.network.devices_for(leg)
+        if able and self._has_types:
+            able = [device for device in able if load_type in (device.container_types or [load_type])]
+            if not able:
+                return Wait(Cause.NO_DEVICE_FOR_TYPE, load_type or "–")
         if fit := [device for device in able if not self.fleet.why_unfit(device)]:
             fit = _untried(fit, step)
             return [device for device in fit if not self._is_charging(device)] or fit

@@ -60,7 +60,7 @@ class Round:
 
     def __init__(self, planner: Planner, policy: Policy, ages: Ages) -> None:
         self.planner, self.capacity, self.floor, self.policy = planner, planner.capacity, planner.floor, policy
-        self.chooser, self.ages = DeviceChooser(planner.network), ages
+        self.chooser, self.ages = DeviceChooser(planner.network, planner.capacity.types), ages
         self.decisions: dict[int, Decision] = {}
         self.lasting_waits: set[Wait] = set()  # Those that a step has met in this round.
         self._blockers: dict[str, Blocker] = {}
@@ -70,6 +70,7 @@ class Round:
 
     def decide(self, steps: Sequence[DueStep], more_wait: bool = False) -> None:
         carries = [step for step in steps if step.action not in STATION_WORK]
+        self.capacity.types.announce(step.container for step in carries)
         ends = {place for step in carries for place in (step.stands_at, step.goal) if place}
         self.capacity.look_at([*ends, *self.planner.network.handovers] if ends else ())
         if fronts := {front for place in ends if (front := self.floor[place].behind)}:
@@ -146,7 +147,7 @@ class Round:
 
     def _offer(self, step: DueStep, journey: Journey, is_aside: bool = False, keeps: str | None = None) -> Wait | None:
         leg = journey.legs[0]
-        candidates = self.chooser.candidates(step, leg, carried=None if journey.stands_at else journey.container)
+        candidates = self.chooser.candidates(step, leg, journey.container, is_carried=not journey.stands_at)
         if isinstance(candidates, Wait):
             return candidates
         for later in journey.legs:

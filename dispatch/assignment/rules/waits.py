@@ -15,6 +15,8 @@ class Cause(StrEnum):
     FRONT_OCCUPIED = "front_occupied"
     REAR_IN_USE = "rear_in_use"
     BEING_MOVED_ASIDE = "being_moved_aside"
+    WRONG_TYPE = "wrong_type"
+    NO_DEVICE_FOR_TYPE = "no_device_for_type"
     FULL = "full"
     NO_SLOT = "no_slot"
     NO_WAY = "no_way"

@@ -1,6 +1,6 @@
 """Which devices can work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -43,6 +43,7 @@ class DeviceState:
     handling_s: float = 0
     capacity: int = 1
     vehicle_type: str = ""
+    container_types: Sequence[str] = ()  # With none, it takes any container.
     online: bool = True
     fault: str = ""
     battery: float | None = None

@@ -1,6 +1,7 @@
 """The steps that make up a task. A carry is split into its legs when it is released."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 
@@ -18,6 +19,11 @@ class PlannedStep(NamedTuple):
     qty: int | None = None
     order_id: str = ""
     slot: int | None = None
+    expires_at: datetime | None = None
+    receipt_ref: str = ""
+    receipt_line: int | None = None
+    by_batch: bool = False
+    earlier_counts: list[int] | None = None
 
 
 def carry(start: str | None, goal: str | None) -> PlannedStep:
@@ -33,19 +39,34 @@ def move_aside(start: str | None) -> PlannedStep:
     return carry(start, None)._replace(is_aside=True)
 
 
-def pick(station: str, sku: str, batch: str, qty: int, order_id: str, slot: int | None = None) -> PlannedStep:
-    return PlannedStep("PICK", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id, slot=slot)
+def pick(
+    station: str,
+    sku: str,
+    batch: str,
+    qty: int,
+    order_id: str,
+    slot: int | None = None,
+    expires_at: datetime | None = None,
+) -> PlannedStep:
+    return PlannedStep(
+        "PICK", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id, slot=slot, expires_at=expires_at
+    )
 
 
-def put(station: str, sku: str, batch: str, qty: int, order_id: str = "") -> PlannedStep:
+def put(
+    station: str, sku: str, batch: str, qty: int, order_id: str = "", expires_at: datetime | None = None
+) -> PlannedStep:
     """Whoever plans it raises the stock when it has ended, since only they know the goods' age."""
-    return PlannedStep("PUT", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id)
+    return PlannedStep(
+        "PUT", "handheld", station, sku=sku, batch=batch, qty=qty, order_id=order_id, expires_at=expires_at
+    )
 
 
-def count(station: str, sku: str) -> PlannedStep:
-    return PlannedStep("COUNT", "handheld", station, sku=sku)
+def count(station: str, sku: str, batch: str | None = None) -> PlannedStep:
+    """Without a batch, of all together. A blank SKU asks whether the container is empty."""
+    return PlannedStep("COUNT", "handheld", station, sku=sku, batch=batch or "", by_batch=batch is not None)
 
 
-def visit(start: str | None, station: str) -> Sequence[PlannedStep]:
+def visit(start: str | None, station: str, work: Sequence[PlannedStep] = ()) -> Sequence[PlannedStep]:
     """To a station and back. Picks and counts are added while the container is there."""
-    return [*([carry(start, station)] if start != station else []), return_to_storage(station)]
+    return [*([carry(start, station)] if start != station else []), *work, return_to_storage(station)]

@@ -29,7 +29,7 @@ def changes(site: Site) -> list[CartState]:
     berths = _berths_reached(rows, site) if rows else {}
     found = []
     for row in rows:
-        state = _state(row, bay.as_cart(row), berths.get(row.id))
+        state = _state(row, bay.as_cart(row, site), berths.get(row.id))
         if row.id not in berths and row.place in berths.values():
             state = state._replace(place=None)
         if state != (row.id, row.pace, row.place, row.task_id, row.trouble):

@@ -61,7 +61,7 @@ def outbound() -> QuerySet[PlannedLine, Any]:
     """In the order of calling, each with its cart's place and unfinished task."""
     task = Task.objects.unfinished().filter(container=OuterRef("handcart"))
     of_task = {f"open_{name}": Subquery(task.values(name)) for name in ("id", "status", "retry_count")}
-    of_cart = [f"handcart__container__{name}" for name in ("location", "held")]
+    of_cart = [f"handcart__container__{name}" for name in ("location", "held", "type")]
     is_place_filled = Exists(Container.objects.filter(location=OuterRef("place")))
     rows = PlannedLine.objects.filter(pace__in=OUTBOUND).annotate(**of_task, is_place_filled=is_place_filled)
     own = ("id", "pace", "handcart", "place", "task_id", "trouble", "is_place_filled")
@@ -73,8 +73,15 @@ def called() -> list[Any]:
     return [row for row in outbound() if row.pace == Pace.CALLED]
 
 
-def as_cart(row: Any) -> Cart:
+def as_cart(row: Any, site: Site) -> Cart:
     at, is_own = row.handcart__container__location, row.open_id and row.open_id == row.task_id
     motion = Motion.NONE if not is_own else Motion.POOLED if row.open_status == Status.POOLED else Motion.UNDER_WAY
     is_unavailable = row.handcart__container__held or not (is_own or (at and not row.open_id))
-    return Cart(row.id, at, row.place, motion, bool(is_unavailable), row.is_place_filled and at != row.place)
+    floor, codes = (
+        layout(site),
+        (*_in_order(Kind.BERTH, site.layout_stamp), *_in_order(Kind.WAITING, site.layout_stamp)),
+    )
+    refusing = frozenset(
+        code for code in codes if code in floor and not floor[code].takes(row.handcart__container__type)
+    )
+    return Cart(row.id, at, row.place, motion, bool(is_unavailable), row.is_place_filled and at != row.place, refusing)

@@ -32,7 +32,8 @@ class Loop(StrEnum):
 
 
 def _moves(loop: str, places: rules.Bay, rows: Sequence[Any], settings: DeliverySettings) -> list[rules.Move]:
-    carts = [bay.as_cart(row) for row in rows]
+    site = current_site()
+    carts = [bay.as_cart(row, site) for row in rows]
     if loop == Loop.WAIT:
         return rules.wait_pass(places, carts)
     return rules.queue_pass(places, carts, settings.straight_to_berth)

@@ -19,13 +19,14 @@ from outbound.orders.services import reservations, stations, supply
 from outbound.orders.services.proposal import Proposal
 from outbound.stations.services import pool, slots
 from warehouse.models import Stock
+from warehouse.services.container_types import ContainerTypes
 from warehouse.services.floor import layout
 from warehouse.site import Site
 from wes_core.db import bulk
 from wes_core.db.prepared import prepared
 
 ORDERS_PER_PASS = 50
-CUT_OFF = (Cause.NO_WAY, Cause.NO_VEHICLE_REACHES, Cause.BLOCKED, Cause.WAY_BLOCKED, Cause.DISABLED)
+CUT_OFF = (Cause.NO_WAY, Cause.NO_VEHICLE_REACHES, Cause.BLOCKED, Cause.WAY_BLOCKED, Cause.DISABLED, Cause.WRONG_TYPE)
 
 
 @prepared
@@ -157,44 +158,53 @@ def _outranked_containers(short: Shortages) -> QuerySet[Allocation]:
 def _stuck() -> QuerySet[Allocation, Any]:
     steps = Step.objects.filter(status=StepStatus.DUE, waiting_cause__in=CUT_OFF, is_return=False)
     allocations = _movable().filter(container__in=steps.values("container"), container__location__isnull=False)
-    return allocations.values_list("id", "sku", "line__batch", "container__location", "order__destination")
+    return allocations.values_list("id", "sku", "line__batch", "container", "container__location", "order__destination")
 
 
 @prepared
 def _first_in_the_pool() -> QuerySet[Allocation, Any]:
     first = Order.objects.filter(IN_THE_POOL, destination=None).order_by(*pool.RANK).values("id")[: pool.WINDOW]
     allocations = _movable().filter(order__in=first, container__location__isnull=False)
-    return allocations.values_list("id", "sku", "line__batch", "container__location", "order__destination")
+    return allocations.values_list("id", "sku", "line__batch", "container", "container__location", "order__destination")
 
 
 def out_of_reach(moment: Moment) -> list[int]:
     """Allocations that no open route serves, where other stock or another station might do."""
     floor = layout(moment.site)
     # An order in the pool has no trip that could show it to be stuck.
-    if not (stuck := [*_stuck(), *(() if floor.unblocked is floor else _first_in_the_pool())]):
+    if not (
+        stuck := [
+            *_stuck(),
+            *(() if floor.unblocked is floor and not floor.has_container_types else _first_in_the_pool()),
+        ]
+    ):
         return []
     routes, served = OpenRoutes(moment.site, moment.now), served_stations(moment.site, moment.now)
 
-    @cache
-    def leads(start: str, end: str | None) -> bool:
-        return any(routes.leads(start, code) for code in ([end] if end else served))
+    types, has_route = ContainerTypes(floor), cache(routes.leads)
 
-    stuck = [one for one in stuck if not leads(one.container__location, one.order__destination)]
-    free = defaultdict(set)
-    for row in supply.free_stock({one.sku for one in stuck}):
+    def leads(row: Any, end: str | None) -> bool:
+        ends = (code for code in ([end] if end else served) if types.fits(row.container, code))
+        return any(has_route(row.container__location, code) for code in ends)
+
+    types.announce([one.container for one in stuck])
+    stuck = [one for one in stuck if not leads(one, one.order__destination)]
+    free, lots = defaultdict(list), supply.free_stock({one.sku for one in stuck})
+    types.announce(row.container for row in lots)
+    for row in lots:
         for batch in ("", row.batch) if row.container__location else ():
-            free[row.sku, batch].add(row.container__location)
+            free[row.sku, batch].append(row)
 
     @cache
     def has_other_stock(sku: str, batch: str, end: str | None) -> bool:
-        return any(leads(start, end) for start in free[sku, batch])
+        return any(leads(row, end) for row in free[sku, batch])
 
     return sorted(
         {
             one.id
             for one in stuck
             if has_other_stock(one.sku, one.line__batch, one.order__destination)
-            or (one.order__destination in served and leads(one.container__location, None))
+            or (one.order__destination in served and leads(one, None))
         }
     )
 

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from dispatch.models import Command, Report, Task
 from dispatch.states import Status, StepStatus
+from dispatch.tasks.state_machine import expiry_in
 from outbound.orders.models import Allocation, Order, OrderLine, OrderStatus
 from outbound.orders.services import reservations
 from outbound.orders.services.orders import change_statuses, orders_by_key
@@ -83,7 +84,7 @@ class _Credits:
         self.orders, self.lines = Rows(orders_by_key(order_keys)), Rows(_lines(line_keys))
         self.journal = Journal()
         self.inventory = Inventory(codes, self.journal)
-        self._shipped: Counter[int] = Counter()
+        self._shipped: Counter[tuple[str, str, str]] = Counter()
 
     def delivered(self, allocation: Allocation, end: Any) -> int | None:
         """None: the step or task ended without serving it."""
@@ -97,11 +98,13 @@ class _Credits:
             stock = self.inventory.stock_in(container.code)
             has_arrived_again = stock and not any(row.reserved for row in stock)
             return allocation.qty if container.left_at or has_arrived_again else None
-        if container.held or not (row := self.inventory.stock_row(container.code, allocation.sku, allocation.batch)):
+        goods = container.code, allocation.sku, allocation.batch
+        if container.held or not (rows := self.inventory.lots(*goods)):
             return None
-        qty = min(allocation.qty, row.qty - self._shipped[row.id])
-        self._shipped[row.id] += qty
-        row.shipped_for = order.order_id
+        qty = min(allocation.qty, self.inventory.units(*goods) - self._shipped[goods])
+        self._shipped[goods] += qty
+        for row in rows:
+            row.shipped_for = order.order_id
         return qty
 
     def count(self, allocation: Allocation, qty: int, origin: Origin) -> None:
@@ -198,6 +201,7 @@ def credit_late_pick(command: Command, report: Report) -> None:
     origin = Origin(asked["start_point"], asked.get("slot"), report.tote, report.picker, command.device_id)
     lot = {"container_id": code, "sku": asked["sku"], "batch": asked.get("batch", "")}
     lines = list(order.lines.filter(sku=lot["sku"], batch__in=["", lot["batch"]]).order_by("-batch", "line_no"))
+    lot["expires_at"] = expiry_in(asked)
     age = Stock.objects.filter(**lot).values_list("received_at", flat=True).first()
     source = {"order": order, "task_id": command.task_id, "step_id": command.step_id, "received_at": age, **lot}
     picks = []

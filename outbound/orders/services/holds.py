@@ -187,6 +187,8 @@ def _lower_stock(batch: Batch, order: Order, allocations: Sequence[Allocation], 
         if work.command and work.step.id in picks:
             state_machine.skip_as_done(work, work.command)
     for one in allocations:
-        if row := batch.inventory.stock_row(one.container_id, one.sku, one.batch):
-            change = (one.container_id, one.sku, one.batch, -min(one.qty, row.qty), "already_shipped")
-            batch.inventory.correct(*change, order_id=order.order_id, by=by)
+        goods, dates = (one.container_id, one.sku, one.batch), {"expires_at": one.expires_at}
+        if there := batch.inventory.units(*goods, expires_at=one.expires_at):
+            batch.inventory.correct(
+                *goods, -min(one.qty, there), "already_shipped", dates, order_id=order.order_id, by=by
+            )

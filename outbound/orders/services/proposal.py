@@ -13,6 +13,7 @@ from outbound.orders.models import Allocation, OnShort, Order, OrderLine, OrderS
 from outbound.orders.services import reservations, supply, trips
 from outbound.orders.services.orders import change_statuses, orders_by_key
 from warehouse.models import Kind
+from warehouse.services.container_types import ContainerTypes
 from warehouse.services.floor import layout
 from warehouse.site import Site
 from wes_core import clock
@@ -49,6 +50,7 @@ class Proposal:
         # By order, the container and the quantity of each allocation, old or proposed.
         self.sources: defaultdict[int, list[tuple[str, int]]] = defaultdict(list)
         self.shares: dict[int, list[rules.Share]] = {}
+        self._types = ContainerTypes(self.floor)
         self._locations: dict[str, str | None] = {}
         # By order, its destination. In the pool it is a station that all its stock should reach, and is not stored.
         self._ends: dict[int, str | None] = {}
@@ -84,10 +86,14 @@ class Proposal:
         for need in needs:
             named[need.sku, need.batch] += need.qty if need.batch else 0
         lots = [
-            rules.Lot(row.container, row.sku, row.batch, row.qty, row.qty - row.reserved, row.received_at)
+            rules.Lot(row.container, row.sku, row.batch, row.qty, self._free_in(row), row.received_at, row.expires_at)
             for row in rows
         ]
+        self._types.announce(self._locations)
         return rules.FreeStock(lots, named)
+
+    def _free_in(self, row: Any) -> int:
+        return 0 if row.expires_at and row.expires_at <= self.now else int(row.qty - row.reserved)
 
     def _serve(self, order: Order) -> None:
         needs, sources = self.needs[order.id], self.sources[order.id]
@@ -120,7 +126,11 @@ class Proposal:
         return Reachability(self.site, self.now)
 
     def _reach(self, routes: OpenRoutes | Reachability, end: str | None) -> rules.Reach:
-        return lambda container: not (end and (start := self._locations[container])) or routes.leads(start, end)
+        def reaches(container: str) -> bool:
+            start = self._locations[container]
+            return not end or (self._types.fits(container, end) and (not start or routes.leads(start, end)))
+
+        return reaches
 
     def _best_station(self, order: Order) -> str | None:
         if len(self._stations) < 2:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet, Sum
 
 from dispatch.tasks.services import drop_steps
 from outbound.orders.models import Allocation, Order, OrderLine
-from warehouse.services.inventory import reserve
+from warehouse.services.inventory import Pickable, reserve
 from wes_core.db import bulk
 from wes_core.db.prepared import prepared
 
@@ -16,7 +16,7 @@ from wes_core.db.prepared import prepared
 @prepared
 def _open_totals(codes: Collection[str]) -> QuerySet[Allocation, Any]:
     allocations = Allocation.objects.open().filter(container__any_of=codes)
-    return allocations.values_list("container", "sku", "batch").annotate(total=Sum("qty"))
+    return allocations.values_list("container", "sku", "batch", "expires_at").annotate(total=Sum("qty"))
 
 
 @prepared
@@ -34,8 +34,8 @@ def awaiting_for_order(key: int) -> QuerySet[Allocation]:
     return Allocation.objects.awaiting_a_trip().filter(order=key)
 
 
-def open_totals(codes: Collection[str]) -> dict[tuple[str, str, str], int]:
-    return {(code, sku, batch): total for code, sku, batch, total in _open_totals(codes)}
+def open_totals(codes: Collection[str]) -> dict[Pickable, int]:
+    return {row[:4]: row.total for row in _open_totals(codes)}
 
 
 def update_reserved(codes: Collection[str]) -> None:

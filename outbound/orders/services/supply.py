@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -30,32 +31,33 @@ def _usable() -> QuerySet[Container]:
     return containers.exclude(location__kind__in=ON_THE_WAY_OUT)
 
 
-def _oldest_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
-    """Among equally old stock, what needs no dig-out comes first."""
+def _first_out_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
+    """What expires first, and then the oldest. Among equals, what needs no dig-out comes first."""
     usable = stock.filter(Exists(_usable().filter(code=OuterRef("container"))), shipped_for="")
     is_buried = Exists(Container.objects.filter(location=OuterRef("container__location__behind")))
-    ranked = usable.annotate(is_buried=is_buried).order_by("received_at", "is_buried", "container_id", "id")
+    soonest = F("expires_at").asc(nulls_last=True)
+    ranked = usable.annotate(is_buried=is_buried).order_by(soonest, "received_at", "is_buried", "container_id", "id")
     return ranked.values_list(
-        "container", "sku", "batch", "qty", "reserved", "container__location", "received_at", "is_buried"
+        "container", "sku", "batch", "qty", "reserved", "container__location", "received_at", "expires_at", "is_buried"
     )
 
 
 @prepared
 def free_stock(skus: Collection[str]) -> QuerySet[Stock, Any]:
-    return _oldest_first(Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty")))
+    return _first_out_first(Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty"), expired=False))
 
 
 @prepared
 def usable_stock(skus: Collection[str]) -> QuerySet[Stock, Any]:
     """Reserved or not."""
-    return _oldest_first(Stock.objects.filter(sku__any_of=skus))
+    return _first_out_first(Stock.objects.filter(sku__any_of=skus, expired=False))
 
 
 @prepared
 def contents_of_holders(skus: Collection[str]) -> QuerySet[Stock, Any]:
-    """All that is in the containers which have free stock of these SKUs."""
+    """All that is in the containers which have free stock of these SKUs, expired or not."""
     holders = Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty")).values("container")
-    return _oldest_first(Stock.objects.filter(container__in=holders))
+    return _first_out_first(Stock.objects.filter(container__in=holders))
 
 
 @prepared
@@ -66,7 +68,9 @@ def _usable_among(codes: Collection[str]) -> QuerySet[Container, str]:
 @prepared
 def _allocation_states(codes: Collection[str]) -> QuerySet[Allocation, Any]:
     allocations = Allocation.objects.open().filter(container__any_of=codes)
-    return allocations.values_list("id", "order__whole_containers", "order__hold_reason", "step__status")
+    return allocations.values_list(
+        "id", "order__whole_containers", "order__hold_reason", "order__order_id", "step__status"
+    )
 
 
 @prepared
@@ -91,28 +95,46 @@ def review(codes: Sequence[str], site: Site) -> None:
             invalid += allocations[code]
         elif place and floor[place].blocked:
             # Allocating again takes this stock only if there is no other.
-            invalid += [allocation for allocation in allocations[code] if not allocation.step_id]
+            invalid += [one for one in allocations[code] if not one.step_id or _has_expired(one, stock)]
         else:
             invalid += _uncovered(allocations[code], stock, states)
+    # An order in doubt may have shipped, and its allocations then say where the goods were taken from.
+    invalid = [one for one in invalid if not (one.revoked or states[one.id].order__hold_reason in IN_DOUBT)]
+    for one in invalid:
+        if _has_expired(one, inventory.stock_in(one.container_id)):
+            lot = {"container_code": one.container_id, "sku": one.sku, "batch": one.batch or None, "qty": one.qty}
+            inventory.journal.record("order.stock_expired", order_id=states[one.id].order__order_id, **lot)
     inventory.save()
     inventory.journal.save()
-    # An order in doubt may have shipped, and its allocations then say where the goods were taken from.
-    reservations.revoke([one for one in invalid if not (one.revoked or states[one.id].order__hold_reason in IN_DOUBT)])
+    reservations.revoke(invalid)
     reservations.update_reserved(codes)
     reservations.offer({row.sku for code in usable for row in inventory.stock_in(code)})
 
 
+_goods = attrgetter("sku", "batch", "expires_at")
+
+
+def _has_expired(allocation: Allocation, stock: list[Stock]) -> bool:
+    """Or it never was what its order was promised, since the batch's expiry has been corrected."""
+    same = [row for row in stock if (row.sku, row.batch) == (allocation.sku, allocation.batch)]
+    rows = [row for row in same if row.expires_at == allocation.expires_at] or same
+    return bool(rows) and all(row.expired for row in rows)
+
+
 def _uncovered(allocations: list[Allocation], stock: list[Stock], states: dict[int, Any]) -> Iterator[Allocation]:
-    """Where a row no longer covers its allocations, all go, and rank decides anew who gets the rest."""
-    there, allocated = {(row.sku, row.batch): row.qty for row in stock}, Counter[tuple[str, str]]()
+    """Where a lot no longer covers its allocations, all go, and rank decides anew who gets the rest."""
+    there, allocated = Counter[Any](), Counter[Any]()
+    for row in stock:
+        there[_goods(row)] += row.qty
     for allocation in allocations:
-        allocated[allocation.sku, allocation.batch] += allocation.qty
-    is_unchanged = allocated == there
+        allocated[_goods(allocation)] += allocation.qty
+    is_unchanged = allocated == there and not any(row.expired for row in stock)
     for allocation in allocations:
-        about, key = states[allocation.id], (allocation.sku, allocation.batch)
+        about, key = states[allocation.id], _goods(allocation)
+        # A pick that has been sent ends by its report, short if need be. Only expiry takes it back.
+        is_in_hand = about.step__status in (*ACTIVE_STEP, StepStatus.FAILED)
         if about.order__whole_containers:
             if not is_unchanged:
                 yield allocation
-        # A pick that has been sent ends by its report, short if need be.
-        elif allocated[key] > there.get(key, 0) and about.step__status not in (*ACTIVE_STEP, StepStatus.FAILED):
+        elif _has_expired(allocation, stock) or (allocated[key] > there[key] and not is_in_hand):
             yield allocation

@@ -8,13 +8,12 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 
-from dispatch.assignment.rules.waits import Cause
 from dispatch.engine_pass import Moment
 from dispatch.models import CARRYING, Step, Task, TaskType
 from dispatch.states import Request, Status, StepStatus
 from dispatch.tasks import services as tasks
 from dispatch.tasks.rules.ranks import rank_of
-from dispatch.tasks.stations import served_stations
+from dispatch.tasks.stations import STUCK, served_stations
 from outbound.orders.due_times import Urgency
 from outbound.orders.models import MAY_FETCH, RANK, TASK_ORIGIN, TASK_RANK, Allocation, Order, OrderStatus
 from outbound.orders.services import reservations
@@ -41,16 +40,6 @@ EACH_DESTINATION = f"""
         {_LOWEST} UNION ALL SELECT ({_LOWEST} AND destination_id > place) FROM places WHERE place IS NOT NULL
     ) SELECT place FROM places
 """
-# A trip that waits for one of these does not take a place in its destination's queue.
-STUCK = (
-    Cause.NO_WAY,
-    Cause.NO_VEHICLE_REACHES,
-    Cause.FRONT_OCCUPIED,
-    Cause.HELD,
-    Cause.BLOCKED,
-    Cause.WAY_BLOCKED,
-    Cause.NO_SLOT,
-)
 
 
 def order_tasks() -> QuerySet[Task]:

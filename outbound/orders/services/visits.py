@@ -1,9 +1,10 @@
 """The picks and put-backs that a container gets while it is at a station."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from dispatch.engine_pass import Moment
 from dispatch.models import Step
@@ -35,21 +36,26 @@ def about_to_return() -> QuerySet[Step, Any]:
 
 
 @prepared
-def _pickable(codes: Collection[str]) -> QuerySet[Allocation, Any]:
+def _pickable(codes: Collection[str], now: datetime) -> QuerySet[Allocation, Any]:
     orders = slots.on_the_wall().filter(held=False).values("id")
     here = Allocation.objects.awaiting_a_trip().filter(
-        container__any_of=codes, order__in=orders, order__destination=F("container__location")
+        Q(expires_at=None) | Q(expires_at__gt=now),
+        container__any_of=codes,
+        order__in=orders,
+        order__destination=F("container__location"),
     )
     ranked = here.order_by("-order__priority", "-order__urgency", "order__created_at", "order_id", "line_id")
     return ranked.values_list(
-        "container", "id", "order__destination", "sku", "batch", "qty", "order__order_id", "order__slot"
+        "container", "id", "order__destination", "sku", "batch", "qty", "order__order_id", "order__slot", "expires_at"
     )
 
 
 @prepared
 def _to_put_back(codes: Collection[str]) -> QuerySet[PutBack, Any]:
     here = PutBack.objects.by_command().filter(container__any_of=codes, station=F("container__location"), step=None)
-    return here.order_by("id").values_list("container", "id", "station", "sku", "batch", "qty", "order__order_id")
+    return here.order_by("id").values_list(
+        "container", "id", "station", "sku", "batch", "qty", "order__order_id", "expires_at"
+    )
 
 
 def due(moment: Moment) -> list[Work]:
@@ -58,7 +64,7 @@ def due(moment: Moment) -> list[Work]:
         return []
     for code, key, *details in _to_put_back(visits):
         visits[code].puts[key] = planning.put(*details)
-    for code, key, *details in _pickable(visits):
+    for code, key, *details in _pickable(visits, moment.now):
         if len(visits[code].picks) < PICKS_AT_A_TIME:
             visits[code].picks[key] = planning.pick(*details)
     return [work for work in visits.values() if work.puts or work.picks]

@@ -21,6 +21,8 @@ from outbound.stations import rules
 from outbound.stations.models import Tote
 from outbound.stations.services import racks, slots
 from warehouse.models import Location, Stock
+from warehouse.services.container_types import ContainerTypes
+from warehouse.services.floor import layout
 from warehouse.services.stations import stations
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import Keys, prepared
@@ -81,7 +83,7 @@ def _occupants() -> QuerySet[Order, Any]:
 
 @prepared
 def _promised(keys: Collection[int]) -> QuerySet[Allocation, Any]:
-    columns = ("id", "sku", "received_at", "line__batch", "qty", "container", "batch")
+    columns = ("id", "sku", "expires_at", "received_at", "line__batch", "qty", "container", "batch")
     allocations = Allocation.objects.open().filter(order__any_of=keys).order_by("id")
     return allocations.values_list("order", "container__location", "task", *columns)
 
@@ -94,12 +96,18 @@ def _with_stopped_tasks() -> QuerySet[Task, str]:
 
 @prepared
 def _contents(codes: Collection[str]) -> QuerySet[Stock, Any]:
-    return Stock.objects.filter(container__any_of=codes).values_list("container", "sku", "batch", "received_at", "qty")
+    return Stock.objects.filter(container__any_of=codes).values_list(
+        "container", "sku", "batch", "expires_at", "received_at", "qty"
+    )
 
 
 def _promise(row: Any) -> rules.Promise:
-    key, sku, age, named, *rest = row[3:]
-    return rules.Promise(key, rules.Goods(sku, age, named), *rest)
+    goods = rules.Goods(row.sku, _age(row), row.line__batch)
+    return rules.Promise(row.id, goods, row.qty, row.container, row.batch)
+
+
+def _age(row: Any) -> tuple[datetime | None, datetime | None]:
+    return row.expires_at, row.received_at
 
 
 def _by_order(rows: Sequence[Any]) -> defaultdict[int, list[Any]]:
@@ -117,6 +125,7 @@ class _Survey:
         self.occupants = defaultdict(list)
         for order in _occupants():
             self.occupants[order.destination].append(order)
+        self._types = ContainerTypes(layout(moment.site))
         self._by_container: dict[str, list[rules.Lot]] = {}
         self._by_sku: dict[str, list[Any]] = {}
         self._reached: dict[str | None, frozenset[str]] = {None: frozenset(self.settings)}
@@ -153,8 +162,14 @@ class _Survey:
             self._reached[place] = frozenset(code for code in self.settings if self._routes.leads(str(place), code))
         return self._reached[place]
 
+    def _reached_by(self, row: Any) -> frozenset[str]:
+        reached = self._reached_from(row.container__location)
+        if not self._types.floor.has_container_types:
+            return reached
+        return frozenset(code for code in reached if self._types.fits(row.container, code))
+
     def _can_fetch(self, row: Any, station: str) -> bool:
-        return row.container not in self._stopped and station in self._reached_from(row.container__location)
+        return row.container not in self._stopped and station in self._reached_by(row)
 
     @cached_property
     def promised(self) -> defaultdict[int, list[Any]]:
@@ -193,12 +208,13 @@ class _Survey:
 
     def waiting(self, orders: Sequence[Any]) -> Iterator[rules.Waiting]:
         promised = _by_order(_promised([order.id for order in orders]))
+        self._types.announce(row.container for rows in list(promised.values()) for row in rows)
         anywhere = self._manned_among(self.served)
         for order in sorted(orders, key=lambda order: (order.created_at, order.id)):
             rows = promised[order.id]
             if order.destination:
                 choice: Collection[str] = [order.destination]
-            elif all(self.served.keys() <= self._reached_from(row.container__location) for row in rows):
+            elif all(self.served.keys() <= self._reached_by(row) for row in rows):
                 choice = anywhere
             else:
                 choice = self._manned_among(self._best_reached(rows))
@@ -214,9 +230,14 @@ class _Survey:
 
     def _best_reached(self, rows: Sequence[Any]) -> list[str]:
         def units_missed(station: str) -> tuple[int, int]:
-            cut_off = [row for row in rows if station not in self._reached_from(row.container__location)]
+            cut_off = [row for row in rows if station not in self._reached_by(row)]
             for_good = [
-                row for row in cut_off if not self._routes_without_blocks.leads(row.container__location, station)
+                row
+                for row in cut_off
+                if not (
+                    self._types.fits(row.container, station)
+                    and self._routes_without_blocks.leads(row.container__location, station)
+                )
             ]
             return sum(row.qty for row in cut_off), sum(row.qty for row in for_good)
 
@@ -227,7 +248,9 @@ class _Survey:
         if unread := set(containers) - self._by_container.keys():
             self._by_container |= {code: [] for code in unread}
             for row in _contents(unread):
-                self._by_container[row.container].append(rules.Lot(*row))
+                self._by_container[row.container].append(
+                    rules.Lot(row.container, row.sku, row.batch, _age(row), row.qty)
+                )
         return [lot for code in sorted(containers) for lot in self._by_container[code]]
 
     def _usable(self, skus: Collection[str]) -> list[Any]:
@@ -245,7 +268,7 @@ class _Survey:
     def holding(self, skus: Collection[str], station: str) -> list[rules.Lot]:
         floor = self._routes.floor
         return [
-            rules.Lot(row.container, row.sku, row.batch, row.received_at, row.qty, row.is_buried)
+            rules.Lot(row.container, row.sku, row.batch, _age(row), row.qty, row.is_buried)
             for row in self._usable(skus)
             if self._can_fetch(row, station)
             and not (row.container__location and floor[row.container__location].blocked)

@@ -19,6 +19,7 @@ from outbound.stations.services.contents import asked_back
 from warehouse.models import Container, Kind
 from warehouse.services.containers import open_inventory, require_inside
 from warehouse.services.floor import layout
+from warehouse.services.inventory import DATES
 from warehouse.services.stations import stations
 from warehouse.site import Site, current_site
 from wes_core.db.locks import writing
@@ -37,7 +38,7 @@ def _takes_puts(site: Site, station: str | None) -> bool:
 
 def ask_for(order: Order, picked: Allocation, qty: int, journal: Journal) -> None:
     """`picked` says where the units came from. It is not stored if they never counted for the order."""
-    lot = {name: getattr(picked, name) for name in ("container_id", "sku", "batch", "tote_id")}
+    lot = {name: getattr(picked, name) for name in ("container_id", "sku", "batch", "expires_at", "tote_id")}
     put_back = PutBack.objects.create(
         order=order,
         allocation_id=picked.id,
@@ -171,12 +172,12 @@ def confirm(key: int, by: str, qty: int | None = None, container_code: str = "")
 
 
 def _finish(put_back: PutBack, qty: int, by: str) -> None:
-    code, lot = put_back.container_id, {"sku": put_back.sku, "batch": put_back.batch}
+    code, dates = put_back.container_id, {name: getattr(put_back, name) for name in DATES}
     with open_inventory([code]) as inventory:
         if qty and not inventory[code].left_at:
-            if not inventory.stock_row(code, **lot):
-                inventory.fill(code, [lot | {"qty": 0, "received_at": put_back.received_at}])
-            inventory.correct(code, **lot, delta=qty, reason="put_back", order_id=put_back.order.order_id, by=by)
+            inventory.correct(
+                code, put_back.sku, put_back.batch, qty, "put_back", dates, order_id=put_back.order.order_id, by=by
+            )
         inventory.journal.record("order.put_back", **_facts(put_back), qty=qty, by=by)
         inventory.journal.close_alarm(alarms.put_back_subject(put_back.id))
         put_back.put_qty, put_back.finished_at = qty, inventory.journal.now

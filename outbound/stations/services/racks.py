@@ -24,13 +24,16 @@ def change(moves: Mapping[int, Lot]) -> None:
 
 
 def _make_room(allocation: Allocation, lot: Lot) -> bool:
-    promised = reservations.open_totals([lot.container]).get((lot.container, lot.sku, lot.batch), 0)
+    goods = {"container": lot.container, "sku": lot.sku, "batch": lot.batch, "expires_at": allocation.expires_at}
+    promised = reservations.open_totals([lot.container]).get(
+        (lot.container, lot.sku, lot.batch, allocation.expires_at), 0
+    )
     if (lacking := promised + allocation.qty - lot.qty) <= 0:
         return True
+    if lacking > allocation.qty:  # The rack has further lots of this batch, and those are promised too.
+        return False
     in_the_pool = Q(order__slot=None, order__held=False, order__whole_containers=False)
-    others = Allocation.objects.awaiting_a_trip().filter(
-        in_the_pool, container=lot.container, sku=lot.sku, batch=lot.batch, line__batch__in=["", allocation.batch]
-    )
+    others = Allocation.objects.awaiting_a_trip().filter(in_the_pool, line__batch__in=["", allocation.batch], **goods)
     shares = []
     for other in others.order_by("-id")[:lacking]:
         if share := min(other.qty, lacking):
@@ -45,10 +48,11 @@ def _move(allocation: Allocation, qty: int, container: str, batch: str) -> None:
     """A line has one allocation for each lot, since each becomes a PICK."""
     rows = bulk.Rows(reservations.awaiting_for_order(allocation.order_id))
     old, lot = rows[allocation.id], (allocation.line_id, container, batch)
-    if same := next((one for one in rows if (one.line_id, one.container_id, one.batch) == lot), None):
+    alike = (one for one in rows if (one.received_at, one.expires_at) == (old.received_at, old.expires_at))
+    if same := next((one for one in alike if (one.line_id, one.container_id, one.batch) == lot), None):
         same.qty += qty
     else:
-        kept = {name: getattr(old, name) for name in ("order_id", "line_id", "sku", "received_at")}
+        kept = {name: getattr(old, name) for name in ("order_id", "line_id", "sku", "received_at", "expires_at")}
         rows.add(bulk.new(Allocation, container_id=container, batch=batch, qty=qty, **kept))
     old.qty -= qty
     if not old.qty:

@@ -26,7 +26,9 @@ def sheet(slots: int) -> dict[str, list[Label]]:
         "OK": _("OK"),
         "BACK": _("Back"),
         "SHORT": _("Report a shortage"),
-        "FULL": _("The tote is full"),
+        "FULL": _("It is full"),
+        "QTY": _("More or fewer have come"),
+        "FOUND": _("Something else is in it"),
         "MISSING": _("The container is not here"),
     }
     return {

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from dispatch.models import Action, Command
 from outbound.orders.models import Order
+from outbound.receipts.models import Receipt
 from outbound.stations.models import Tote
 from outbound.stations.services import totes
 from warehouse.products import services as products
@@ -21,7 +22,7 @@ SLOT_LABEL = re.compile(r"SLOT-(\d{1,3})", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
-    # container, product, tote, cleared, or confirmation: the page then sends the whole quantity.
+    # container, product, tote, cleared, receipt, or confirmation: the page then sends the whole quantity.
     meaning: str
     detail: str = ""
 
@@ -36,6 +37,8 @@ def read(
     if named and (tote := named.totes.filter(in_slot=True).first()) and state_of(named, tote) != "picking":
         totes.clear(tote.code, by)
         return Reading("cleared", _("Slot %(slot)d is clear.") % {"slot": named.slot})
+    if not msg_id and device and Receipt.objects.filter(ref=scanned).exists():
+        return Reading("receipt", services.receive_here(device, scanned, by))
     if not msg_id:
         raise Conflict("no_work", _("There is no work for %(code)s just now.") % {"code": scanned})
     command = services.command_of(msg_id)
@@ -56,7 +59,7 @@ def _order_named(scanned: str, walls: list[str]) -> Order | None:
 
 def _read_at_the_container(command: Command, scanned: str, container: str, product: str, by: str) -> Reading:
     asked = command.message
-    if products.matches(asked["sku"], scanned):
+    if "sku" in asked and products.matches(asked["sku"], scanned):
         return Reading("product")
     is_container = scanned.casefold() == container.casefold()
     if is_container and command.action == Action.PUT:
@@ -78,4 +81,4 @@ def _read_at_the_container(command: Command, scanned: str, container: str, produ
         totes.put_in(asked["order_id"], validated(Code(), scanned, "tote"), by)
         return Reading("tote", _("Tote %(tote)s is in slot %(slot)d.") % {"tote": scanned, "slot": asked["slot"]})
     message = _("Wrong product: %(scanned)s is not %(sku)s. Check what you have taken.")
-    raise BadInput("wrong_product", message % {"scanned": scanned, "sku": asked["sku"]})
+    raise BadInput("wrong_product", message % {"scanned": scanned, "sku": asked.get("sku", "–")})

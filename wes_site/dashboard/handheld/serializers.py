@@ -29,6 +29,17 @@ class FinishInput(JobInput):
     product = _barcode(required=False, allow_blank=True)
     qty = serializers.IntegerField(min_value=0)  # The service tells a barcode from a quantity, however long it is.
     is_confirmed = serializers.BooleanField(default=False)
+    is_full = serializers.BooleanField(default=False)
+
+
+class FoundInput(JobInput):
+    product = _barcode()
+    batch = Code(default="", allow_blank=True)
+
+
+class ReceiveInput(Input):
+    device = Code()
+    ref = Code()
 
 
 class ToteFullInput(JobInput):

@@ -8,13 +8,18 @@ from dispatch.fleet import pickers, reports
 from dispatch.models import STATION_WORK, Action, Command, Report, ReportType, SignOn
 from dispatch.states import Outcome
 from dispatch.tasks import removal
+from dispatch.tasks import services as tasks
+from outbound.receipts.models import Receipt
+from outbound.receipts.services import receipts
 from outbound.stations.models import Tote
 from outbound.stations.services import totes
 from warehouse.models import Container, Kind, Stock, WriteOff
 from warehouse.products import services as products
+from warehouse.products.models import Sku
 from warehouse.services.stations import stations
 from warehouse.site import current_site
 from wes_core import ids, limits
+from wes_core.api.serializers import Code, validated
 from wes_core.db.locks import writing
 from wes_core.errors import BadInput, Conflict, NotFound
 from wes_core.events.services import record
@@ -33,7 +38,7 @@ def begin(command: Command, scanned: str) -> None:
 
 
 def lacks_product(command: Command, product: str) -> bool:
-    sku = command.message["sku"]
+    sku = command.message.get("sku", "")
     is_checked = command.action != Action.COUNT and products.describe([sku])[sku].barcodes
     return bool(is_checked and not (product and products.matches(sku, product)))
 
@@ -83,7 +88,9 @@ def set_presence(device: str, presence: str, by: str) -> str:
 
 
 @writing()
-def finish(msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = False, product: str = "") -> str:
+def finish(
+    msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = False, product: str = "", is_full: bool = False
+) -> str:
     """Returns what to tell the picker."""
     command = command_of(msg_id)
     _require_container(command, scanned)
@@ -97,18 +104,47 @@ def finish(msg_id: str, scanned: str, qty: int, by: str, is_confirmed: bool = Fa
     _require_plausible(command, qty, is_confirmed)
     if qty:
         require_product(command, product)
-    _report(command, ReportType.FINISHED, qty=qty, picker=by, tote=tote_for(command) if qty else "")
+    is_receipt = "receipt_ref" in command.message
+    reason = (receipts.FULL if is_full else receipts.NO_MORE) if is_receipt else ""
+    _report(command, ReportType.FINISHED, qty=qty, picker=by, tote=tote_for(command) if qty else "", reason=reason)
     _log(command, by, ReportType.FINISHED, qty=qty)
-    values = {"qty": qty, "sku": command.message["sku"], "asked": command.message.get("qty")}
+    values = {"qty": qty, "sku": command.message.get("sku"), "asked": command.message.get("qty")}
     if command.outcome or command.withdrawal:
         return _("This work had been taken back. Your %(qty)d × %(sku)s is recorded: tell a supervisor.") % values
     if command.action == Action.COUNT:
-        return _("Counted %(qty)d × %(sku)s.") % values
+        return _("Counted %(qty)d × %(sku)s.") % values if values["sku"] else _("This is recorded.")
+    if is_receipt and is_full and qty < values["asked"]:
+        return _("Put in %(qty)d × %(sku)s. Another container comes for the rest.") % values
     if command.action == Action.PUT:
         return _("Put in %(qty)d × %(sku)s.") % values
     if qty < values["asked"]:
         return _("Shortage recorded: %(qty)d of %(asked)d × %(sku)s.") % values
     return _("Picked %(qty)d × %(sku)s.") % values
+
+
+@writing()
+def count_also(msg_id: str, product: str, batch: str) -> str:
+    """Something that the records do not have in this container. It gets a count of its own."""
+    command = command_of(msg_id)
+    if command.action != Action.COUNT or command.outcome or command.withdrawal or not command.task_id:
+        raise Conflict("no_work", _("This work has already ended."))
+    sku = products.identify(product) or validated(Code(), product, "product")
+    if not any(model.objects.filter(sku=sku).exists() for model in (Sku, Stock, WriteOff)):
+        message = _("No product is known as %(scanned)s. Set it aside, and tell a supervisor.")
+        raise BadInput("wrong_product", message % {"scanned": product})
+    tasks.add_count(command.task_id, sku, batch)
+    return _("%(sku)s is counted next. Finish this count first.") % {"sku": sku}
+
+
+@writing()
+def receive_here(device: str, ref: str, by: str) -> str:
+    if not (handheld := handhelds().filter(code=device).first()) or not handheld.serves:
+        raise NotFound("unknown_device", _("There is no device %(code)s.") % {"code": device})
+    if not (receipt := Receipt.objects.filter(ref=ref).first()):
+        raise NotFound("not_found", _("There is no receipt %(ref)s.") % {"ref": ref})
+    station = receipt.station_id if receipt.station_id in handheld.serves else handheld.serves[0]
+    receipts.move_to(ref, str(station), by)
+    return _("The containers for %(ref)s come to %(station)s.") % {"ref": ref, "station": station}
 
 
 @writing()
@@ -161,6 +197,11 @@ def _require_container(command: Command, scanned: str) -> None:
 
 def _require_plausible(command: Command, qty: int, is_confirmed: bool) -> None:
     """A scanner types into the quantity field and presses Enter, just as a picker does."""
+    if "receipt_ref" in command.message:
+        _require_confirmed_surplus(command.message["qty"], qty, is_confirmed)
+        return
+    if qty and "sku" not in command.message:
+        raise BadInput("bad_qty", _("Say first what you have found."))
     if qty < DOUBTED_FROM:
         return
     lot = {"container": command.message["container_code"], "sku": command.message["sku"]}
@@ -168,12 +209,24 @@ def _require_plausible(command: Command, qty: int, is_confirmed: bool) -> None:
     written_off = sum(WriteOff.objects.filter(**lot).values_list("missing_qty", flat=True))
     if qty <= min(limits.QUANTITY, DOUBTED_FACTOR * (recorded + written_off)):
         return
-    if qty >= SMALLEST_BARCODE:
-        message = _("%(qty)d looks like a barcode, and was not recorded. Type the number of units.")
-        raise BadInput("bad_qty", message % {"qty": qty})
+    _require_no_barcode(qty)
     if command.action == Action.COUNT and not is_confirmed:
         message = _("%(qty)d is far more than expected, and is not recorded yet. Correct it, or confirm it below.")
         raise Conflict("unlikely_qty", message % {"qty": qty})
+
+
+def _require_confirmed_surplus(announced: int, qty: int, is_confirmed: bool) -> None:
+    if qty > DOUBTED_FACTOR * announced:
+        _require_no_barcode(qty)
+    if qty > announced and not is_confirmed:
+        message = _("%(qty)d is more than the %(asked)d announced, and is not recorded yet. Correct it, or confirm it.")
+        raise Conflict("unlikely_qty", message % {"qty": qty, "asked": announced})
+
+
+def _require_no_barcode(qty: int) -> None:
+    if qty >= SMALLEST_BARCODE:
+        message = _("%(qty)d looks like a barcode, and was not recorded. Type the number of units.")
+        raise BadInput("bad_qty", message % {"qty": qty})
 
 
 def _report(command: Command, kind: str, **values: Any) -> None:

@@ -4,6 +4,9 @@ from wes_site.dashboard.handheld import views
 
 urlpatterns = [
     path("handheld", views.station, name="handheld"),
+    path("handheld/receive", views.station, {"is_receiving": True}, name="handheld-receive"),
+    path("handheld/receive-here", views.receive_here, name="handheld-receive-here"),
+    path("handheld/found", views.found, name="handheld-found"),
     path("handheld/exits", views.exits, name="handheld-exits"),
     path("handheld/labels", views.label_sheet, name="handheld-labels"),
     path("handheld/presence", views.presence, name="handheld-presence"),

@@ -20,8 +20,10 @@ from wes_site.dashboard.access import shift_page
 from wes_site.dashboard.handheld import barcodes, scanning, services
 from wes_site.dashboard.handheld.serializers import (
     FinishInput,
+    FoundInput,
     JobInput,
     PresenceInput,
+    ReceiveInput,
     ScanInput,
     TakeInput,
     ToteFullInput,
@@ -34,7 +36,7 @@ Act = Callable[[dict[str, Any], str], str | scanning.Reading]
 
 
 @shift_page
-def station(request: HttpRequest) -> HttpResponse:
+def station(request: HttpRequest, is_receiving: bool = False) -> HttpResponse:
     """A handheld's work, or a station's wall and work for those who only watch."""
     choices, walls, code = list(handhelds()), stations(current_site()), request.GET.get("device")
     if not code and request.GET.get("station") in walls:
@@ -42,7 +44,8 @@ def station(request: HttpRequest) -> HttpResponse:
     code = code or request.GET.get("station")
     chosen = [one for one in choices if one.code == code] if code else choices
     if len(chosen) == 1:
-        return render(request, "handheld/station.html", {"device": chosen[0], "has_others": len(choices) > 1})
+        shown = {"device": chosen[0], "has_others": len(choices) > 1, "is_receiving": is_receiving}
+        return render(request, "handheld/station.html", shown)
     page = {"choices": choices, "stations": list(walls), "unknown": code}
     return render(request, "handheld/choose.html", page, status=404 if code else 200)
 
@@ -96,6 +99,16 @@ def tote_full(body: dict[str, Any], by: str) -> str:
 @answer(FinishInput)
 def finish(body: dict[str, Any], by: str) -> str:
     return services.finish(**body, by=by)
+
+
+@answer(FoundInput)
+def found(body: dict[str, Any], by: str) -> str:
+    return services.count_also(**body)
+
+
+@answer(ReceiveInput)
+def receive_here(body: dict[str, Any], by: str) -> str:
+    return services.receive_here(**body, by=by)
 
 
 @answer(JobInput)

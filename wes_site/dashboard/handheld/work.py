@@ -1,11 +1,27 @@
 """What there is to do for the people who work from the handheld page."""
 
 from collections.abc import Hashable
+from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from dispatch.models import STATION_WORK, Action, Command, Device, DeviceHold, DeviceType, Report, ReportType, SignOn
+from dispatch.models import (
+    STATION_WORK,
+    Action,
+    Command,
+    Device,
+    DeviceHold,
+    DeviceType,
+    Report,
+    ReportType,
+    SignOn,
+    Step,
+)
+from outbound.receipts.models import ReceiptLine
 from outbound.stations.models import PutBack, Tote
 from warehouse.models import Container, Kind, Location, Stock
 from warehouse.products import services as products
@@ -15,9 +31,10 @@ from wes_core.db.prepared import prepared
 from wes_site.dashboard.handheld.walls import walls
 
 SHOWN_AT_EXITS = 100
+SHOWN_RECEIPT_LINES = 200
 JOB_FIELDS = (
     *("msg_id", "task_id", "action", "device_code", "container_code", "start_point"),
-    *("sku", "batch", "qty", "order_id", "slot"),
+    *("sku", "batch", "qty", "order_id", "slot", "receipt_ref", "expires_at"),
 )
 Screen = dict[str, Any]
 
@@ -64,18 +81,39 @@ def _jobs() -> list[dict[str, Any]]:
     if not (asked := sorted(_unanswered())):
         return []
     jobs = {row.step: {name: row.message.get(name) for name in JOB_FIELDS} for row in asked}
-    known = products.describe(skus := {job["sku"] for job in jobs.values()})
+    known = products.describe(skus := {job["sku"] or "" for job in jobs.values()})
     lots = Stock.objects.filter(container__any_of={job["container_code"] for job in jobs.values()}, sku__any_of=skus)
     compartments = {row[:3]: row[3] for row in lots.values_list("container", "sku", "batch", "compartment")}
     puts = [step for step, job in jobs.items() if job["action"] == Action.PUT]
     sources = dict(PutBack.objects.open().filter(step__in=puts).values_list("step", "tote__code"))
+    counts = Step.objects.filter(id__in=[step for step, job in jobs.items() if job["action"] == Action.COUNT])
+    recounts = set(counts.filter(earlier_counts__isnull=False).values_list("id", flat=True))
+    zone = ZoneInfo(current_site().timezone)
     for step, job in jobs.items():
-        product = known[job["sku"]]
+        product = known[job["sku"] or ""]
         job |= {"name": product.name, "unit": product.unit, "image_url": product.image_url}
         job["needs_product"] = bool(product.barcodes) and job["action"] != Action.COUNT
         job["compartment"] = compartments.get((job["container_code"], job["sku"], job["batch"] or ""))
-        job["from_tote"] = sources.get(step)
+        job["from_tote"], job["is_recount"] = sources.get(step), step in recounts
+        has_batches = any(lot[:2] == (job["container_code"], job["sku"]) and lot[2] for lot in compartments)
+        job["without_batch"] = has_batches and not job["batch"]
+        job["expires_at"] = (
+            job["expires_at"] and f"{datetime.fromisoformat(job['expires_at']).astimezone(zone):%Y-%m-%d}"
+        )
     return list(jobs.values())
+
+
+def _open_receipts() -> list[dict[str, Any]]:
+    lines = ReceiptLine.objects.filter(is_open=True).select_related("receipt")[:SHOWN_RECEIPT_LINES]
+    return [
+        {
+            "ref": receipt.ref,
+            "station": receipt.station_id,
+            "end_point": receipt.end_point_id,
+            "lines": [{"sku": line.sku, "batch": line.batch, "qty": line.qty, "put_qty": line.put_qty} for line in own],
+        }
+        for receipt, own in groupby(lines, attrgetter("receipt"))
+    ]
 
 
 def screens() -> tuple[dict[str, Screen], dict[str, Screen]]:
@@ -87,10 +125,12 @@ def screens() -> tuple[dict[str, Screen], dict[str, Screen]]:
     def job_by(field: str, code: str) -> dict[str, Any] | None:
         return next((job for job in jobs if job[field] == code), None)
 
+    receipts = _open_receipts()
     of_handhelds = {
         code: usual
         | {"job": job_by("device_code", code), "paused": code in paused, "picker": pickers.get(code)}
         | {"walls": [by_station[station] for station in serves if station in by_station]}
+        | {"receipts": [one for one in receipts if one["end_point"] in (None, *serves)]}
         for code, serves in handhelds().values_list("code", "serves")
     }
     of_stations = {

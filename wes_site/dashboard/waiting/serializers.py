@@ -34,7 +34,10 @@ class WaitingGroupSerializer(serializers.Serializer):
     cause = ChainLinkSerializer(source="root")
     needs_person = serializers.BooleanField(source="root.needs_person")
     size = serializers.IntegerField()
-    counts = serializers.DictField(child=serializers.IntegerField(), help_text="`order`, `delivery_line` and `task`.")
+    counts = serializers.DictField(
+        child=serializers.IntegerField(),
+        help_text="`order`, `delivery_line`, `task`, and `container` if any stand at entries.",
+    )
     work = serializers.DictField(
         source="codes", child=serializers.ListField(child=serializers.CharField()), help_text="The first 20 of each."
     )

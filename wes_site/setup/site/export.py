@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -104,7 +104,12 @@ class Export:
         lots, stock = list(Stock.objects.order_by("id")), defaultdict(list)
         for lot, entry in zip(lots, _entries(StockInput(), lots), strict=True):
             stock[lot.container_id].append(entry)
-        return [{"code": code, "location": place, "stock": stock[code]} for code, place in sorted(self.places.items())]
+        marked = Container.objects.filter(Q(held=True) | Q(type__gt="")).values("code", "type", "held", "hold_reason")
+        marks = {row["code"]: {name: value for name, value in row.items() if value} for row in marked}
+        return [
+            {"code": code, "location": place, **marks.get(code, {}), "stock": stock[code]}
+            for code, place in sorted(self.places.items())
+        ]
 
     def automatic_outbound(self, section: str) -> dict[str, Any]:
         keys = ExitRule.objects.order_by("position", "id").values_list("key", flat=True)

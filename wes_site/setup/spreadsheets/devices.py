@@ -43,4 +43,7 @@ class Devices(Configuration):
         Column("serial_number", _("serial number"), Holds.TEXT, "", _("Left empty: the code.")),
         Column("vda_version", _("VDA 5050 version"), Holds.CHOICE, "2.1.0", choices=Device.VdaVersion.choices),
         Column("radius", _("radius (m)"), Holds.DECIMAL, "", _("Of the circle that holds the vehicle and its load.")),
+        Column(
+            "container_types", _("container types"), Holds.CODES, "", _("The types that it takes. Left empty: all.")
+        ),
     ]

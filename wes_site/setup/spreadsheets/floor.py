@@ -53,6 +53,9 @@ class Locations(Configuration):
             _("The locations at which a vehicle stands to serve this one. Left empty: itself."),
             refers_to=Location,
         ),
+        Column(
+            "container_types", _("container types"), Holds.CODES, "", _("The types that it takes. Left empty: all.")
+        ),
     ]
 
 

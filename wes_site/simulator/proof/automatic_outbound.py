@@ -25,6 +25,8 @@ class DueStock:
 
     def watch(self, events: Sequence[Event]) -> Iterator[str]:
         for event in events:
+            if event.type == "stock.received":  # New goods are not due, and are the last of their SKU to be picked.
+                self._due_at.pop((event.data["container_code"], event.data["sku"]), None)
             if event.type == "automatic_outbound.task_created" and not self._is_due(event.data["container_code"]):
                 yield f"{event.data['container_code']} was sent out, but is not due"
 

@@ -25,8 +25,9 @@ from wes_site.simulator.proof.agenda import Agenda
 from wes_site.simulator.proof.carts import CartDesk
 from wes_site.simulator.proof.layout_edits import LayoutEditor
 from wes_site.simulator.proof.site import DOCK, SHIFT_S, SKUS
+from wes_site.simulator.proof.stock_desk import StockDesk
 
-ACTS = 40
+ACTS = 45
 SHORT_PICKS = 0.1  # The chance that a picker overlooks goods that are there.
 
 
@@ -37,6 +38,7 @@ class Shift:
         self.random, self.document, self.floor, self.numbers = random, document, floor, count()
         self.agenda, self.canceled = Agenda(), set[str]()
         self.carts, self.layout = CartDesk(random, floor, self.agenda), LayoutEditor(random, document)
+        self.stock = StockDesk(random, document, floor)
         floor.units_overlooked = self._units_overlooked
         weights = {
             self._task: 7,
@@ -50,6 +52,9 @@ class Shift:
             self.carts.call: 2,
             self.carts.change_plan: 1,
             self.layout.edit: 4,
+            self.stock.receive: 3,
+            self.stock.end_receipt: 1,
+            self.stock.ask_for_count: 1,
         }
         for act in random.choices(list(weights), list(weights.values()), k=ACTS):
             self.agenda.add(random.uniform(0, SHIFT_S), act)
@@ -163,6 +168,7 @@ class Shift:
         chores = (
             self._release_containers,
             self.carts.withdraw_lines_without_carts,
+            self.stock.close_stuck_receipts,
             self._take_back_shipments,
             self._empty_exits,
             self._cancel_impossible_moves,
@@ -197,5 +203,6 @@ class Shift:
 
     def left_over(self) -> Iterator[str]:
         yield from self.carts.left_over()
+        yield from self.stock.left_over()
         for order in Order.objects.filter(status=OrderStatus.CANCELED).exclude(order_id__in=self.canceled):
             yield f"order {order} is cancelled, but nobody asked for that"

@@ -22,6 +22,7 @@ from wes_site.simulator.proof.shift import Shift
 from wes_site.simulator.proof.site import SHIFT_S, make_site
 from wes_site.simulator.run import Simulation
 from wes_site.simulator.staging import floor_of
+from wes_site.simulator.stock_checks import Reconciler
 
 TIME_TO_FINISH_S, SEVERITY, ROUNDS_OF_TIDYING = 10_000, 2, 5
 NO_PLACE_TO_STAY = [Kind.TRANSFER, Kind.STATION, Kind.BERTH, Kind.WAITING, Kind.ENTRY]
@@ -39,6 +40,7 @@ def prove(seed: int, time: clock.VirtualClock) -> list[str]:
     shift, engine = Shift(random, document, floor), FaultyEngine(random, floor)
     due_stock, orders = DueStock(document["containers"], floor), OrderChecks(floor)
     wire, watchers = FaultyWire(floor, random, SHIFT_S, SEVERITY), [engine.watch, shift.carts.watch, due_stock.watch]
+    watchers.append(Reconciler().watch)
     simulation = Simulation(wire, shift.agenda, engine.start, watchers)
     for _round in range(ROUNDS_OF_TIDYING):
         simulation.run(time, limit_s=floor.now + TIME_TO_FINISH_S)

@@ -159,6 +159,11 @@ ACTIONS: dict[str, Actions] = {
         AdminLink(_("Open the short orders"), "outbound.order", query={"status__exact": "SHORT"}),
         AdminLink(_("Book a container in"), "warehouse.container", adds=True),
     ),
+    "count_difference": _on_subject("approve-count", "reject-count"),
+    "receipt_stuck": _both(
+        _always(AdminLink(_("Book a container in"), "warehouse.container", adds=True)),
+        _both(_on_subject("close-receipt"), _open(_("Open the receipt"), "outbound.receipt")),
+    ),
     "orders_held": _always(*HELD_ORDERS),
     "order_span_skipped": _both(_on_subject("reread-slice"), _open(_("Open the slice"), "ordersync.slice")),
     "order_set_aside": _always(AdminLink(_("Open the orders set aside"), "ordersync.setasideorder")),

@@ -22,7 +22,7 @@ from outbound.orders.models import TASK_ORIGIN, OrderLine
 from outbound.stations.services.slots import on_the_wall
 from polling.models import IotCard
 from polling.models.cards import CONCERNS_ITS_DEVICE
-from warehouse.models import Block, Container, Stock
+from warehouse.models import Block, Container, Kind, Location, Stock
 from warehouse.services import floor
 from warehouse.site import current_site
 from wes_core import clock
@@ -92,6 +92,12 @@ class Facts:
         return grouped(self.containers.values(), attrgetter("location"))
 
     @cached_property
+    def left_at_entries(self) -> list[str]:
+        """The containers that stand there without a task."""
+        at_entries = Container.objects.filter(location__in=Location.objects.filter(kind=Kind.ENTRY)).order_by("code")
+        return [code for code in at_entries.values_list("code", flat=True) if code not in self.task_of]
+
+    @cached_property
     def expected(self) -> defaultdict[str, set[str]]:
         return floor.expected()
 
@@ -104,7 +110,9 @@ class Facts:
         """By SKU, what there is of the SKUs that some line misses."""
         is_missed = Exists(OrderLine.objects.filter(sku=OuterRef("sku"), missing_qty__gt=0))
         stock = Stock.objects.filter(is_missed, qty__gt=0).order_by("received_at", "id")
-        return grouped(stock.values_list("sku", "batch", "container", "qty", "reserved", named=True), attrgetter("sku"))
+        return grouped(
+            stock.values_list("sku", "batch", "container", "qty", "reserved", "expired", named=True), attrgetter("sku")
+        )
 
     @cached_property
     def devices(self) -> dict[str, DeviceState]:

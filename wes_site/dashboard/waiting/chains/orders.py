@@ -183,7 +183,8 @@ def stations(facts: Facts, node: ChainNode) -> ChainLink:
 
 def stock(facts: Facts, node: ChainNode) -> ChainLink:
     lots = [lot for lot in facts.missed_stock[node.code] if node.aspect in ("", lot.batch)]
-    found = [(lot, facts.containers[lot.container]) for lot in lots if lot.container in facts.containers]
+    fresh = [lot for lot in lots if not lot.expired]
+    found = [(lot, facts.containers[lot.container]) for lot in fresh if lot.container in facts.containers]
     values: dict[str, Any] = {"what": f"{node.code} ({node.aspect})" if node.aspect else node.code}
     for lot, holder in found:
         if holder.held or not (holder.location or holder.device_code):
@@ -201,6 +202,8 @@ def stock(facts: Facts, node: ChainNode) -> ChainLink:
         cause, template = "stock_leaving", _("The only %(what)s in the building is on its way out.")
     elif on_carts:
         cause, template = "stock_on_carts", _("The only %(what)s is on delivery carts, which orders never pick from.")
+    elif lots and not fresh:
+        cause, template = "stock_expired", _("All the %(what)s in stock has expired.")
     else:
         cause, template = "no_stock", _("There is no %(what)s in stock.")
     book_in = AdminLink(_("Book a container in"), "warehouse.container", adds=True)

@@ -2,6 +2,7 @@
 
 from django.utils.translation import gettext_lazy as _
 
+from dispatch.models import TaskType
 from dispatch.states import ACTIVE_STEP
 from warehouse.models import Kind
 from wes_site.dashboard.waiting.chains import devices
@@ -13,9 +14,12 @@ MOST_OFFERED = 6
 PATHS = AdminLink(_("Open the paths"), "warehouse.path")
 DEVICES = AdminLink(_("Open the devices"), "dispatch.device")
 NEW_TASK = AdminLink(_("Create a task"), "dispatch.task", adds=True)
+LOCATIONS = AdminLink(_("Open the locations"), "warehouse.location")
+CONTAINERS = AdminLink(_("Open the containers"), "warehouse.container")
 SET_UP = {
     "no_way": (_("No paths, lifts or conveyors lead to %(code)s from there."), [PATHS, DEVICES]),
     "no_vehicle": (_("No vehicle can reach %(code)s."), [PATHS, DEVICES]),
+    "wrong_type": (_("%(code)s does not take this type of container."), [LOCATIONS, CONTAINERS]),
     "no_handheld": (_("No handheld serves %(code)s."), [DEVICES]),
 }
 
@@ -41,6 +45,10 @@ def container(facts: Facts, node: ChainNode) -> ChainLink:
         ]
         return ChainLink(node, "on_device" if row.device_code else "lost", whereabouts, values, fixes=fixes)
     template = _("%(code)s stands at %(place)s, and no task takes it away.")
+    if row.code in facts.left_at_entries:
+        filled_in = {"container": row.code, "type": TaskType.INBOUND.value}
+        put_away = AdminLink(_("Put it away"), "dispatch.task", adds=True, query=filled_in)
+        return ChainLink(node, "standing", template, values, fixes=[put_away])
     return ChainLink(node, "standing", template, values, fixes=[NEW_TASK])
 
 
@@ -108,6 +116,6 @@ def storage(facts: Facts, node: ChainNode) -> ChainLink:
     if node.aspect == "no_way":
         return ChainLink(node, "no_way", _("No route leads from there to a storage slot."), fixes=[PATHS, DEVICES])
     template = _("No storage slot is free. Ship a container, or add or enable slots.")
-    return ChainLink(
-        node, "no_slot", template, fixes=[NEW_TASK, AdminLink(_("Open the locations"), "warehouse.location")]
-    )
+    if facts.floor.has_container_types:
+        template = _("No storage slot for its type of container is free. Ship a container, or add or enable slots.")
+    return ChainLink(node, "no_slot", template, fixes=[NEW_TASK, LOCATIONS])

@@ -50,6 +50,7 @@ def _all_work(graph: Graph) -> Iterator[ChainLink]:
     yield from (link for _line_no, link in orders.first_links(graph.facts, orders.unfinished()))
     yield from (graph.link(ChainNode("delivery_line", code)) for code in graph.facts.delivery_lines)
     yield from (graph.link(ChainNode("task", key)) for key in sorted(graph.facts.tasks))
+    yield from (graph.link(ChainNode("container", code)) for code in graph.facts.left_at_entries)
 
 
 def _groups(graph: Graph) -> list[WaitingGroup]:
@@ -60,7 +61,7 @@ def _groups(graph: Graph) -> list[WaitingGroup]:
         if waits:
             if root.node not in groups:
                 groups[root.node] = WaitingGroup(root, first)
-            groups[root.node].members[first.node.kind].setdefault(first.node.code, first)
+            groups[root.node].members.setdefault(first.node.kind, {}).setdefault(first.node.code, first)
     return sorted(groups.values(), key=lambda group: (-group.size, group.root.node))
 
 
@@ -103,6 +104,10 @@ def of_container(code: str) -> list[Chain]:
     carried = (line.line_id for line in graph.facts.delivery_lines.values() if line.handcart_id == code)
     if line_no := next(carried, None):
         return [graph.chain_from("delivery_line", line_no)]
-    chains = [graph.chain_from("container", code)] if code in graph.facts.task_of or not row.location else []
+    chains = (
+        [graph.chain_from("container", code)]
+        if code in (*graph.facts.task_of, *graph.facts.left_at_entries) or not row.location
+        else []
+    )
     is_explained = any(chain.root.node == ChainNode("hold", code) for chain in chains)
     return [*chains, graph.chain_from("hold", code)] if row.held and not is_explained else chains

@@ -51,6 +51,11 @@ WAITS: dict[str, tuple[Any, Lead]] = {
         _subject("location", "rear"),
     ),
     Cause.BEING_MOVED_ASIDE: (_("%(load)s is being moved out of another task's way."), _subject("container")),
+    Cause.WRONG_TYPE: (_("The task for %(load)s needs %(subject)s."), _subject("location", "wrong_type")),
+    Cause.NO_DEVICE_FOR_TYPE: (
+        _("No device that gets to %(load)s takes its container type, %(subject)s."),
+        lambda facts, step: None,
+    ),
     Cause.FULL: (_ROOM, _subject("location")),
     Cause.NO_SLOT: (_SLOT, lambda facts, step: ChainNode("storage", aspect="full")),
     Cause.NO_WAY: (_("The task for %(load)s has no route to %(subject)s."), _subject("location", "no_way")),
@@ -73,7 +78,15 @@ WAITS: dict[str, tuple[Any, Lead]] = {
     Cause.UNDER_RACK: _DEVICE,
 }
 # A wait that may never end, unless the site is changed.
-HOPELESS = (Cause.NO_WAY, Cause.NO_WAY_TO_STORAGE, Cause.NO_VEHICLE_REACHES, Cause.DISABLED, Cause.HELD)
+HOPELESS = (
+    Cause.WRONG_TYPE,
+    Cause.NO_DEVICE_FOR_TYPE,
+    Cause.NO_WAY,
+    Cause.NO_WAY_TO_STORAGE,
+    Cause.NO_VEHICLE_REACHES,
+    Cause.DISABLED,
+    Cause.HELD,
+)
 
 
 def task(facts: Facts, node: ChainNode) -> ChainLink:

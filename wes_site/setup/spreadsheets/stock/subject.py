@@ -19,7 +19,7 @@ from wes_site.setup.spreadsheets.reading import ParsedRow, ParsedRows, Upload, f
 from wes_site.setup.spreadsheets.stock.corrections import Comparison, Correction, is_as_exported, stamp_of
 from wes_site.setup.spreadsheets.stock.stamps import Stamp, checksum
 
-LOT = ("sku", "qty", "batch", "received_at", "outbound_at", "compartment")
+LOT = ("sku", "qty", "batch", "received_at", "outbound_at", "compartment", "expires_at")
 REASON = "import"
 
 
@@ -60,6 +60,15 @@ class Stocks(Subject):
             gettext_lazy("Where in the container the picker finds it."),
         ),
         Column(
+            "expires_at",
+            gettext_lazy("expires"),
+            Holds.DATE,
+            "2099-03-01",
+            gettext_lazy("From then on it is not picked."),
+            also=["expiry", "expiry date", "best before", "use by"],
+        ),
+        Column("container_type", gettext_lazy("container type"), Holds.TEXT, ""),
+        Column(
             "export_stamp",
             gettext_lazy("export stamp"),
             Holds.TEXT,
@@ -70,7 +79,11 @@ class Stocks(Subject):
     ]
 
     def read(self, upload: Upload) -> ParsedRows:
-        records = read_records(upload, self.columns, {"container": Code(), "location": Code(), **StockInput().fields})
+        records = read_records(
+            upload,
+            self.columns,
+            dict.fromkeys(["container", "location", "container_type"], Code()) | dict(StockInput().fields),
+        )
         for _row, values, causes in records.rows:
             if not causes and values.get("sku") and values.get("qty") is None:
                 causes.append(_("%(sku)s has no quantity.") % {"sku": values["sku"]})
@@ -94,8 +107,10 @@ class Stocks(Subject):
         }
         _refuse_moved_stock(plan, [one for code in rows.keys() - known.keys() for one in rows[code]], kept)
         arrivals, corrections = [], list[Correction]()
+        types: dict[str, str] = {}
         for code, records in rows.items():
             if code in known:
+                types |= _new_type(plan, known[code], records, replacing)
                 corrections += Comparison(plan, known[code], held[code], replacing, kept).compare(records)
                 continue
             arrivals.append(_arrival(plan, code, records))
@@ -109,33 +124,74 @@ class Stocks(Subject):
             plan.notes.append(
                 _("The file has no export stamps, so it is taken as a count made just now, after all picks.")
             )
-        plan.sections, plan.store = {"containers": arrivals}, lambda: _correct(corrections, held, by)
+        plan.sections, plan.store = {"containers": arrivals}, lambda: _correct(corrections, held, types, by)
         return plan
 
     def rows(self, listed: QuerySet[Any]) -> Iterable[Sequence[Any]]:
         if listed.model is Stock:
-            rows = listed.order_by("container", "id").values_list("container", "container__location", *LOT)
+            rows = listed.order_by("container", "id").values_list(
+                "container", "container__location", *LOT, "container__type"
+            )
         else:
             inside = Container.objects.filter(pk__in=listed.values("pk"), left_at=None).order_by("code", "stock__id")
-            rows = inside.values_list("code", "location", *(f"stock__{name}" for name in LOT))
-        named = (dict(zip(("container", "location", *LOT), row, strict=True)) for row in rows.iterator())
+            rows = inside.values_list("code", "location", *(f"stock__{name}" for name in LOT), "type")
+        named = (dict(zip(("container", "location", *LOT, "type"), row, strict=True)) for row in rows.iterator())
         return ([*row.values(), row["sku"] and str(Stamp.of(row))] for row in named)
 
 
-def _correct(corrections: Sequence[Correction], held: Mapping[str, Sequence[Stock]], by: str) -> None:
+def _correct(
+    corrections: Sequence[Correction], held: Mapping[str, Sequence[Stock]], types: Mapping[str, str], by: str
+) -> None:
     codes, facts = {one.container for one in corrections}, ("id", *LOT)
     now = Stock.objects.filter(container__any_of=codes).values_list(*facts)
     if set(now) != {tuple(getattr(lot, name) for name in facts) for code in codes for lot in held[code]}:
         raise Outdated
     adjustments = [
-        (code, {"sku": sku, "batch": batch, "delta": delta, "ref": f"import-{uuid.uuid4().hex}", "reason": REASON})
-        for code, sku, batch, delta, *_more in corrections
-        if delta
+        (
+            one.container,
+            {
+                "sku": one.sku,
+                "batch": one.batch,
+                "delta": one.delta,
+                "ref": f"import-{uuid.uuid4().hex}",
+                "reason": REASON,
+                **one.lot,
+            },
+        )
+        for one in corrections
+        if one.delta
     ]
     containers.adjust_each(adjustments, by)
     containers.change_dates([(one.container, one.sku, one.batch, one.dates) for one in corrections if one.dates], by)
     moved = [(one.container, one.sku, one.batch, one.compartment) for one in corrections if one.compartment is not None]
     containers.change_compartments(moved, by)
+    containers.set_types(types, by)
+
+
+def _type_in(plan: ImportPreview, code: str, records: Sequence[ParsedRow]) -> str:
+    types = sorted({record.values.get("container_type") or "" for record in records} - {""})
+    if len(types) > 1:
+        message = _("%(code)s has several types in this file: %(types)s.")
+        plan.fault(records[0].row, message % {"code": code, "types": ", ".join(types[:5])})
+    return min(types, default="")
+
+
+def _new_type(
+    plan: ImportPreview, container: Container, records: Sequence[ParsedRow], replacing: bool
+) -> dict[str, str]:
+    """One that has no type yet gets the file's even without the box."""
+    code, row = container.code, records[0].row
+    if (wanted := _type_in(plan, code, records)) in ("", container.type) or container.left_at:
+        return {}
+    if container.type and not replacing:
+        message = _("%(code)s is of the type %(type)s. It stays so unless you tick the box.")
+        plan.note(row, message % {"code": code, "type": container.type})
+        return {}
+    plan.changes.append(
+        RowChange(row, {"container": code, "container_type": wanted}, {"container_type": container.type})
+    )
+    plan.changed += 1
+    return {code: wanted}
 
 
 def _refuse_moved_stock(plan: ImportPreview, records: Sequence[ParsedRow], kept: Collection[str]) -> None:
@@ -166,4 +222,4 @@ def _arrival(plan: ImportPreview, code: str, records: Sequence[ParsedRow]) -> di
     plan.new += len(records)
     filled = [record.values for record in records if record.values.get("sku")]
     lots = [{"batch": ""} | {name: one[name] for name in LOT if one.get(name) is not None} for one in filled]
-    return {"code": code, "location": min(places, default=""), "stock": lots}
+    return {"code": code, "location": min(places, default=""), "type": _type_in(plan, code, records), "stock": lots}

@@ -1,15 +1,17 @@
 // A picker's screen. The server says what a scan means, and each button has a barcode that does the same.
 import { byId } from "../elements.js";
 import { catchScans, follow, send, takeScan, tell } from "./answers.js";
+import { drawReceipts } from "./receipts.js";
 import { drawWalls } from "./wall.js";
 
 const { device, station } = byId("device").dataset;
 const address = byId("controls")?.dataset;
-const QUANTITIES = ["shortage", "count", "full"];
+const QUANTITIES = ["shortage", "count", "full", "filled", "arrived"];
+const HANDLING = ["product", "tote", "confirmation"];
 
 let screen = { job: null, picker: null, walls: [] }; // What the server last said.
 let job = null; // What is on the screen. Once scanned for, it stays, since the goods may be in the picker's hand.
-let hand = {}; // How far that has got: `container`, `product`, `isBegun`, a question `aside`, `digits`, `doubted`.
+let hand = {}; // How far that has got: `container`, `product`, `isBegun`, a question `aside`, `digits`, `doubted`, `found`.
 let ended = null; // The job that was last answered here, with its container's scan.
 let isSending = false, backlog = Promise.resolve();
 
@@ -22,7 +24,7 @@ function question() {
   if (!job || !device) return "anything";
   if (hand.aside) return hand.aside;
   if (!hand.container) return "container";
-  if (job.action === "COUNT") return "count";
+  if (job.action === "COUNT") return job.sku ? "count" : "empty";
   if (job.needs_product && !hand.product) return "product";
   return wallOfJob()?.needs_totes && slotOfJob() && !slotOfJob().tote ? "tote" : "confirmation";
 }
@@ -43,11 +45,16 @@ const COMMANDS = {
   "SIGN-ON": { may: () => device, run: () => setPresence("on") },
   BREAK: { may: () => screen.picker && !screen.picker.on_break, run: () => setPresence("break") },
   "SIGN-OFF": { may: () => screen.picker, run: () => setPresence("off") },
-  SHORT: { may: () => ["product", "tote", "confirmation"].includes(question()), run: () => ask("shortage") },
-  FULL: { may: () => ["product", "confirmation"].includes(question()) && slotOfJob()?.tote, run: () => ask("full") },
+  SHORT: { may: () => HANDLING.includes(question()) && !job.receipt_ref, run: () => ask("shortage") },
+  QTY: { may: () => HANDLING.includes(question()) && job.receipt_ref, run: () => ask("arrived") },
+  FULL: {
+    may: () => HANDLING.includes(question()) && (job.receipt_ref || slotOfJob()?.tote),
+    run: () => ask(job.receipt_ref ? "filled" : "full"),
+  },
+  FOUND: { may: () => ["count", "empty"].includes(question()), run: () => ask("found") },
   MISSING: { may: () => question() === "container", run: () => ask("missing") },
   BACK: { may: () => job, run: back },
-  OK: { may: () => [...QUANTITIES, "confirmation", "missing"].includes(question()), run: confirm },
+  OK: { may: () => [...QUANTITIES, "confirmation", "missing", "empty", "batch"].includes(question()), run: confirm },
 };
 
 function draw() {
@@ -72,6 +79,7 @@ function draw() {
   if (job?.image_url && byId("picture").getAttribute("src") !== job.image_url) byId("picture").src = job.image_url;
   if (address) byId("scanned").inputMode = QUANTITIES.includes(asked) ? "numeric" : "text";
   drawWalls(screen.walls, job);
+  drawReceipts(screen.receipts, screen.walls);
 }
 
 // Resolves to the reply, whose `ok` holds only while the job that was answered is still on the screen.
@@ -97,7 +105,7 @@ function back() {
 }
 
 async function finish(qty, more) {
-  const body = { scanned: hand.container, product: hand.product, qty, ...more };
+  const body = { scanned: hand.container, product: hand.product, qty, is_full: hand.aside === "filled", ...more };
   hand.isBegun = true;
   const reply = await answer(address.finish, body, { untilAnswered: true });
   if (reply.ok) return leave();
@@ -113,18 +121,28 @@ async function giveQuantity(typed) {
   hand.digits = "";
 }
 
+// First its product, and then its batch.
+async function nameFound(text) {
+  if (question() === "found") return Object.assign(hand, { found: text, aside: "batch" });
+  const { ok } = await answer(address.found, { product: hand.found, batch: text });
+  ask(null);
+  if (ok && !job.sku) await finish(0); // The question whether it is empty has had its answer.
+}
+
 async function confirm() {
   const asked = question();
   if (asked === "confirmation") return finish(job.qty);
+  if (asked === "empty") return finish(0);
+  if (asked === "batch") return nameFound("");
   if (asked === "missing") return (await answer(address.missing, {})).ok && leave();
   if (hand.doubted && !hand.digits) return finish(hand.doubted, { is_confirmed: true });
-  return giveQuantity(hand.digits || (asked === "full" ? "0" : "CMD-OK"));
+  return giveQuantity(hand.digits || (["full", "filled"].includes(asked) ? "0" : "CMD-OK"));
 }
 
 async function read(scanned) {
   const { container, product } = hand;
   const { ok, meaning } = await answer(address.scan, { scanned, container, product, device, station });
-  if (!ok || meaning === "cleared") return;
+  if (!ok || ["cleared", "receipt"].includes(meaning)) return;
   hand.isBegun = true;
   if (meaning === "confirmation") await finish(job.qty);
   else hand[meaning] = scanned;
@@ -132,6 +150,7 @@ async function read(scanned) {
 
 function obey(text) {
   const name = /^CMD-(.+)$/i.exec(text)?.[1].toUpperCase(), wantsQuantity = QUANTITIES.includes(question());
+  if (!name && ["found", "batch"].includes(question())) return nameFound(text);
   if (!name) return wantsQuantity ? giveQuantity(text) : hand.aside ? refuse("notNow", text) : read(text);
   if (/^\d$/.test(name) && wantsQuantity) hand.digits += name;
   else if (Object.hasOwn(COMMANDS, name) && COMMANDS[name].may()) return COMMANDS[name].run();
@@ -161,7 +180,7 @@ for (const button of document.querySelectorAll("[data-command]")) {
   button.onclick = () => {
     enqueue(`CMD-${button.dataset.command}`);
     button.blur();
-    if (["SHORT", "FULL"].includes(button.dataset.command)) byId("scanned").focus();
+    if (["SHORT", "FULL", "QTY", "FOUND"].includes(button.dataset.command)) byId("scanned").focus();
   };
 }
 byId("picture").onerror = () => { byId("picture").style.display = "none"; };
