@@ -367,6 +367,8 @@ def test_a_started_order_follows_its_sources_times_and_keeps_what_was_changed_he
         9,
         [],
     )
+    feed(order("SO-1", 2, sku="TEA") | {"due_at": "2030-01-05T14:00:00Z", "group": "DHL"})
+    assert plant.get("/orders/SO-1")["due_at"] == "2030-01-05T14:00:00Z"
 
 
 def test_a_sources_hold_comes_and_goes_beside_a_persons(plant, feed):

@@ -55,6 +55,7 @@ def revise(body: dict[str, Any], by: str) -> None:
     """Gives the order the contents of `body`, an `OrderInput`. It keeps its age, and is allocated anew."""
     order, floor, fingerprint = Order.objects.get(order_id=body["order_id"]), layout(), orders.fingerprint(body)
     if order.fingerprint == fingerprint:
+        amend(body, by)  # A version in between may have been taken by `amend` alone.
         return
     orders.check_end_point(floor, body["end_point"])
     _require_unfinished(order)
