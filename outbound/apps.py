@@ -9,6 +9,6 @@ class OutboundConfig(AppConfig):
     def ready(self) -> None:
         from outbound.deliveries import receivers as delivery_receivers  # noqa: F401
         from outbound.deliveries.services import ownership
-        from outbound.orders import labels, receivers  # noqa: F401
+        from outbound.orders import receivers  # noqa: F401
 
         ownership.register()

@@ -56,6 +56,18 @@ def test_a_simulation_reports_what_can_be_worked_out_by_hand(simulate):
     assert {name: result[name] for name in expected} == expected
 
 
+def test_due_times_release_times_and_cut_offs_are_on_the_files_clock(simulate):
+    rows = (
+        "order_id,sku,qty,created_at,due_at,release_at,group\n"
+        "IN-TIME,TEA,1,2020-03-01 08:00,2020-03-01 08:10,,\n"
+        "TOO-TIGHT,TEA,1,2020-03-01 08:00,2020-03-01 08:00:01,,\n"
+        "MISSES-TRUCK,TEA,1,2020-03-01 08:00,,2020-03-01 13:59:59,DHL\n"
+    )
+    site = hall([lot("TEA", 9)]) | {"order_groups": [{"group": "DHL", "cut_off": "14:00"}]}
+    result = json.loads(simulate(site, "--orders", rows).stdout)
+    assert (result["orders_completed"], result["orders_late"], result["makespan_s"] // 3600) == (3, 2, 6)
+
+
 def test_orders_arrive_at_their_times_and_a_simulation_ends_with_some_short(simulate):
     rows = (
         "order_id,sku,qty,created_at\nA,TEA,2,2026-03-01 08:00\nB,TEA,9,2026-03-02 08:00\nC,TEA,-1,2026-03-01 09:00\n"

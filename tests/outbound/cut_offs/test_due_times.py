@@ -9,6 +9,7 @@ from outbound.orders.models import Order
 from outbound.orders.services import orders
 from tests.outbound.cut_offs.support import dated, later, one_slot
 from wes_core import clock, idempotency
+from wes_site.setup.site.export import export_site
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
@@ -129,3 +130,10 @@ def test_a_file_gives_times_and_groups_and_one_column_settles_the_order_of_dates
     errors = capsys.readouterr().err
     assert "Row 5, order B: Its group differs" in errors
     assert "Row 6, order C" in errors
+
+
+def test_cut_offs_go_into_the_site_file_and_come_back(open_plant):
+    groups = [{"group": "DHL", "cut_off": "14:00:00"}]
+    plant = open_plant(one_slot() | {"order_groups": groups})
+    plant.post("/orders", dated("SO-1", "P", group="WAVE-1"))
+    assert export_site(["order_groups"]).sections == {"order_groups": groups}

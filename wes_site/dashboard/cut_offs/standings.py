@@ -22,7 +22,7 @@ STATES = {
     "late": _("Late"),
     "held": _("On hold"),
     "unknown": _("No forecast yet"),
-    "on_time": _("On time"),
+    "on_time": _("On schedule"),
     "undated": _("No due time"),
     "done": _("Done"),
 }

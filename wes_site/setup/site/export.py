@@ -16,6 +16,7 @@ from dispatch.models import Controller, Device, ExitRule, ExitShare
 from ordersync.models import OrderSource
 from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries.models import DeliverySettings, Handcart, Line
+from outbound.orders.models import OrderGroup
 from polling.models import IotCard, PollingConfig, PollingSettings
 from warehouse.models import Claim, Container, Kind, Location, Path, Stock
 from warehouse.products.models import Sku
@@ -120,6 +121,11 @@ class Export:
         row = _one(AutomaticOutbound)
         return {"Enable": row.enabled, "CheckIntervalSeconds": row.interval_s, "TargetAddresses": targets}
 
+    def order_groups(self, section: str) -> list[dict[str, Any]]:
+        """One without a cut-off is no setting: its orders add it."""
+        groups = OrderGroup.objects.exclude(cut_off=None).order_by("name")
+        return [{"group": group.name, "cut_off": str(group.cut_off)} for group in groups]
+
     def handcarts(self, section: str) -> list[dict[str, Any]]:
         return [one for one in self.listed(section) if one["code"] in self.places]
 
@@ -156,6 +162,7 @@ PARTS = {
     "AutoOutboundTask": Part(
         gettext_lazy("Automatic outbound and exit rules"), [AutomaticOutbound, ExitRule], Export.automatic_outbound
     ),
+    "order_groups": Part(gettext_lazy("Order groups"), [OrderGroup], Export.order_groups, ("group",)),
     "delivery": Part(gettext_lazy("Delivery settings"), [DeliverySettings], Export.single),
     "handcarts": Part(gettext_lazy("Handcarts"), [Handcart], Export.handcarts),
     "lines": Part(gettext_lazy("Delivery lines"), [Line], Export.lines, ("line_no",)),

@@ -19,6 +19,7 @@ from outbound.automatic import sections as automatic_outbound
 from outbound.automatic.models import AutomaticOutbound
 from outbound.deliveries import sections as deliveries
 from outbound.deliveries.models import DeliverySettings, Handcart, Line
+from outbound.orders import sections as order_groups
 from polling import sections as polling
 from polling.models import PollingConfig, PollingSettings
 from warehouse.models import Path
@@ -58,6 +59,7 @@ SECTIONS = {
     "skus": Section(BoundedList(SkuInput()), products.store),
     "containers": Section(BoundedList(ContainerInput()), containers.load_containers),
     **automatic_outbound.SECTIONS,
+    **order_groups.SECTIONS,
     **deliveries.SECTIONS,
     **ordersync.SECTIONS,
     **polling.SECTIONS,
