@@ -44,6 +44,11 @@ def _write_offs(codes: Collection[str]) -> QuerySet[WriteOff]:
     return WriteOff.objects.filter(container__any_of=codes).order_by("-at", "id")
 
 
+@prepared
+def _open_differences(codes: Collection[str]) -> QuerySet[CountDifference]:
+    return CountDifference.objects.filter(container__any_of=codes, status=DifferenceStatus.OPEN).order_by("id")
+
+
 def _first_out_first(row: Stock) -> tuple[bool, datetime, datetime]:
     return row.expires_at is None, row.expires_at or row.received_at, row.received_at
 
@@ -95,6 +100,10 @@ class Inventory:
     @cached_property
     def _write_offs(self) -> _RowsByContainer:
         return _RowsByContainer(_write_offs(self.codes))
+
+    @cached_property
+    def _differences(self) -> _RowsByContainer:
+        return _RowsByContainer(_open_differences(self.codes))
 
     def __getitem__(self, code: str) -> Container:
         return self.containers[code]
@@ -249,8 +258,9 @@ class Inventory:
 
     def supersede_differences(self, code: str, sku: str = "", batch: str | None = None, recount: bool = False) -> None:
         """The record that they were found against no longer holds, so approving them could book a loss twice."""
-        for one in CountDifference.objects.filter(container=code, status=DifferenceStatus.OPEN).order_by("id"):
-            if sku in ("", one.sku) and (not one.by_batch or batch in (None, one.batch)):
+        for one in self._differences.of[code]:
+            is_concerned = sku in ("", one.sku) and (not one.by_batch or batch in (None, one.batch))
+            if is_concerned and one.status == DifferenceStatus.OPEN:
                 self.close_difference(one, DifferenceStatus.SUPERSEDED)
                 if recount:
                     CountRecord.objects.update_or_create(container_id=code, defaults={"asked_at": self.journal.now})

@@ -228,7 +228,7 @@ class SimulatedFloor:
             return self._end(machine, command, "failed", reason="no such container here")
         stock = self.stock[container]
         if command["action"] == "COUNT":
-            there = sum(qty for key, qty in stock.items() if key[0] == sku)
+            there = sum(qty for key, qty in stock.items() if key == (sku, command.get("batch", key[1])))
             return self._end(machine, command, "finished", qty=there + self.units_miscounted(command))
         key = sku, command.get("batch", "")
         if "receipt_ref" in command:
