@@ -100,8 +100,8 @@ def test_new_containers_are_added_with_their_stock_in_the_sites_time(desk):
     content = "container,location,sku,qty,received\nN1,B1,TEA,4,2026-01-31 08:00\nN1,,TEA,1,\nN2,B2,,,\n"
     desk.load("stock", content)
 
-    assert stock() == {("N1", "TEA", "", 5)}
-    assert Stock.objects.get().received_at.isoformat() == "2026-01-31T00:00:00+00:00"
+    assert stock() == {("N1", "TEA", "", 4), ("N1", "TEA", "", 1)}
+    assert Stock.objects.get(qty=4).received_at.isoformat() == "2026-01-31T00:00:00+00:00"
     assert Container.objects.get(code="N2").location_id == "B2"
     assert desk.counts("stock", content) == {"unchanged": 3}
     assert desk.causes("stock", "container,location\nN3,B2\n")[0].startswith("B2 holds 1, but 2 containers")

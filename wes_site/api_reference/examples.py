@@ -12,7 +12,7 @@ BODIES: dict[str, Any] = {
     "/tasks": {"ref": "PUT-1", "type": "inbound", "container_code": "BOX-1"},
     "/receipts": {
         "ref": "ASN-2",
-        "lines": [{"sku": "TEA", "qty": 24, "batch": "L2601", "expires_at": "2099-03-01T00:00:00Z"}],
+        "lines": [{"sku": "RICE", "qty": 24, "batch": "L2601", "expires_at": "2099-03-01T00:00:00Z"}],
     },
     "/orders": {"order_id": "SO-1", "lines": [{"sku": "TEA", "qty": 2}]},
     "/orders/{order_id}/reduce": {"lines": [{"line_no": 1, "qty": 1}]},
