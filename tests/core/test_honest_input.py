@@ -34,8 +34,10 @@ def test_events_are_filtered_by_the_start_of_their_type(open_plant):
     plant.finish()
     assert [one["type"] for one in plant.all("/events?type=order.*")] == [
         "order.created",
+        "order.took_slot",
         "order.picked",
         "order.completed",
+        "order.left_slot",
     ]
 
 

@@ -5,12 +5,13 @@ from playwright.sync_api import expect
 from tests.dashboard.test_handheld import by_hand
 from tests.support.browser import log_in
 from tests.support.server import eventually
-from tests.support.sites import lot, place
+from tests.support.sites import device, lot, place
 from wes_site.simulator.floor import Fate
 
 
 def open_site_with_an_alarm(server):
     site = by_hand(*[[lot("Nuts-Mix", 5)]] * 14)
+    site["devices"].append(device("H2", "handheld", serves=["ST1"]))  # So the station is manned.
     site["locations"] += [place(f"H{n}", "berth", n, 50, sort_no=n) for n in (1, 2, 3)]
     site["lines"] = [{"line_no": "101", "line_type": "branch", "handcart": "C14"}]
     server.open(site)
@@ -35,11 +36,12 @@ def test_every_page_has_the_one_header_and_fits_a_phone(server, page):
         "/orders/SO-1",
         "/containers/C1",
     ]
-    paths += [f"/tasks/{task}", f"/fix/settle-task?key={task}", "/find?q=nothing", "/deliveries"]
+    paths += [f"/tasks/{task}", f"/fix/settle-task?key={task}", "/find?q=nothing", "/cut-offs", "/forecast", "/report"]
+    paths += ["/deliveries"]
     for other_language in ("简体中文", "English"):
         for path in paths:
             page.goto(server.address + path)
-            expect(page.locator("body > header nav a")).to_have_count(6)
+            expect(page.locator("body > header nav a")).to_have_count(9)
             expect(page.locator("body > header nav a").last).to_be_in_viewport(ratio=0.99)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         page.get_by_role("button", name=other_language).click()  # The board's own script must let this through.

@@ -16,7 +16,7 @@ def test_it_shows_the_sites_state_and_what_needs_a_person(open_plant, admin_clie
     plant.doom(Fate.FAIL_LOADED, action="MOVE")
     plant.move("C1", "B1")
     plant.order("SO-1", RICE=1)
-    plant.run_until(plant.alarms)
+    plant.run_until(lambda: "load_on_device" in plant.alarms())
     plant.post("/site/pause")
 
     page = admin_client.get("/admin/")

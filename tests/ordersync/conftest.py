@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from tests.events.webhooks.peer import Peer
+from tests.support.api import Api
 from wes_core import clock
 
 START = datetime(2026, 1, 5, 5, tzinfo=UTC)  # Three hours before a plant's clock starts.
@@ -104,3 +105,9 @@ def parts(plant, *fields):
 
 def order_ids(plant):
     return sorted(one["order_id"] for one in plant.all("/orders"))
+
+
+@pytest.fixture(autouse=True)
+def _without_the_alarm_for_short_orders(monkeypatch):
+    """The orders here ask for goods that no site has, so that they start no work."""
+    monkeypatch.setattr(Api, "overlooked_alarms", ["orders_short"])

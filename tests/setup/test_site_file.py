@@ -23,6 +23,7 @@ def whole_site():
         "controllers": [{"code": "wcs", "url": "http://me:hush@127.0.0.1:9/c?hall=2&apikey=hush", "token": "hush"}],
         "AutoOutboundTask": {"Enable": True, "TargetAddresses": {"SC2": {"OUT": 3}, "SC1": "OUT"}},
         "skus": [{"sku": "茶", "name": "绿茶", "barcodes": ["036000291452"]}],
+        "order_groups": [{"group": "post", "cut_off": "14:00"}],
         "delivery": {"max_outbound": 4},
         "lines": [{"line_no": "101", "line_type": "atm", "handcart": "C1"}],
         "order_sources": [source | {"slice_s": 60, "parts": 2, "auth_header": "X-Key", "auth_value": "hush"}],

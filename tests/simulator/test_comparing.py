@@ -62,7 +62,11 @@ def test_the_report_draws_its_charts_from_the_one_file(folder, compared, page):
 
 @pytest.mark.parametrize(
     ("option", "told"),
-    [("--policy=matching,psychic", "policies are"), ("--vehicles=0", "from 1 to"), (f"--report={WORK}", "cannot go")],
+    [
+        ("--policy=matching,psychic", "policies are"),
+        ("--vehicles=0", "from 1 to"),
+        (f"--report={WORK}", "Nothing can be written"),
+    ],
 )
 def test_a_bad_option_is_refused_before_any_run(folder, option, told):
     done = simulate(folder, option)

@@ -6,6 +6,8 @@ _refs = count(1)
 
 
 class Api:
+    overlooked_alarms = ()
+
     def call(self, method, path, body=None, role="supervisor"):
         """Returns a response with `status_code` and `json()`."""
         raise NotImplementedError
@@ -72,4 +74,4 @@ class Api:
         return [change["to"] for change in self.events("task.status_changed") if change["task_id"] == task_id]
 
     def alarms(self):
-        return [alarm["kind"] for alarm in self.all("/alarms?open=true")]
+        return [alarm["kind"] for alarm in self.all("/alarms?open=true") if alarm["kind"] not in self.overlooked_alarms]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.events.webhooks.peer import Peer
+from tests.support.api import Api
 from wes_core import clock
 
 SECRET = "whsec_" + base64.b64encode(b"0123456789abcdef0123456789abcdef").decode()
@@ -52,3 +53,9 @@ def receiver():
     receiver = Receiver()
     yield receiver
     receiver.close()
+
+
+@pytest.fixture(autouse=True)
+def _without_the_alarm_for_short_orders(monkeypatch):
+    """The orders here ask for goods that no site has, so that they start no work."""
+    monkeypatch.setattr(Api, "overlooked_alarms", ["orders_short"])

@@ -57,7 +57,7 @@ def test_events_carry_what_upstream_needs_to_reconcile(open_plant, receiver):
 def test_without_types_it_gets_every_event_from_then_on(open_plant, receiver):
     plant = open_plant({})
     plant.order("BEFORE", TEA=1)
-    plant.run(1)
+    plant.run(5)
     load_site({"webhooks": [receiver.hook()]})
     plant.order("AFTER", TEA=1)
     plant.run(2)
