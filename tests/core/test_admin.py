@@ -87,7 +87,7 @@ def test_not_even_an_administrator_can_edit_or_delete_state(plant, admin_client,
 def test_a_task_page_explains_its_alarm_and_offers_what_clears_it(plant, admin_client):
     page = admin_client.get(page_of(Task, "change", plant.stopped)).text
     assert "on board" in page
-    assert re.findall(r"/do/(\w+)/", page) == ["retry", "settle", "cancel"]
+    assert re.findall(r"/do/(\w+)/", page) == ["retry", "settle", "priority", "cancel"]
     retry = page_of(Task, "operate", plant.stopped, "retry")
     assert (admin_client.get(retry).status_code, plant.status(plant.stopped)) == (200, "EXCEPTION")
     admin_client.post(retry)

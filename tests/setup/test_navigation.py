@@ -29,6 +29,7 @@ def test_the_sidebar_shows_only_what_a_person_may_open(desk_with):
     assert sidebar(desk_with("view_order")) == ["Orders"]
     assert sidebar(desk_with("view_task")) == [
         "Live floor",
+        "Cut-offs",
         "Waiting work",
         "Alarms",
         "Forecast",

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -8,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.admin.forms import PriorityForm
 from outbound.orders.admin.forms import DueTimeForm, ReleaseTimeForm
-from outbound.orders.models import OrderGroup
+from outbound.orders.models import Order, OrderGroup
 from outbound.orders.services import groups
 from wes_core.adminkit import Operation, OperationForm, ServiceAdmin, actor
 from wes_core.adminkit.preconditions import Precondition, Preconditions, depends_on
@@ -69,6 +70,11 @@ class OrderGroupAdmin(ServiceAdmin):
         ),
     ]
 
+    def get_queryset(self, request: HttpRequest) -> Any:
+        unfinished = Order.objects.filter(group=OuterRef("name"), finished_at=None).values("group")
+        count = Subquery(unfinished.annotate(count=Count("*")).values("count"))
+        return super().get_queryset(request).annotate(unfinished_orders=count)
+
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [*self.readonly_fields, *(["name"] if obj else [])]
 
@@ -78,4 +84,6 @@ class OrderGroupAdmin(ServiceAdmin):
     @admin.display(description=_("unfinished orders"))
     def unfinished(self, group: OrderGroup) -> str:
         page = reverse("admin:outbound_order_changelist", query={"group": group.name})
-        return format_html('<a class="text-primary-600" href="{}">{}</a>', page, groups.orders_of(group.name).count())
+        return format_html(
+            '<a class="text-primary-600" href="{}">{}</a>', page, getattr(group, "unfinished_orders", None) or 0
+        )
