@@ -128,7 +128,7 @@ class OrderGroups(RecordViewSet):
         for group in shown.values():
             group.due_at, group.counts = None, dict.fromkeys(OrderStatus.values, 0)
         totals = Order.objects.filter(group__any_of=shown).values_list("group", "status")
-        for name, status, count, due_at in totals.annotate(Count("id"), Min("due_at")):
+        for name, status, count, due_at in totals.annotate(Count("id"), Min("due_at")) if shown else ():
             shown[name].counts[status] = count
             if due_at and status not in FINISHED:
                 shown[name].due_at = min(due_at, shown[name].due_at or due_at)
