@@ -1,7 +1,7 @@
 """Cart deliveries in a shift: what the desk and the crews do, and what must hold meanwhile."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from random import Random
 
@@ -16,7 +16,7 @@ from wes_core.events.models import Event
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.people import NAME
 from wes_site.simulator.proof.agenda import Agenda
-from wes_site.simulator.proof.site import ENTRY, LINES
+from wes_site.simulator.proof.site import ENTRY, LINES, SHIFT_S
 
 CARTS = {f"CART{line}" for line in LINES}
 TRY_AGAIN_S = 30
@@ -25,9 +25,24 @@ TRY_AGAIN_S = 30
 class CartDesk:
     def __init__(self, random: Random, floor: SimulatedFloor, agenda: Agenda) -> None:
         self.random, self.floor, self.agenda = random, floor, agenda
+        self._tries_until: float = 2 * SHIFT_S
+        self._put_off: list[Callable[[], None]] = []
         self._outbound: set[str] = set()
         self._arrivals: Counter[tuple[str, str]] = Counter()  # By plan.
         self._completed: set[tuple[str, str]] = set()
+
+    def _try_again(self, errand: Callable[[], None]) -> None:
+        """Not for ever: what refuses it may be undone only once the floor stands still."""
+        if self.floor.now < self._tries_until:
+            self.agenda.add(self.floor.now + TRY_AGAIN_S, errand)
+        else:
+            self._put_off.append(errand)
+
+    def resume_errands(self) -> bool:
+        errands, self._put_off, self._tries_until = self._put_off, [], self.floor.now + SHIFT_S
+        for errand in errands:
+            self._try_again(errand)
+        return bool(errands)
 
     def call(self) -> None:
         line_type = LINES[self.random.choice(list(LINES))]
@@ -60,7 +75,7 @@ class CartDesk:
         try:
             custody.hand_over(row.id, NAME, custody.Checks(cart := str(row.handcart_id)))
         except Refusal:
-            self.agenda.add(self.floor.now + TRY_AGAIN_S, partial(self._collect, line))
+            self._try_again(partial(self._collect, line))
         else:
             self.floor.take_away(cart, is_reported=False)
             self.agenda.add(self.floor.now + self.random.uniform(10, 90), partial(self._bring_back, cart))
@@ -69,7 +84,7 @@ class CartDesk:
         try:
             containers.arrive([validated(ArrivalInput(), {"code": cart, "location": ENTRY})])
         except Refusal:
-            self.agenda.add(self.floor.now + TRY_AGAIN_S, partial(self._bring_back, cart))
+            self._try_again(partial(self._bring_back, cart))
         else:
             self.floor.put(cart, ENTRY)
 

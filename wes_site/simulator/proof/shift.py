@@ -173,6 +173,7 @@ class Shift:
             self._empty_exits,
             self._cancel_impossible_moves,
             self.layout.undo,
+            self.carts.resume_errands,
         )
         return any([chore() for chore in chores])  # noqa: C419  # Every one is to run.
 
