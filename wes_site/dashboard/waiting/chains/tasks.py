@@ -98,7 +98,7 @@ def task(facts: Facts, node: ChainNode) -> ChainLink:
     if step and step.status in ACTIVE_STEP:
         return _under_way(facts, node, step)
     values = {"load": row.container, "subject": step.waiting_for if step else ""}
-    if row.request == Request.HOLD:
+    if row.request == Request.HOLD or (step and step.waiting_cause == Cause.TASK_HELD):
         return ChainLink(node, Cause.TASK_HELD, WAITS[Cause.TASK_HELD][0], values, fixes=[Fix("release-task", row.id)])
     if row.request == Request.SUSPEND or (step and step.waiting_cause == Cause.SUSPENDED):
         return ChainLink(node, Cause.SUSPENDED, WAITS[Cause.SUSPENDED][0], values, fixes=[Fix("resume-task", row.id)])
