@@ -151,4 +151,5 @@ def test_a_supervisor_pans_zooms_searches_and_clicks(server, page):
 
 def test_the_api_docs_page_lists_the_calls(server, page):
     page.goto(f"{server.start().address}/api/v1/docs")
-    expect(page.locator("[data-path='/api/v1/orders']").first).to_be_visible()
+    # Of so long a list, the page draws only what is in view.
+    expect(page.locator("[data-path='/api/v1/alarms']").first).to_be_visible()

@@ -102,11 +102,12 @@ def test_exported_text_is_no_formula_and_imports_back_unchanged(desk, extension)
     load_site(site)
     desk.load("orders", "order_id,sku,qty\n'=A1,'+B,2\n'=A1,007,1\n")
     assert Order.objects.get().order_id == "=A1"
+    desk.load("receipts", "ref,sku,qty\n'=A1,'+B,2\n")
 
     for label, (subject, _model) in BY_LIST.items():
         content = desk.download(f"export/{label}.{extension}")
         assert not [cell for cell in cells_of(content, extension) if cell.startswith(tuple("=+-@"))]
-        expected = {"paths": len(AWKWARD) - 1, "orders": 1}.get(subject.name, len(AWKWARD))
+        expected = {"paths": len(AWKWARD) - 1, "orders": 1, "receipts": 1}.get(subject.name, len(AWKWARD))
         assert desk.counts(subject.name, content) == {"unchanged": expected}
 
 

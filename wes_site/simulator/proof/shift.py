@@ -179,7 +179,8 @@ class Shift:
 
     def _take_back_shipments(self) -> bool:
         back = Alarm.objects.open().filter(kind="shipped_container_back").values("container_code")
-        order_ids = set(Stock.objects.filter(container__in=back).values_list("shipped_for", flat=True))
+        shipped = Stock.objects.filter(container__in=back).exclude(shipped_for="")
+        order_ids = set(shipped.values_list("shipped_for", flat=True))
         for order_id in sorted(order_ids):
             shipments.take_back(order_id, NAME)
         return bool(order_ids)
