@@ -33,6 +33,11 @@ def monotonic() -> float:
     return _virtual.time.timestamp() - _virtual.stepped_s if _virtual else time.monotonic()
 
 
+def is_within(span: timedelta, since: datetime | None, at: datetime) -> bool:
+    """False if `since` lies ahead: it was stamped before the clock was set back, and must hold nothing up."""
+    return since is not None and since <= at < since + span
+
+
 class StepDetector:
     """Notices when the wall clock is set."""
 

@@ -61,7 +61,7 @@ def renew_if_due() -> None:
     last = Forecast.objects.plain().defer("result").order_by("id").last()
     if last and last.started_at and last.ended_at:
         pause = max(RENEW_AFTER, PAUSE_PER_WORK * (last.ended_at - last.started_at))
-        if last.ended_at <= clock.now() < last.ended_at + pause:
+        if clock.is_within(pause, last.ended_at, clock.now()):
             return
     renew()
 

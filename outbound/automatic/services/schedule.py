@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from dispatch.tasks import exits
 from outbound.automatic.models import AutomaticOutbound
+from wes_core import clock
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
 from wes_core.events.services import Journal
@@ -29,7 +30,7 @@ def _is_due(row: AutomaticOutbound, now: datetime) -> bool:
         return True
     is_waiting = not row.checked_at or row.checked_at < row.queued_at
     pause = JOB_IS_LOST_AFTER if is_waiting else timedelta(seconds=row.interval_s)
-    return not timedelta() <= now - row.queued_at < pause
+    return not clock.is_within(pause, row.queued_at, now)
 
 
 @writing()

@@ -12,6 +12,7 @@ from dispatch.models import Action, Command
 from outbound.orders.due_times import DueOrder, Urgency, pace_of, urgencies
 from outbound.orders.models import TO_BE_ON_TIME, Allocation, Order
 from outbound.orders.services import trips
+from wes_core import clock
 from wes_core.db.prepared import prepared
 
 WINDOW = 1000  # So many orders are judged, the earliest due first.
@@ -63,10 +64,6 @@ def _latest_commands() -> QuerySet[Command, Any]:
     return Command.objects.order_by("-id").values_list("created_at", "action")[:COMMANDS_FOR_PACE]
 
 
-def _is_within(span: timedelta, since: datetime | None, now: datetime) -> bool:
-    return since is not None and since <= now < since + span
-
-
 class Judge:
     def __init__(self) -> None:
         self._looked_at: datetime | None = None
@@ -77,10 +74,10 @@ class Judge:
         self._looked_at = None
 
     def changes(self, moment: Moment) -> list[Change]:
-        if _is_within(LOOK_AGAIN_AFTER, self._looked_at, now := moment.now):
+        if clock.is_within(LOOK_AGAIN_AFTER, self._looked_at, now := moment.now):
             return []
         self._looked_at, unjudged = now, _unjudged(moment.set_aside_ids)
-        if not unjudged and _is_within(JUDGE_AGAIN_AFTER, self._judged_at, now):
+        if not unjudged and clock.is_within(JUDGE_AGAIN_AFTER, self._judged_at, now):
             return []
         # Each of these has no risk, unless it is among the next that are due.
         new = {key: Urgency.LATE if due_at <= now else Urgency.NONE for key, due_at in (*unjudged, *_at_risk())}

@@ -22,6 +22,7 @@ from outbound.receipts.models import TASK_ORIGIN, Receipt, ReceiptLine, ReceiptS
 from outbound.stations.services.put_backs import FETCHED_FROM
 from warehouse.models import Container, Kind, Stock
 from warehouse.services.stations import stations
+from wes_core import clock
 from wes_core.db.prepared import prepared
 from wes_core.events.models import Alarm
 from wes_core.events.services import Journal, open_alarms_of
@@ -190,7 +191,7 @@ class Planner:
 
     def decide(self, moment: Moment) -> list[Plan]:
         """Once a second, and at once when an awaited container comes free, or orders would always take it first."""
-        is_due = not (self._looked_at and self._looked_at <= moment.now < self._looked_at + LOOK_AGAIN_AFTER)
+        is_due = not clock.is_within(LOOK_AGAIN_AFTER, self._looked_at, moment.now)
         if not (is_due or (self._awaited and self._awaited - set(tasks.busy_containers(self._awaited)))):
             return []
         self._looked_at, self._awaited = moment.now, set()

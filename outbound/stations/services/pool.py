@@ -24,6 +24,7 @@ from warehouse.models import Location, Stock
 from warehouse.services.container_types import ContainerTypes
 from warehouse.services.floor import layout
 from warehouse.services.stations import stations
+from wes_core import clock
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import Keys, prepared
 from wes_core.events.services import Journal
@@ -289,7 +290,7 @@ class Pool:
         if not heads:
             return []
         survey, stalled = _Survey(moment), set[int]()
-        if is_thorough := not self._looked_at or not self._looked_at <= moment.now < self._looked_at + LOOK_AGAIN_AFTER:
+        if is_thorough := not clock.is_within(LOOK_AGAIN_AFTER, self._looked_at, moment.now):
             # Twice in a row, so that neither a short fault nor a change to other stock costs an order its slot.
             self._looked_at, before, self._stalled = moment.now, self._stalled, survey.stalled()
             stalled = before & self._stalled

@@ -37,11 +37,6 @@ def untold(channel: NotificationChannel, now: datetime) -> QuerySet[Alarm]:
     return wanted.exclude(subject=_subject(channel.code)).order_by("id")
 
 
-def _is_within(pause: timedelta, channel: NotificationChannel, now: datetime) -> bool:
-    """A try that lies ahead was stamped before the clock was set back."""
-    return bool(channel.tried_at and channel.tried_at <= now < channel.tried_at + pause)
-
-
 def _pause(channel: NotificationChannel) -> timedelta:
     if channel.ticket:
         return LOST_AFTER
@@ -52,9 +47,11 @@ def _pause(channel: NotificationChannel) -> timedelta:
 def due(now: datetime) -> list[NotificationChannel]:
     """The one that has waited longest, so that one which hangs does not starve the others."""
     channels = list(NotificationChannel.objects.filter(enabled=True).exclude(secret_url=""))
-    if any(one.ticket and _is_within(LOST_AFTER, one, now) for one in channels):
+    if any(one.ticket and clock.is_within(LOST_AFTER, one.tried_at, now) for one in channels):
         return []
-    ready = [one for one in channels if not _is_within(_pause(one), one, now) and untold(one, now).exists()]
+    ready = [
+        one for one in channels if not clock.is_within(_pause(one), one.tried_at, now) and untold(one, now).exists()
+    ]
     return sorted(ready, key=lambda one: (bool(one.tried_at), one.tried_at or now, one.code))[:1]
 
 
