@@ -28,6 +28,7 @@ class OrderStatus(models.TextChoices):
 
 SHIPPED = (OrderStatus.COMPLETED, OrderStatus.CLOSED)
 FINISHED = (*SHIPPED, OrderStatus.CANCELED)
+UNFINISHED_ORDER = tuple(status for status in OrderStatus if status not in FINISHED)
 
 
 class OnShort(models.TextChoices):

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Task, UnknownVehicle
 from dispatch.states import UNFINISHED, Status
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Order, OrderStatus
 from wes_core.accounts.groups import SEE_THE_FLOOR
 from wes_core.events.models import Alarm
 from wes_site.dashboard.waiting.chains import queries
@@ -76,7 +76,7 @@ def add_context(request: Any, context: dict[str, Any]) -> dict[str, Any]:
 
 
 def _figures(facts: Facts) -> list[Figure]:
-    unfinished = Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT])
+    unfinished = Order.objects.filter(status__in=UNFINISHED_ORDER)
     orders = dict(unfinished.values_list("status").annotate(Count("id")))
     tasks = dict(Task.objects.filter(status__in=UNFINISHED).values_list("status").annotate(Count("id")))
     stopped, short = sum(map(facts.is_stuck, facts.devices)), orders.get(OrderStatus.SHORT, 0)

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Order
 from wes_core import clock, ids
 from wes_core.db.locks import writing
 from wes_core.errors import Conflict
@@ -50,7 +50,7 @@ def ask(what_if: dict[str, Any], by: str) -> Forecast:
 
 
 def _has_due_times() -> bool:
-    return Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT], due_at__isnull=False).exists()
+    return Order.objects.filter(status__in=UNFINISHED_ORDER, due_at__isnull=False).exists()
 
 
 def renew_if_due() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from dispatch.models import Command, Report, Step, Task
-from outbound.orders.models import FINISHED, Allocation, Order, OrderLine, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Allocation, Order, OrderLine
 from outbound.receipts.models import Receipt, ReceiptLine, ReceiptStatus
 from outbound.stations.models import PutBack
 from warehouse.models import Claim, Stock, WriteOff
@@ -27,7 +27,7 @@ class OpenWork:
 
     @cached_property
     def orders(self) -> set[int]:
-        unfinished = Order.objects.filter(status__in=set(OrderStatus) - set(FINISHED))
+        unfinished = Order.objects.filter(status__in=UNFINISHED_ORDER)
         lingering = _keys("order", Allocation.objects.open(), PutBack.objects.open())
         return _keys("id", unfinished, Order.objects.filter(slot__isnull=False)) | lingering
 

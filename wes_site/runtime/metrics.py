@@ -21,7 +21,7 @@ from dispatch.fleet import services as fleet
 from dispatch.fleet import steering
 from dispatch.models import Command, Device, Report, Task
 from dispatch.states import UNFINISHED, Status
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Order
 from warehouse.site import current_site
 from wes_core import clock
 from wes_core.accounts.models import Role
@@ -55,8 +55,7 @@ def _work() -> Iterator[Metric]:
     since = Task.objects.filter(status=Status.POOLED).order_by("id").values_list("created_at", flat=True).first()
     age_s = (clock.now() - since).total_seconds() if since else 0
     yield _gauge("oldest_pooled_task_seconds", "Age of the oldest task in the pool.", age_s)
-    unfinished = [OrderStatus.OPEN, OrderStatus.SHORT]
-    orders = _count(Order.objects.filter(status__in=unfinished), "status", unfinished)
+    orders = _count(Order.objects.filter(status__in=UNFINISHED_ORDER), "status", UNFINISHED_ORDER)
     yield _gauges("orders", "Unfinished orders.", "status", orders)
     unheard = Command.objects.filter(send_at__isnull=False).count()
     yield _gauge("unacknowledged_commands", "Commands that await their acknowledgement.", unheard)

@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 
 from dispatch.models import Task
 from outbound.orders.due_times import moved_cut_off
-from outbound.orders.models import TASK_ORIGIN, HoldReason, Order, OrderGroup, OrderStatus
+from outbound.orders.models import TASK_ORIGIN, UNFINISHED_ORDER, HoldReason, Order, OrderGroup
 from outbound.orders.services import holds, orders, scheduling, trips
 from warehouse.site import current_site
 from wes_core import limits
@@ -59,7 +59,7 @@ def set_priority(name: str, priority: int, by: str) -> int:
 def hurry(name: str, by: str) -> None:
     """Raises its orders just above all other unfinished work. None is lowered."""
     others = (
-        Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT]).exclude(group=name),
+        Order.objects.filter(status__in=UNFINISHED_ORDER).exclude(group=name),
         Task.objects.unfinished().exclude(origin=TASK_ORIGIN),
     )
     highest = max(rows.aggregate(highest=Max("priority", default=0))["highest"] for rows in others)

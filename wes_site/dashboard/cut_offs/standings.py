@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 
-from outbound.orders.models import SHIPPED, Order, OrderGroup, OrderStatus
+from outbound.orders.models import SHIPPED, UNFINISHED_ORDER, Order, OrderGroup, OrderStatus
 from wes_site.dashboard.waiting.fixes.offers import Fix
 from wes_site.forecast.models import Forecast, GroupOutlook
 
@@ -126,7 +126,7 @@ def _unfinished(now: datetime, tomorrow: datetime) -> Any:
     counts = _counts(
         open=is_open, short=is_short, held_=Q(held=True), overdue=Q(due_at__lt=now), due_later=Q(due_at__gte=tomorrow)
     )
-    return _shown().filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT]).annotate(due_at_=Min("due_at"), **counts)
+    return _shown().filter(status__in=UNFINISHED_ORDER).annotate(due_at_=Min("due_at"), **counts)
 
 
 def _finished(today: datetime) -> Any:

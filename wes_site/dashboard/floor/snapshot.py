@@ -17,7 +17,7 @@ from dispatch.fleet.services import device_states
 from dispatch.models import DeviceType, Step, Task, UnknownVehicle
 from dispatch.states import UNFINISHED, StepStatus
 from dispatch.tasks.waiting import explain
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Order
 from warehouse.models import Container
 from warehouse.services.floor import layout
 from warehouse.site import Site, current_site
@@ -104,7 +104,7 @@ def _in_each_language(say: Callable[[], str]) -> dict[str, str]:
 def _lists(site: Site) -> State:
     alarms = Alarm.objects.open().order_by("-id")
     tasks = Task.objects.filter(status__in=UNFINISHED).values_list("status").annotate(Count("id"))
-    orders = Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT]).values_list("status")
+    orders = Order.objects.filter(status__in=UNFINISHED_ORDER).values_list("status")
     return {
         "counts": dict(tasks) | dict(orders.annotate(Count("id"))) | {"alarms": alarms.count()},
         "alarms": [

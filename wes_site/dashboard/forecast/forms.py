@@ -5,7 +5,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import Device
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Order
 from warehouse.models import Kind, Location
 from warehouse.site import Site
 from wes_core.api.serializers import validated
@@ -28,7 +28,7 @@ class WhatIfForm(forms.Form):
 
     def __init__(self, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
-        orders = Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT])
+        orders = Order.objects.filter(status__in=UNFINISHED_ORDER)
         self._offer("devices", Device.objects.values_list("code", flat=True))
         self._offer("stations", Location.objects.filter(kind=Kind.STATION).values_list("code", flat=True))
         self._offer("groups", orders.values_list("group", flat=True).distinct())

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.http import content_disposition_header, urlencode
 
-from outbound.orders.models import Order, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Order
 from wes_core import clock
 from wes_core.labels import ALARM_KINDS, label_of
 from wes_core.spreadsheets import writing
@@ -37,7 +37,7 @@ def _cells(figures: Mapping[str, float | None]) -> list[str]:
 
 
 def _shown(figures: Report) -> dict[str, Any]:
-    unshipped = Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT])
+    unshipped = Order.objects.filter(status__in=UNFINISHED_ORDER)
     most = max(figures.alarms.values(), default=1)
     return {
         "report": figures,

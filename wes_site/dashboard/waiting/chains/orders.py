@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dispatch.models import DeviceType
 from outbound.orders.alarms import HELD_TEXT
-from outbound.orders.models import Allocation, HoldReason, Order, OrderLine, OrderStatus
+from outbound.orders.models import UNFINISHED_ORDER, Allocation, HoldReason, Order, OrderLine, OrderStatus
 from outbound.orders.services.supply import ON_THE_WAY_OUT
 from warehouse.services.stations import stations as station_settings
 from wes_site.dashboard.waiting.chains import blocks
@@ -44,7 +44,7 @@ HELD_ORDERS = [
 
 
 def unfinished() -> QuerySet[Order]:
-    return Order.objects.filter(status__in=[OrderStatus.OPEN, OrderStatus.SHORT])
+    return Order.objects.filter(status__in=UNFINISHED_ORDER)
 
 
 def first_links(facts: Facts, orders: QuerySet[Order]) -> Iterator[tuple[int, ChainLink]]:
