@@ -79,3 +79,14 @@ class ExitCrew:
             there = self.floor.standing[place.code]
             if self.floor.machines and (len(there) >= place.capacity or len(there) / place.capacity > self.watermark):
                 self.floor.take_away(there[0])
+
+
+def cancel_an_impossible_move() -> bool:
+    """A move to a slot that another container keeps waits for ever. Returns whether there was one."""
+    moves = Task.objects.unfinished().filter(origin="", end_point__kind=Kind.STORAGE, request="")
+    for task in moves.order_by("id"):
+        occupant = Container.objects.filter(location=task.end_point_id).first()
+        if occupant and not Task.objects.unfinished().filter(container=occupant).exists():
+            control.cancel(task.id, NAME)
+            return True
+    return False

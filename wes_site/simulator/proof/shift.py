@@ -20,7 +20,7 @@ from wes_core.errors import Refusal
 from wes_core.events.models import Alarm
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.machines import Message
-from wes_site.simulator.people import NAME
+from wes_site.simulator.people import NAME, cancel_an_impossible_move
 from wes_site.simulator.proof.agenda import Agenda
 from wes_site.simulator.proof.carts import CartDesk
 from wes_site.simulator.proof.layout_edits import LayoutEditor
@@ -193,15 +193,10 @@ class Shift:
         return bool(there)
 
     def _cancel_impossible_moves(self) -> bool:
-        """A move to a slot that another container keeps waits for ever."""
-        moves = Task.objects.unfinished().filter(origin="", end_point__kind=Kind.STORAGE, request="")
-        for task in moves.order_by("id"):
-            occupant = Container.objects.filter(location=task.end_point_id).first()
-            if occupant and not Task.objects.unfinished().filter(container=occupant).exists():
-                control.cancel(task.id, NAME)
-                self._cancel_impossible_moves()
-                return True
-        return False
+        was_any = False
+        while cancel_an_impossible_move():
+            was_any = True
+        return was_any
 
     def left_over(self) -> Iterator[str]:
         yield from self.carts.left_over()

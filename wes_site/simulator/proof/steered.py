@@ -12,7 +12,7 @@ from dispatch.tasks import services as tasks
 from dispatch.tasks.serializers import TaskInput
 from outbound.orders.serializers import OrderInput
 from outbound.orders.services import orders
-from warehouse.models import Block, Container
+from warehouse.models import Block
 from warehouse.serializers import BlockInput
 from warehouse.services import blocks
 from wes_core import clock
@@ -20,7 +20,7 @@ from wes_core.api.serializers import validated
 from wes_site.setup.site.loading import load_site
 from wes_site.simulator.checker import disagreements
 from wes_site.simulator.faults import FaultyWire
-from wes_site.simulator.people import NAME
+from wes_site.simulator.people import NAME, cancel_an_impossible_move
 from wes_site.simulator.proof.agenda import Agenda
 from wes_site.simulator.proof.verdict import left_over
 from wes_site.simulator.run import Simulation
@@ -133,15 +133,6 @@ class Shift:
         for device in self.document["devices"]:
             fleet.resume_device(device["code"], NAME)
 
-    def cancel_an_impossible_move(self) -> bool:
-        """A move to a slot that another container keeps waits for ever."""
-        for task in Task.objects.unfinished().filter(origin="", request="").order_by("id"):
-            occupant = Container.objects.filter(location=task.end_point_id).first()
-            if occupant and not Task.objects.unfinished().filter(container=occupant).exists():
-                control.cancel(task.id, NAME)
-                return True
-        return False
-
 
 def prove(seed: int, time: clock.VirtualClock) -> list[str]:
     """Plays the seed's shift on an empty site, and returns every promise that was broken."""
@@ -156,7 +147,7 @@ def prove(seed: int, time: clock.VirtualClock) -> list[str]:
     wire.mishaps.may_push = True
     simulation = Simulation(wire, shift.agenda)
     simulation.run(time, limit_s=TIME_TO_FINISH_S)
-    while shift.cancel_an_impossible_move():
+    while cancel_an_impossible_move():
         simulation.run(time, limit_s=floor.now + TIME_TO_FINISH_S)
     return [*floor.violations, *disagreements(floor), *left_over(), *_still_moving(floor)]
 
