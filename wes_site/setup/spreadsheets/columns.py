@@ -11,6 +11,7 @@ from django.conf import settings
 from django.utils import translation
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from wes_core.files import parse_json
 from wes_core.spreadsheets import cells
@@ -89,3 +90,21 @@ def write_codes(codes: Sequence[str]) -> str:
 def by_bare_number(codes: Collection[str]) -> dict[str, str]:
     """The codes that have leading zeros, by what a spreadsheet would make of them."""
     return {code.lstrip("0") or "0": code for code in codes if code.isdecimal() and code.startswith("0")}
+
+
+# Several sheets have these.
+EXPIRY = Column(
+    "expires_at",
+    gettext_lazy("expires"),
+    Holds.DATE,
+    "2099-03-01",
+    gettext_lazy("From then on it is not picked."),
+    also=["expiry", "expiry date", "best before", "use by"],
+)
+CONTAINER_TYPES = Column(
+    "container_types",
+    gettext_lazy("container types"),
+    Holds.CODES,
+    "",
+    gettext_lazy("The types that it takes. Left empty: all."),
+)

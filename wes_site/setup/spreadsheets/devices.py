@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 from dispatch.fleet.serializers import DeviceInput
 from dispatch.models import Controller, Device, DeviceType
 from warehouse.models import Location
-from wes_site.setup.spreadsheets.columns import Column, Holds
+from wes_site.setup.spreadsheets.columns import CONTAINER_TYPES, Column, Holds
 from wes_site.setup.spreadsheets.configuration import Configuration
 
 
@@ -43,7 +43,5 @@ class Devices(Configuration):
         Column("serial_number", _("serial number"), Holds.TEXT, "", _("Left empty: the code.")),
         Column("vda_version", _("VDA 5050 version"), Holds.CHOICE, "2.1.0", choices=Device.VdaVersion.choices),
         Column("radius", _("radius (m)"), Holds.DECIMAL, "", _("Of the circle that holds the vehicle and its load.")),
-        Column(
-            "container_types", _("container types"), Holds.CODES, "", _("The types that it takes. Left empty: all.")
-        ),
+        CONTAINER_TYPES,
     ]

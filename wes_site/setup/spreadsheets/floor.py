@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from warehouse.models import Kind, Location, Path
 from warehouse.serializers import LocationInput, PathInput
 from wes_site.setup.spreadsheets.base import ImportPreview, RowChange
-from wes_site.setup.spreadsheets.columns import Column, Holds
+from wes_site.setup.spreadsheets.columns import CONTAINER_TYPES, Column, Holds
 from wes_site.setup.spreadsheets.configuration import Configuration
 from wes_site.setup.spreadsheets.reading import ParsedRows
 
@@ -53,9 +53,7 @@ class Locations(Configuration):
             _("The locations at which a vehicle stands to serve this one. Left empty: itself."),
             refers_to=Location,
         ),
-        Column(
-            "container_types", _("container types"), Holds.CODES, "", _("The types that it takes. Left empty: all.")
-        ),
+        CONTAINER_TYPES,
     ]
 
 

@@ -13,7 +13,7 @@ from warehouse.models import Location
 from wes_core.api.serializers import validated
 from wes_core.errors import Refusal
 from wes_site.setup.spreadsheets.base import ImportPreview, RowChange, Subject
-from wes_site.setup.spreadsheets.columns import Column, Holds
+from wes_site.setup.spreadsheets.columns import EXPIRY, Column, Holds
 from wes_site.setup.spreadsheets.reading import ParsedRow, ParsedRows, Upload, faults_of, read_records
 from wes_site.setup.spreadsheets.stock.stamps import checksum
 
@@ -34,14 +34,7 @@ class Receipts(Subject):
         Column("sku", gettext_lazy("SKU"), Holds.TEXT, "TEA-100", required=True),
         Column("qty", gettext_lazy("quantity"), Holds.WHOLE, "24", required=True, adds_up=True),
         Column("batch", gettext_lazy("batch"), Holds.TEXT, "L2601"),
-        Column(
-            "expires_at",
-            gettext_lazy("expires"),
-            Holds.DATE,
-            "2099-03-01",
-            gettext_lazy("From then on it is not picked."),
-            also=["expiry", "expiry date", "best before", "use by"],
-        ),
+        EXPIRY,
         Column(
             "container_code",
             gettext_lazy("container"),

@@ -14,7 +14,7 @@ from wes_core import limits
 from wes_core.api.serializers import Code
 from wes_core.errors import TooLarge
 from wes_site.setup.spreadsheets.base import ImportPreview, Outdated, RowChange, Subject
-from wes_site.setup.spreadsheets.columns import Column, Holds, by_bare_number
+from wes_site.setup.spreadsheets.columns import EXPIRY, Column, Holds, by_bare_number
 from wes_site.setup.spreadsheets.reading import ParsedRow, ParsedRows, Upload, faults_of, read_records
 from wes_site.setup.spreadsheets.stock.corrections import Comparison, Correction, is_as_exported, stamp_of
 from wes_site.setup.spreadsheets.stock.stamps import Stamp, checksum
@@ -59,14 +59,7 @@ class Stocks(Subject):
             "B2",
             gettext_lazy("Where in the container the picker finds it."),
         ),
-        Column(
-            "expires_at",
-            gettext_lazy("expires"),
-            Holds.DATE,
-            "2099-03-01",
-            gettext_lazy("From then on it is not picked."),
-            also=["expiry", "expiry date", "best before", "use by"],
-        ),
+        EXPIRY,
         Column("container_type", gettext_lazy("container type"), Holds.TEXT, ""),
         Column(
             "export_stamp",
