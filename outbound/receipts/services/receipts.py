@@ -35,11 +35,11 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Receipt]:
     stored = Receipt.objects.filter(ref__any_of=[ref for ref, _body in prints]).values_list("ref", "fingerprint")
     new = [bodies[at] for at in idempotency.new_positions(prints, dict(stored))]
     require_sound(new)
-    journal = Journal()
+    journal, print_of = Journal(), dict(prints)
     receipts = Receipt.objects.bulk_create(
         Receipt(
             ref=body["ref"],
-            fingerprint=idempotency.fingerprint(body),
+            fingerprint=print_of[body["ref"]],
             end_point_id=body["end_point"] or None,
             station_id=body["end_point"] or None,
             created_at=journal.now,

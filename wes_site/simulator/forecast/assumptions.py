@@ -10,7 +10,6 @@ from dispatch.fleet import services as fleet
 from dispatch.fleet.configuration import steered_vehicles
 from dispatch.models import Controller, Device, DeviceHold, DeviceType, Report, SignOn, SteeringRecord, Task
 from dispatch.tasks.apply_reports import apply_reports
-from outbound.orders.models import HoldReason
 from outbound.orders.services import groups, holds
 from outbound.stations.models import Tote
 from warehouse.models import Block, Location
@@ -55,7 +54,7 @@ class Assumptions:
         for name in self.what_if.get("hold_groups", ()):
             groups.hold(name, NAME)
         for name in self.what_if.get("hurry_groups", ()):
-            holds.lift(groups.orders_of(name), [HoldReason.MANUAL, HoldReason.GROUP], NAME)
+            holds.lift(groups.orders_of(name), holds.BY_PEOPLE, NAME)
             groups.set_priority(name, limits.PRIORITY, NAME)
 
     @property
