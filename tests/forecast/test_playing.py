@@ -9,6 +9,7 @@ from dispatch.models import Command, SteeringRecord, Task
 from outbound.orders.models import Order
 from outbound.orders.services import groups
 from tests.support.sites import find, hall, lot, place, tower
+from warehouse.models import Stock
 from wes_core import clock
 from wes_core.events.models import Event
 from wes_site.runtime import forecaster
@@ -53,6 +54,18 @@ def test_it_goes_on_from_loads_on_vehicles_and_part_picked_orders(open_plant, fo
     assert (Event.objects.count(), len(plant.wire.sent)) == before
     assert foreseen_s(result) == pytest.approx(seconds_left(plant), rel=0.02)
     assert (result.orders_unfinished, result.limited_by["kind"]) == (0, "vehicles")
+
+
+def test_it_sees_every_lot_of_a_batch(open_plant, forecast):
+    plant = open_plant(hall([lot("TEA", 3)]))
+    Stock.objects.create(container_id="C1", sku="TEA", qty=2, received_at=clock.now())
+    plant.floor.stock["C1"]["TEA", ""] += 2
+    plant.order("SO-1", TEA=5)
+    plant.run(1)
+
+    result = forecast()
+
+    assert (result.orders_unfinished, foreseen_s(result)) == (0, pytest.approx(seconds_left(plant), rel=0.02))
 
 
 def test_it_goes_on_from_loads_in_a_lift_and_on_a_belt(open_plant, forecast):

@@ -59,7 +59,7 @@ def floor_from_records(assumed: Assumptions) -> SimulatedFloor:
         elif device in floor.machines:
             floor.machines[device].cargo.append(code)
     for code, sku, batch, qty in Stock.objects.values_list("container", "sku", "batch", "qty"):
-        floor.stock[code][sku, batch] = qty
+        floor.stock[code][sku, batch] += qty
     return floor
 
 
