@@ -121,4 +121,5 @@ with tempfile.TemporaryDirectory() as data:
     for variable in ("DATABASE_URL", "REDIS_URL", "WES_PUBLIC_URL", "DJANGO_SETTINGS_MODULE", "PYTHONPATH"):
         os.environ.pop(variable, None)
     os.environ |= {"WES_DATA_DIR": data, "DJANGO_SUPERUSER_PASSWORD": PASSWORD}
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it, and so would its children.
     main()
