@@ -188,6 +188,8 @@ TEA, CUP, POT = ("TEA", 1, None), ("CUP", 2, None), ("POT", 4, None)
         "A,,\n,TEA,1\n,CUP,2\nB,,\n,POT,4\n",
         "A,TEA,1\n,CUP,2\n,,3\nB,POT,4\n,Total,7\n",
         "A,TEA,1\nA,CUP,2\nB,POT,4\n,,7\n",
+        "A,TEA,1\nA,CUP,2\nB,POT,4\nTotal:,,7\n",
+        "A,TEA,1\nA,CUP,2\nB,POT,4\n```\n",
     ],
 )
 def test_an_order_is_whole_however_its_rows_are_grouped(plant, run_import, rows):

@@ -14,6 +14,7 @@ from wes_core.errors import BadInput
 from wes_core.spreadsheets.grid import RawRow, Sheet, require_narrow, trimmed
 
 DELIMITERS = ",;\t|"
+CODE_FENCE = re.compile(r"```\w*\s*")  # Around a table that was copied from a chat.
 QUOTED = re.compile(r' *"((?:[^"]|"")*)" *')
 
 
@@ -24,7 +25,7 @@ def readings_of(content: bytes, encoding: str) -> list[Sheet]:
     except (UnicodeError, LookupError):
         message = _("The file is not %(encoding)s text. Save it as CSV UTF-8, or name its encoding, such as gb18030.")
         raise BadInput("bad_encoding", message % {"encoding": encoding.removesuffix("-sig")}) from None
-    lines = list(io.StringIO(text, newline=""))
+    lines = ["\n" if CODE_FENCE.fullmatch(line) else line for line in io.StringIO(text, newline="")]
     return [DelimitedText(lines, delimiter) for delimiter in DELIMITERS]
 
 

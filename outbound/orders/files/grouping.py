@@ -83,6 +83,8 @@ class Grouping:
     def _is_total(self, row: Row, above: str) -> bool:
         if sku := cells.as_text(row.cells["sku"]):
             return bool(TOTAL.fullmatch(plain(sku)))
+        if _is_titled_total(row):
+            return True
         with suppress(ValueError):
             return cells.whole_number(row.cells["qty"]) in (self._grand_total, _total(self.rows.get(above, ())))
         return False
@@ -108,7 +110,12 @@ class Grouping:
 
 def _order_id(row: Row) -> str:
     cell = row.cells["order_id"]
-    return "" if isinstance(cell, Unreadable) or cell in (*DITTO, *cells.ERROR_CODES) else cells.as_text(cell).strip()
+    is_none = isinstance(cell, Unreadable) or cell in (*DITTO, *cells.ERROR_CODES) or _is_titled_total(row)
+    return "" if is_none else cells.as_text(cell).strip()
+
+
+def _is_titled_total(row: Row) -> bool:
+    return row.cells["sku"] == "" and bool(TOTAL.fullmatch(plain(row.cells["order_id"])))
 
 
 def _is_line(row: Row) -> bool:
