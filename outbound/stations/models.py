@@ -66,6 +66,7 @@ class PutBack(models.Model):
     )
     sku = models.CharField(_("SKU"), max_length=limits.CODE_LENGTH)
     batch = optional_text(_("batch"))
+    compartment = optional_text(_("compartment"))
     received_at = models.DateTimeField(_("received"))
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     qty = models.PositiveIntegerField(_("quantity"))

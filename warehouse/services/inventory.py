@@ -251,10 +251,13 @@ class Inventory:
 
     def _bring_back(self, lost: WriteOff, qty: int, **more: Any) -> None:
         code, dates = lost.container_id, _dates_of(lost)
-        if not self.lots(code, lost.sku, lost.batch, **dates):
-            lot = {name: getattr(lost, name) for name in ("sku", "batch", "compartment", "outbound_at")}
-            self._add_lot(code, qty=0, **lot, **dates)
+        self.restore_lot(code, lost.sku, lost.batch, dates, compartment=lost.compartment, outbound_at=lost.outbound_at)
         self.correct(code, lost.sku, lost.batch, qty, "count", dates, **more)
+
+    def restore_lot(self, code: str, sku: str, batch: str, dates: Mapping[str, Any], **details: Any) -> None:
+        """If it has gone with its last unit. A gain must follow."""
+        if not self.lots(code, sku, batch, **dates):
+            self._add_lot(code, sku=sku, batch=batch, qty=0, **dates, **details)
 
     def supersede_differences(self, code: str, sku: str = "", batch: str | None = None, recount: bool = False) -> None:
         """The record that they were found against no longer holds, so approving them could book a loss twice."""

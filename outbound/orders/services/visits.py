@@ -16,6 +16,7 @@ from outbound.orders.services import reservations
 from outbound.orders.services.trips import order_tasks
 from outbound.stations.models import PutBack
 from outbound.stations.services import slots
+from warehouse.models import Stock
 from wes_core.db.bulk import Rows
 from wes_core.db.prepared import prepared
 
@@ -58,6 +59,12 @@ def _to_put_back(codes: Collection[str]) -> QuerySet[PutBack, Any]:
     )
 
 
+@prepared
+def _compartments(codes: Collection[str]) -> QuerySet[Stock, Any]:
+    named = Stock.objects.filter(container__any_of=codes).exclude(compartment="")
+    return named.values_list("container", "sku", "batch", "compartment")
+
+
 def due(moment: Moment) -> list[Work]:
     """Before a container leaves a station, it serves every line there that needs it."""
     if not (visits := {row.container: Work(row.task, {}, {}) for row in about_to_return()}):
@@ -74,10 +81,13 @@ def add(due: Sequence[Work], moment: Moment) -> None:
     plans = {work.task_id: [*work.puts.values(), *work.picks.values()] for work in due}
     step_ids = tasks.add_station_work(plans, moment.site)
     allocations = Rows(reservations.allocations_by_key([key for work in due for key in work.picks]))
+    compartments = {row[:3]: row[3] for row in _compartments({one.container_id for one in allocations})}
     for task_id, puts, picks in due:
         added = iter(step_ids[task_id])
         for key in puts:
             PutBack.objects.filter(id=key).update(step=next(added))
         for key in picks:
-            allocations[key].task_id, allocations[key].step_id = task_id, next(added)
+            one = allocations[key]
+            one.task_id, one.step_id = task_id, next(added)
+            one.compartment = compartments.get((one.container_id, one.sku, one.batch), "")
     allocations.save()

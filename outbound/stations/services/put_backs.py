@@ -38,7 +38,9 @@ def _takes_puts(site: Site, station: str | None) -> bool:
 
 def ask_for(order: Order, picked: Allocation, qty: int, journal: Journal) -> None:
     """`picked` says where the units came from. It is not stored if they never counted for the order."""
-    lot = {name: getattr(picked, name) for name in ("container_id", "sku", "batch", "expires_at", "tote_id")}
+    lot = {
+        name: getattr(picked, name) for name in ("container_id", "sku", "batch", "compartment", "expires_at", "tote_id")
+    }
     put_back = PutBack.objects.create(
         order=order,
         allocation_id=picked.id,
@@ -167,7 +169,8 @@ def confirm(key: int, by: str, qty: int | None = None, container_code: str = "")
         raise BadInput("unknown_container", _("There is no container %(code)s.") % {"code": code})
     if qty:
         require_inside(container)
-    put_back.container = container
+    if code != put_back.container_id:
+        put_back.container, put_back.compartment = container, ""
     _finish(put_back, qty, by)
 
 
@@ -175,6 +178,7 @@ def _finish(put_back: PutBack, qty: int, by: str) -> None:
     code, dates = put_back.container_id, {name: getattr(put_back, name) for name in DATES}
     with open_inventory([code]) as inventory:
         if qty and not inventory[code].left_at:
+            inventory.restore_lot(code, put_back.sku, put_back.batch, dates, compartment=put_back.compartment)
             inventory.correct(
                 code, put_back.sku, put_back.batch, qty, "put_back", dates, order_id=put_back.order.order_id, by=by
             )

@@ -85,7 +85,8 @@ def _jobs() -> list[dict[str, Any]]:
     lots = Stock.objects.filter(container__any_of={job["container_code"] for job in jobs.values()}, sku__any_of=skus)
     compartments = {row[:3]: row[3] for row in lots.values_list("container", "sku", "batch", "compartment")}
     puts = [step for step, job in jobs.items() if job["action"] == Action.PUT]
-    sources = dict(PutBack.objects.open().filter(step__in=puts).values_list("step", "tote__code"))
+    returned = PutBack.objects.open().filter(step__in=puts).values_list("step", "tote__code", "compartment")
+    sources = {step: (tote, compartment or None) for step, tote, compartment in returned}
     counts = Step.objects.filter(id__in=[step for step, job in jobs.items() if job["action"] == Action.COUNT])
     recounts = set(counts.filter(earlier_counts__isnull=False).values_list("id", flat=True))
     zone = ZoneInfo(current_site().timezone)
@@ -93,8 +94,9 @@ def _jobs() -> list[dict[str, Any]]:
         product = known[job["sku"] or ""]
         job |= {"name": product.name, "unit": product.unit, "image_url": product.image_url}
         job["needs_product"] = bool(product.barcodes) and job["action"] != Action.COUNT
-        job["compartment"] = compartments.get((job["container_code"], job["sku"], job["batch"] or ""))
-        job["from_tote"], job["is_recount"] = sources.get(step), step in recounts
+        job["from_tote"], came_from = sources.get(step, (None, None))
+        job["compartment"] = compartments.get((job["container_code"], job["sku"], job["batch"] or ""), came_from)
+        job["is_recount"] = step in recounts
         has_batches = any(lot[:2] == (job["container_code"], job["sku"]) and lot[2] for lot in compartments)
         job["without_batch"] = has_batches and not job["batch"]
         job["expires_at"] = (
