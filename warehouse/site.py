@@ -69,6 +69,13 @@ class Site(models.Model):
     keep_logs_days = models.PositiveIntegerField(
         _("keep events and logs (days)"), default=90, validators=between(1, 36_500)
     )
+    keep_history_days = models.PositiveIntegerField(
+        _("keep finished orders and archived tasks (days)"),
+        null=True,
+        blank=True,
+        validators=between(14, 36_500),
+        help_text=_("Older ones are deleted for good. Their keys stay, so none is taken twice. Left empty: for ever."),
+    )
     paused = models.BooleanField(_("paused"), default=False, editable=False)
     stopped = models.BooleanField(default=False, editable=False)  # It is paused, and steered vehicles stand still.
     # Changes with the locations, paths, blocks and devices, so that each process knows when its copy of them is old.

@@ -9,6 +9,8 @@ from django.utils.translation import gettext as _
 
 from wes_core.errors import Conflict
 
+PRUNED = "pruned"  # In place of a fingerprint. There is no record to answer a repeat with.
+
 
 def fingerprint(body: Any) -> str:
     return hashlib.sha256(json.dumps(body, sort_keys=True, default=str).encode()).hexdigest()
@@ -21,6 +23,8 @@ def new_positions(prints: Sequence[tuple[str, str]], stored: Mapping[str, str]) 
         if key not in seen:
             seen[key] = body
             positions.append(position)
+        elif seen[key] == PRUNED:
+            raise record_pruned(key)
         elif seen[key] != body:
             raise key_reused(key)
     return positions
@@ -28,3 +32,7 @@ def new_positions(prints: Sequence[tuple[str, str]], stored: Mapping[str, str]) 
 
 def key_reused(key: str) -> Conflict:
     return Conflict("key_reused", _("%(key)s already exists with other contents.") % {"key": key})
+
+
+def record_pruned(key: str) -> Conflict:
+    return Conflict("record_pruned", _("%(key)s ended long ago, and its record has been pruned.") % {"key": key})

@@ -3,6 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 import wes_core.accounts.models
 import wes_core.audit.models  # noqa: F401  # They belong to this app.
+from wes_core import limits
 
 
 class WorkerHeartbeat(models.Model):
@@ -18,3 +19,21 @@ class WorkerHeartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class PrunedKey(models.Model):
+    """What is left of a pruned record. It keeps the record from being created again, so it is never pruned itself."""
+
+    TASK, ORDER = "task", "order"
+
+    kind = models.CharField(max_length=10)
+    key = models.CharField(max_length=limits.CODE_LENGTH)
+    fingerprint = models.CharField(max_length=64, blank=True)
+    was_canceled = models.BooleanField(default=False)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["kind", "key"], name="pruned_once")]
+
+    def __str__(self) -> str:
+        return self.key

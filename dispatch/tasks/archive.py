@@ -1,4 +1,4 @@
-"""Moving old tasks out of the tables that the engine works on."""
+"""Moving old tasks out of the tables that the engine works on, and pruning them in the end."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -12,9 +12,11 @@ from dispatch.tasks.serializers import CommandSerializer, TaskSerializer, with_d
 from wes_core import ids
 from wes_core.db import bulk
 from wes_core.db.prepared import prepared
+from wes_core.models import PrunedKey
 
 KEPT_FOR = timedelta(days=7)
 PER_PASS = 50
+PRUNED_PER_PASS = 200
 
 
 @prepared
@@ -43,3 +45,15 @@ def archive(task_ids: Sequence[int], moment: Moment) -> None:
     bulk.insert([ArchivedTaskOrder(task_id=task_id, order_id=order) for task_id, order in sorted(served) if order])
     for table in (commands, steps, tasks):
         bulk.delete(table)
+
+
+def ended_before(moment: datetime, set_aside: Collection[int]) -> list[int]:
+    old = ArchivedTask.objects.filter(id__lt=ids.first_at(moment), finished_at__lt=moment).exclude(id__any_of=set_aside)
+    return list(old.order_by("id").values_list("id", flat=True)[:PRUNED_PER_PASS])
+
+
+def prune(task_ids: Sequence[int], moment: Moment) -> None:
+    old = ArchivedTask.objects.filter(id__any_of=task_ids)
+    refs = old.values_list("ref", flat=True)
+    PrunedKey.objects.bulk_create([PrunedKey(kind=PrunedKey.TASK, key=ref) for ref in refs if ref])
+    old.only("id").delete()

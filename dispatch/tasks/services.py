@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
 from django.utils.translation import gettext as _
 
 from dispatch.models import Action, ArchivedTask, Task, TaskType
@@ -25,6 +25,7 @@ from wes_core.db.group_commit import GroupCommit
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
 from wes_core.errors import BadInput, Conflict
+from wes_core.models import PrunedKey
 
 ENDS_BY_TYPE = {
     TaskType.INBOUND: (Kind.STORAGE,),
@@ -53,7 +54,10 @@ class NewTask:
 @prepared
 def _fingerprints(refs: Collection[str]) -> QuerySet[Task, Any]:
     archived = ArchivedTask.objects.filter(ref__any_of=refs).values_list("ref", "fingerprint")
-    return Task.objects.filter(ref__any_of=refs).values_list("ref", "fingerprint").union(archived)
+    pruned = PrunedKey.objects.filter(kind=PrunedKey.TASK, key__any_of=refs).values_list(
+        "key", Value(idempotency.PRUNED)
+    )
+    return Task.objects.filter(ref__any_of=refs).values_list("ref", "fingerprint").union(archived, pruned)
 
 
 @prepared

@@ -16,12 +16,15 @@ from ordersync.services import holds
 from outbound.orders.models import HoldReason, Order
 from outbound.orders.services import holds as order_holds
 from outbound.orders.services import orders, revision
+from outbound.orders.services.pruning import pruned_among
 from warehouse.services.floor import layout
+from wes_core import idempotency
 from wes_core.db import bulk
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
 from wes_core.errors import Conflict, Refusal
 from wes_core.events.services import Journal
+from wes_core.models import PrunedKey
 
 
 @prepared
@@ -47,6 +50,7 @@ class Intake:
                 reading.body["order_id"] = known.order_id
         order_ids = {reading.body["order_id"] for reading in sound}
         self.owners, self.stored = dict(_owners(order_ids)), orders.stored_fingerprints(order_ids)
+        self.pruned = pruned_among(order_ids)
         self.new: dict[str, dict[str, Any]] = {}
         self.to_review: set[str] = set()
 
@@ -91,7 +95,9 @@ class Intake:
             orders.submit([self.new.pop(order_id)])
         self.to_review.add(reading.upstream_id)
         try:
-            if verdict is Verdict.CANCEL:
+            if pruned := self.pruned.get(order_id):
+                _require_no_change(pruned, version, verdict)
+            elif verdict is Verdict.CANCEL:
                 orders.cancel(order_id, self.by)
             elif verdict is Verdict.REVISE:
                 self._revise(Order.objects.get(order_id=order_id), reading)
@@ -125,6 +131,16 @@ class Intake:
         self.synced.save()
         self.journal.save()
         holds.review(self.source.code, self.to_review)
+
+
+def _require_no_change(pruned: PrunedKey, version: Version, verdict: Verdict) -> None:
+    is_as_it_ended = {
+        Verdict.HOLD: True,
+        Verdict.CANCEL: pruned.was_canceled,
+        Verdict.REVISE: version.fingerprint == pruned.fingerprint,
+    }
+    if not is_as_it_ended.get(verdict):
+        raise idempotency.record_pruned(pruned.key)
 
 
 def _asks_the_same(order: Order, reading: Reading) -> bool:

@@ -251,7 +251,7 @@ class Allocation(models.Model):
     """Stock set aside for a line. Once picked, it stays as the record of which batch went where."""
 
     order = models.ForeignKey(Order, models.CASCADE, related_name="allocations", verbose_name=_("order"))
-    line = models.ForeignKey(OrderLine, models.CASCADE, related_name="+", db_index=False, verbose_name=_("order line"))
+    line = models.ForeignKey(OrderLine, models.CASCADE, related_name="+", verbose_name=_("order line"))
     container = models.ForeignKey(
         Container, models.PROTECT, related_name="+", db_index=False, verbose_name=_("container")
     )
@@ -283,6 +283,7 @@ class Allocation(models.Model):
             models.Index(fields=["order", "task"], condition=Q(picked_qty=None), name="open_by_order"),
             models.Index(fields=["sku"], condition=Q(picked_qty=None), name="open_by_sku"),
             models.Index(fields=["task"], condition=Q(picked_qty=None, task__isnull=False), name="open_in_hand"),
+            models.Index(fields=["tote"], condition=Q(tote__isnull=False), name="allocations_by_tote"),
         ]
 
     def __str__(self) -> str:

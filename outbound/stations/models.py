@@ -82,7 +82,10 @@ class PutBack(models.Model):
     class Meta:
         verbose_name = _("put-back")
         verbose_name_plural = _("put-backs")
-        indexes = [models.Index(fields=["container"], condition=Q(finished_at=None), name="open_put_backs")]
+        indexes = [
+            models.Index(fields=["container"], condition=Q(finished_at=None), name="open_put_backs"),
+            models.Index(fields=["tote"], condition=Q(tote__isnull=False), name="put_backs_by_tote"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.qty} × {self.sku} → {self.container_id}"

@@ -4,7 +4,8 @@ import pytest
 
 from ordersync.models import SetAsideOrder
 from ordersync.services import consuming, set_aside
-from outbound.orders.services import holds
+from outbound.orders.models import Order
+from outbound.orders.services import holds, pruning
 from tests.ordersync.conftest import minute, one_a_minute, order, order_ids, parts, reread, sync
 from tests.support.sites import hall, lot, place
 from wes_core.errors import Refusal
@@ -85,6 +86,19 @@ def test_cancelling_a_completed_order_raises_an_alarm(plant, feed):
     feed(order("SO-1", 1, sku="TEA", canceled=True))
 
     assert (plant.outcome("SO-1")[0], plant.alarms()) == ("COMPLETED", ["order_changed_too_late"])
+
+
+@pytest.mark.parametrize(
+    ("change", "alarms"),
+    [({}, []), ({"canceled": True}, ["order_changed_too_late"]), ({"qty": 2}, ["order_changed_too_late"])],
+)
+def test_a_pruned_order_is_not_taken_again(plant, feed, change, alarms):
+    feed(order("SO-1", sku="TEA"))
+    plant.finish()
+    pruning.prune([Order.objects.get().id], None)
+    feed(order("SO-1", 1, sku="TEA", **change))
+
+    assert (order_ids(plant), plant.alarms()) == ([], alarms)
 
 
 def test_a_cancellation_that_overtakes_its_order_keeps_it_off_the_floor(plant, feed):

@@ -11,10 +11,10 @@ from outbound.deliveries import phases as deliveries
 from outbound.orders import phases as orders
 from outbound.receipts import phases as receipts
 from polling import phases as polling
+from wes_site.engine import pruning
 from wes_site.engine import webhook_phases as webhooks
 from wes_site.engine.clock_steps import follow_the_clock
 from wes_site.engine.notification_phases import notify_people
-from wes_site.engine.pruning import prune_logs
 from wes_site.engine.report_phases import sum_up_quarters
 
 
@@ -43,7 +43,7 @@ def job_phases() -> list[Phase[Any]]:
     """Housekeeping, and the phases that hand what has fallen due to the workers."""
     return [
         dispatch.archive_tasks,
-        prune_logs,
+        *pruning.PHASES,
         sum_up_quarters,
         *deliveries.PHASES,
         *automatic_outbound.PHASES,

@@ -1,8 +1,10 @@
-"""Deleting old events and logs, a little at a time."""
+"""Deleting old events, logs and history, a little at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 from axes.models import AccessFailureLog, AccessLog
@@ -12,13 +14,17 @@ from django_q.models import Task as JobResult
 
 from dispatch.engine_pass import Moment, Phase
 from dispatch.models import Command
+from dispatch.tasks import archive
+from outbound.orders.services import pruning as orders
 from warehouse.models import TotalsChange
 from warehouse.services.totals import CHANGES_KEPT_FOR
 from wes_core import ids
 from wes_core.events.models import Alarm, Event
 from wes_core.events.webhooks.services import unread_after
+from wes_site.reports import services as reports
 
 PER_PASS = 5000
+EVENTS_PER_PASS = 2000
 
 
 def _events_before(moment: datetime) -> QuerySet[Event]:
@@ -29,14 +35,21 @@ def _events_before(moment: datetime) -> QuerySet[Event]:
     oldest = Event.objects.filter(seq__lte=last_unneeded).order_by("seq").values_list("seq", "at")
     if not oldest[:1] or oldest[0][1] >= moment:
         return Event.objects.none()
-    expired = list(takewhile(lambda event: event[1] < moment, oldest[:PER_PASS]))
+    expired = list(takewhile(lambda event: event[1] < moment, oldest[:EVENTS_PER_PASS]))
     return Event.objects.filter(seq__lte=expired[-1][0])
 
 
+def _logs_end(moment: Moment) -> datetime:
+    return moment.now - timedelta(days=moment.site.keep_logs_days)
+
+
+def _expired_events(moment: Moment) -> list[QuerySet[Any]]:
+    return [rows for rows in [_events_before(_logs_end(moment))] if rows.exists()]
+
+
 def _expired(moment: Moment) -> list[QuerySet[Any]]:
-    before = moment.now - timedelta(days=moment.site.keep_logs_days)
+    before = _logs_end(moment)
     logs: list[QuerySet[Any]] = [
-        _events_before(before),
         Alarm.objects.filter(id__lt=ids.first_at(before), closed_at__lt=before),
         Command.objects.filter(id__lt=ids.first_at(before), task=None, ended_at__lt=before),
         TotalsChange.objects.filter(at__lt=moment.now - CHANGES_KEPT_FOR),
@@ -53,4 +66,17 @@ def _delete(logs: Sequence[QuerySet[Any]], moment: Moment) -> None:
         rows.model.objects.filter(pk__in=rows.values("pk")[:PER_PASS]).delete()
 
 
-prune_logs = Phase("prune logs", _expired, _delete, lambda rows: rows.model.__name__, every_s=lambda site: 2)
+def _expired_history(ended_before: Callable[[datetime, Collection[int]], list[int]], moment: Moment) -> list[int]:
+    if not (moment.site.keep_history_days and (needed_since := reports.needed_since())):
+        return []
+    before = min(needed_since, moment.now - timedelta(days=moment.site.keep_history_days))
+    return ended_before(before, moment.set_aside_ids)
+
+
+_table = attrgetter("model.__name__")
+PHASES: list[Phase[Any]] = [
+    Phase("prune events", _expired_events, _delete, _table, every_s=lambda site: 0.25),
+    Phase("prune logs", _expired, _delete, _table, every_s=lambda site: 2),
+    Phase("prune tasks", partial(_expired_history, archive.ended_before), archive.prune, every_s=lambda site: 0.25),
+    Phase("prune orders", partial(_expired_history, orders.ended_before), orders.prune, every_s=lambda site: 0.25),
+]

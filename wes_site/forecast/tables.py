@@ -106,7 +106,7 @@ LEFT_OUT = {
     *("ordersync", "polling", "events.subscription", "events.webhookdelivery", "events.senderlease"),
     "events.notificationchannel",
     # History.
-    *("reports", "core.auditentry", "events.event", "warehouse.adjustment", "warehouse.arrival"),
+    *("reports", "core.auditentry", "core.prunedkey", "events.event", "warehouse.adjustment", "warehouse.arrival"),
     *("warehouse.totalschange", "warehouse.countdifference"),
     *("dispatch.archivedtask", "dispatch.archivedtaskorder", "outbound.handover", "outbound.shipment"),
     # What makes new work. The tasks that it has made so far are taken.

@@ -12,7 +12,7 @@ from wes_core import clock, ids
 from wes_core.db.locks import snapshot, writing
 from wes_core.events.models import Alarm
 from wes_core.jobs import Queue, enqueue
-from wes_site.reports.measuring import Measurement
+from wes_site.reports.measuring import LONGEST_COMMAND, Measurement
 from wes_site.reports.models import Quarter
 from wes_site.reports.rules import QUARTER, Sums, quarter_of
 
@@ -25,6 +25,11 @@ def _stored_until() -> datetime | None:
     """Any that lie ahead were stored while the clock was wrong."""
     last = Quarter.objects.filter(start__lte=clock.now() - QUARTER).aggregate(last=Max("start"))["last"]
     return last + QUARTER if last else None
+
+
+def needed_since() -> datetime | None:
+    """Records that ended before this are in the stored sums, if there are any."""
+    return until - LONGEST_COMMAND if (until := _stored_until()) else None
 
 
 def _first_record() -> datetime:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from outbound.orders.files.reading import OrderFile
 from outbound.orders.models import SHIPPED, Order, OrderStatus
 from outbound.orders.services import orders
+from outbound.orders.services.pruning import pruned_among
 from warehouse.services.floor import layout
 from wes_core import idempotency
 from wes_core.db.locks import in_turns, parts_of, writing
@@ -21,7 +22,8 @@ def import_orders(file: OrderFile, bodies: Sequence[dict[str, Any]] | None = Non
     for chunk in in_turns(parts_of(most_urgent_first, lambda body: len(body["lines"]))):
         with writing():
             sound = _sound(chunk, file)
-            created = len(orders.submit(sound))
+            pruned = pruned_among([body["order_id"] for body in sound])
+            created = len(orders.submit([body for body in sound if body["order_id"] not in pruned]))
         new, known = new + created, known + len(sound) - created
     return new, known
 
@@ -36,8 +38,12 @@ def new_orders(file: OrderFile) -> list[dict[str, Any]]:
 def cancellations(file: OrderFile) -> tuple[list[str], int]:
     """The stored orders that the file would cancel, and how many it finds canceled. Refusals are added to `file`."""
     stored = Order.objects.filter(order_id__any_of=list(file.canceled)).order_by("id")
+    pruned = [
+        (key, OrderStatus.CANCELED if one.was_canceled else OrderStatus.COMPLETED, one.fingerprint)
+        for key, one in pruned_among(list(file.canceled)).items()
+    ]
     due, done = [], 0
-    for order_id, status, fingerprint in stored.values_list("order_id", "status", "fingerprint"):
+    for order_id, status, fingerprint in [*stored.values_list("order_id", "status", "fingerprint"), *pruned]:
         body, row = file.canceled[order_id], file.first_rows[order_id]
         if status == OrderStatus.CANCELED:
             done += 1

@@ -24,6 +24,7 @@ from outbound.orders.models import (
     OrderLine,
     OrderStatus,
 )
+from outbound.orders.services.pruning import pruned_among
 from outbound.orders.services.reservations import revoke
 from outbound.stations.services import put_backs
 from outbound.stations.services.contents import totes_by_order
@@ -78,6 +79,11 @@ def fingerprint(body: dict[str, Any]) -> str:
 
 
 def stored_fingerprints(order_ids: Collection[str]) -> dict[str, str]:
+    """Of pruned orders too. Those are read last, so that one which is pruned meanwhile is not missed."""
+    return _fingerprints(order_ids) | {key: one.fingerprint for key, one in pruned_among(order_ids).items()}
+
+
+def _fingerprints(order_ids: Collection[str]) -> dict[str, str]:
     return dict(Order.objects.filter(order_id__any_of=order_ids).values_list("order_id", "fingerprint"))
 
 
@@ -97,7 +103,9 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Order]:
         floor = layout(site)
         for body in bodies:
             check_end_point(floor, body["end_point"])
-        new = idempotency.new_positions(keyed, stored_fingerprints([order_id for order_id, _body in keyed]))
+        order_ids = [order_id for order_id, _body in keyed]
+        pruned = dict.fromkeys(pruned_among(order_ids), idempotency.PRUNED)
+        new = idempotency.new_positions(keyed, _fingerprints(order_ids) | pruned)
         skus = {line["sku"] for at in new for line in bodies[at]["lines"]}
         unlisted = skus.difference(_listed(skus))
         groups = groups_named({bodies[at].get("group") for at in new})
