@@ -6,14 +6,14 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from dispatch.assignment.rules.routes import Track
 from dispatch.assignment.rules.waits import Cause
 from dispatch.fleet.rules.devices import CONVEYOR, DeviceState, Heartbeat, contradicts
-from dispatch.models import Command, Controller, Device, DeviceHold, DeviceType, SignOn, Step, Task
+from dispatch.models import Action, Command, Controller, Device, DeviceHold, DeviceType, SignOn, Step, Task
 from dispatch.states import StepStatus
 from warehouse.models import Container
 from warehouse.services.floor import layout
@@ -92,7 +92,10 @@ def _queued() -> QuerySet[Step, str]:
 
 @prepared
 def kept_at(stations: Collection[str]) -> QuerySet[Task, Any]:
-    visits = Task.objects.unfinished().filter(container__location__any_of=stations, kept_vehicle__gt="")
+    """Not for a rack that another vehicle has been sent for, or each would wait for the other."""
+    fetching = Command.objects.open().filter(task=OuterRef("id"), action=Action.MOVE)
+    is_taken_over = Exists(fetching.exclude(device=OuterRef("kept_vehicle")))
+    visits = Task.objects.unfinished().filter(~is_taken_over, container__location__any_of=stations, kept_vehicle__gt="")
     return visits.values_list("kept_vehicle", "container", "container__location")
 
 

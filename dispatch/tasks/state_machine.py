@@ -339,6 +339,9 @@ def _finish_leg(work: Work, step: Step) -> None:
     if end == work.task.end_point_id and work.way_back and not step.is_aside:
         is_kept = step.device_type == DeviceType.AGV and end in keeping_vehicles(work.batch.site)
         work.task.kept_vehicle = (is_kept and step.device_id) or ""
+        if work.task.kept_vehicle:  # It has been away, so it no longer stands under a rack that it brought earlier.
+            earlier = Task.objects.unfinished().filter(container__location=end, kept_vehicle=step.device_id)
+            work.batch.afterwards.append(partial(earlier.exclude(id=work.task.id).update, kept_vehicle=""))
     if step.any_slot and end == step.goal_id and not as_slot(work, end):
         work.raise_alarm(AlarmKind.LEFT_STANDING, step.device_id or "")
         work.task.has_moved = False
