@@ -7,7 +7,8 @@ from dispatch.traffic.timetable import Timetable
 from wes_site.simulator.proof import steered
 
 
-@pytest.mark.parametrize("seed", range(1, 9))
+# In 784 a vehicle comes back to a station that it left a rack at. In 886 a lost load is in a slot that is claimed.
+@pytest.mark.parametrize("seed", [*range(1, 9), 784, 886])
 def test_a_shift_with_mishaps_keeps_every_promise(play, seed):
     assert play(seed, steered.prove) == [], f"Repeat it with: manage.py prove --only steered --seed {seed}"
 

@@ -12,6 +12,7 @@ from outbound.stations.services import put_backs
 from warehouse.layout import EXIT
 from warehouse.models import Container, Kind
 from wes_core import clock
+from wes_core.errors import Conflict
 from wes_core.events.models import Alarm
 from wes_core.events.services import acknowledge
 from wes_site.simulator.floor import SimulatedFloor
@@ -64,7 +65,19 @@ class Supervisor:
             control.retry(task_id, NAME)
         else:
             place = self.floor.places[Step.objects.get(task=task_id, status=StepStatus.FAILED).container_id]
-            settlement.settle(task_id, NAME, done=False, location=place or "", on_device=not place)
+            try:
+                settlement.settle(task_id, NAME, done=False, location=place or "", on_device=not place)
+            except Conflict:
+                if not _call_off_moves_to(place):
+                    raise
+
+
+def _call_off_moves_to(place: str | None) -> bool:
+    """As the refusal advises, where a load is found in a slot that another is bound for. Returns whether any was."""
+    moves = list(Task.objects.unfinished().filter(origin="", end_point=place).order_by("id")) if place else []
+    for task in moves:
+        control.cancel(task.id, NAME)
+    return bool(moves)
 
 
 class ExitCrew:
