@@ -12,6 +12,7 @@ def order_until_refused(server):
     accepted = []
     while True:
         body = {"order_id": f"SO-{len(accepted)}", "lines": [{"sku": f"SKU-{n}", "qty": 1} for n in range(50)]}
+        body["release_at"] = "2099-01-01T00:00:00Z"  # Or it would be short, which raises an alarm.
         answer = server.call("POST", "/orders", body)
         if not answer.is_success:
             assert (answer.status_code, answer.json()["code"]) == (503, "unavailable")
