@@ -50,7 +50,6 @@ class Intake:
                 reading.body["order_id"] = known.order_id
         order_ids = {reading.body["order_id"] for reading in sound}
         self.owners, self.stored = dict(_owners(order_ids)), orders.stored_fingerprints(order_ids)
-        self.pruned = pruned_among(order_ids)
         self.new: dict[str, dict[str, Any]] = {}
         self.to_review: set[str] = set()
 
@@ -95,7 +94,7 @@ class Intake:
             orders.submit([self.new.pop(order_id)])
         self.to_review.add(reading.upstream_id)
         try:
-            if pruned := self.pruned.get(order_id):
+            if pruned := pruned_among([order_id]).get(order_id):
                 _require_no_change(pruned, version, verdict)
             elif verdict is Verdict.CANCEL:
                 orders.cancel(order_id, self.by)

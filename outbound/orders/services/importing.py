@@ -21,18 +21,15 @@ def import_orders(file: OrderFile, bodies: Sequence[dict[str, Any]] | None = Non
     most_urgent_first = sorted(file.orders if bodies is None else bodies, key=lambda body: -body["priority"])
     for chunk in in_turns(parts_of(most_urgent_first, lambda body: len(body["lines"]))):
         with writing():
-            sound = _sound(chunk, file)
-            pruned = pruned_among([body["order_id"] for body in sound])
-            created = len(orders.submit([body for body in sound if body["order_id"] not in pruned]))
-        new, known = new + created, known + len(sound) - created
+            unstored, repeats = _sort_out(chunk, file)
+            created = len(orders.submit(unstored))
+        new, known = new + created, known + repeats
     return new, known
 
 
 def new_orders(file: OrderFile) -> list[dict[str, Any]]:
     """The orders that an import would add now. It stores nothing. Refusals are added to `file`."""
-    sound = _sound(file.orders, file)
-    stored = orders.stored_fingerprints([body["order_id"] for body in sound])
-    return [body for body in sound if body["order_id"] not in stored]
+    return _sort_out(file.orders, file)[0]
 
 
 def cancellations(file: OrderFile) -> tuple[list[str], int]:
@@ -68,7 +65,8 @@ def cancel_orders(file: OrderFile, order_ids: Sequence[str], by: str) -> int:
     return len(order_ids) - (file.refused - refused)
 
 
-def _sound(bodies: Sequence[dict[str, Any]], file: OrderFile) -> list[dict[str, Any]]:
+def _sort_out(bodies: Sequence[dict[str, Any]], file: OrderFile) -> tuple[list[dict[str, Any]], int]:
+    """Of the sound ones, those that are new, and how many are there already."""
     floor, stored, sound = layout(), orders.stored_fingerprints([body["order_id"] for body in bodies]), []
     for body in bodies:
         order_id = body["order_id"]
@@ -80,4 +78,5 @@ def _sound(bodies: Sequence[dict[str, Any]], file: OrderFile) -> list[dict[str, 
             file.refuse(order_id, [(file.first_rows[order_id], refusal.detail)])
         else:
             sound.append(body)
-    return sound
+    new = [body for body in sound if body["order_id"] not in stored]
+    return new, len(sound) - len(new)
