@@ -25,7 +25,10 @@ def readings_of(content: bytes, encoding: str) -> list[Sheet]:
     except (UnicodeError, LookupError):
         message = _("The file is not %(encoding)s text. Save it as CSV UTF-8, or name its encoding, such as gb18030.")
         raise BadInput("bad_encoding", message % {"encoding": encoding.removesuffix("-sig")}) from None
-    lines = ["\n" if CODE_FENCE.fullmatch(line) else line for line in io.StringIO(text, newline="")]
+    lines = list(io.StringIO(text, newline=""))
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    for at in filled[:1] + filled[-1:]:
+        lines[at] = "\n" if CODE_FENCE.fullmatch(lines[at]) else lines[at]
     return [DelimitedText(lines, delimiter) for delimiter in DELIMITERS]
 
 

@@ -67,8 +67,8 @@ class Supervisor:
             place = self.floor.places[Step.objects.get(task=task_id, status=StepStatus.FAILED).container_id]
             try:
                 settlement.settle(task_id, NAME, done=False, location=place or "", on_device=not place)
-            except Conflict:
-                if not _call_off_moves_to(place):
+            except Conflict as refusal:
+                if refusal.code != "location_full" or not _call_off_moves_to(place):
                     raise
 
 
