@@ -1,12 +1,15 @@
 """Every use of Django's private or undocumented names. `tests/core/test_internals.py` notices when one moves."""
 
 from collections import namedtuple
-from collections.abc import Iterable
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import Model, QuerySet
+from django.db.models import BooleanField, DateTimeField, Model, QuerySet
 from django.db.models.base import ModelState
+from django.db.models.expressions import Col
 from django.db.models.query import FlatValuesListIterable, ModelIterable
 from django.http import HttpResponse
 
@@ -27,26 +30,47 @@ class CompiledQuery:
     """A query set's SQL, and the way from the database's rows to those that the query set would give."""
 
     def __init__(self, rows: QuerySet[Any, Any], connection: Any) -> None:
-        self._compiler = rows.query.get_compiler(connection=connection)
-        self.sql, self.params = self._compiler.as_sql()
-        columns, _sql, names = zip(*self._compiler.select, strict=True)
-        self._model = rows.model
-        self._attributes = [field.attname for field in rows.model._meta.concrete_fields]
-        self._shape: Any = rows._iterable_class
-        if self._shape not in (ModelIterable, FlatValuesListIterable):
-            self._shape = namedtuple("Row", names)  # type: ignore[misc]
-        self._converters = self._compiler.get_converters(columns)
+        compiler = rows.query.get_compiler(connection=connection)
+        self.sql, self.params = compiler.as_sql()
+        columns, _sql, names = zip(*compiler.select, strict=True)
+        self._model, self._shape = rows.model, rows._iterable_class
+        if self._shape is ModelIterable:
+            self._attributes = [column.target.attname for column in columns]
+        elif self._shape is not FlatValuesListIterable:
+            self._named = partial(tuple.__new__, namedtuple("Row", names))  # type: ignore[misc]
+        is_declared = connection.vendor == "sqlite" and not rows.query.combinator
+        self._converters: list[tuple[int, Callable[[Any], Any]]] = []
+        for at, (converters, column) in compiler.get_converters(columns).items():
+            # SQLite's driver has already read a column by its declared type.
+            kind = type(column.target) if is_declared and isinstance(column, Col) else None
+            if kind is DateTimeField:
+                self._converters.append((at, _in_utc))
+            elif kind is not BooleanField:
+                self._converters += [(at, partial(_converted, one, column, connection)) for one in converters]
 
-    def shaped(self, fetched: list[Any]) -> list[Any]:
-        rows: Iterable[Any] = fetched
-        if fetched and self._converters:
-            rows = self._compiler.apply_converters(fetched, self._converters)
+    def shaped(self, rows: list[Any]) -> list[Any]:
+        if not rows:
+            return rows
+        if self._converters:
+            rows = list(map(list, rows))
+            for at, convert in self._converters:
+                for row in rows:
+                    if row[at] is not None:
+                        row[at] = convert(row[at])
         if self._shape is ModelIterable:
             model, names = self._model, self._attributes
             return [instance_without_init(model, dict(zip(names, row, strict=True)), True) for row in rows]
         if self._shape is FlatValuesListIterable:
             return [row[0] for row in rows]
-        return list(map(self._shape._make, rows))
+        return list(map(self._named, rows))
+
+
+def _in_utc(naive: datetime) -> datetime:
+    return datetime.combine(naive, naive.time(), UTC)  # Several times faster than `replace`.
+
+
+def _converted(converter: Any, column: Any, connection: Any, value: Any) -> Any:
+    return converter(value, column, connection)
 
 
 def sql_literal(connection: Any, value: Any) -> str:
@@ -55,8 +79,9 @@ def sql_literal(connection: Any, value: Any) -> str:
 
 def driver_session(connection: Any) -> Any:
     """The driver's own connection, made sure of as Django does before each cursor."""
-    connection.close_if_health_check_failed()
-    connection.ensure_connection()
+    if not (connection.in_atomic_block and connection.connection):
+        connection.close_if_health_check_failed()
+        connection.ensure_connection()
     return connection.connection
 
 

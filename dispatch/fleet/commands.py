@@ -34,7 +34,7 @@ def _commands(msg_ids: Collection[int]) -> QuerySet[Command]:
 
 @prepared
 def _devices(codes: Collection[str]) -> QuerySet[Device]:
-    return Device.objects.filter(code__any_of=codes)
+    return Device.objects.filter(code__any_of=codes).only("location", "freed_at", "rests_until", "charging")
 
 
 class Commands:

@@ -38,7 +38,8 @@ def _past_deadline(now: datetime) -> QuerySet[Command]:
 
 @prepared
 def _unacknowledged(msg_ids: Collection[int]) -> QuerySet[Command]:
-    return Command.objects.filter(id__any_of=msg_ids, acknowledged_at=None)
+    unacknowledged = Command.objects.filter(id__any_of=msg_ids, acknowledged_at=None)
+    return unacknowledged.only("action", "outcome", "ended_at")
 
 
 @prepared

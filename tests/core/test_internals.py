@@ -15,7 +15,7 @@ from wes_site.runtime import daphne_internals  # noqa: F401  # Installs Twisted'
 RELIED_ON = {
     "wes_core/django_internals.py": {
         "django.db.models.base.ModelState": "adding db",
-        "django.db.models.sql.compiler.SQLCompiler": "as_sql get_converters apply_converters",
+        "django.db.models.sql.compiler.SQLCompiler": "as_sql get_converters",
         "django.db.backends.base.base.BaseDatabaseWrapper": (
             "close_if_health_check_failed ensure_connection queries_logged wrap_database_errors"
         ),

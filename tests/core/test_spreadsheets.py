@@ -183,6 +183,7 @@ def test_rows_that_are_only_formatted_to_the_last_column_are_no_rows():
         ('A\t"Best mug\t1\nB\ttea\t2\nC\tpan 12"\t7\n', ['"Best mug', "tea", 'pan 12"']),
         ('A\t"Best" mug\t1\nB\t"tea"\t2\n', ['"Best" mug', "tea"]),
         ('A\t"two\nlines"\t1\nB\t"12"" pan"\t2\n', ["two\nlines", '12" pan']),
+        ('A\t"two\n```\nlines"\t1\nB\ttea\t2\n```\n', ["two\n```\nlines", "tea"]),
         ('A\t"a\tb"\t1\nB\ttea\t2\n', ["a\tb", "tea"]),
     ],
 )

@@ -7,6 +7,7 @@ from django.db import DataError, connection, transaction
 
 from tests.support.server import eventually
 from wes_core.db import bulk, pg_maintenance, sql
+from wes_core.db.batch_statement import VALUES_PER_STATEMENT
 from wes_core.db.locks import writing
 from wes_core.db.prepared import prepared
 from wes_core.events.models import Event
@@ -44,7 +45,7 @@ def test_values_are_stored_and_found_as_they_were_given():
 
 
 def test_a_batch_may_be_longer_than_one_statement_takes():
-    bulk.insert(many := [event(n, "x") for n in range(bulk.VALUES_PER_STATEMENT[connection.vendor] // 3)])
+    bulk.insert(many := [event(n, "x") for n in range(VALUES_PER_STATEMENT[connection.vendor] // 3)])
     bulk.delete(many[1:])
     assert list(Event.objects.values_list("seq", flat=True)) == [0]
 

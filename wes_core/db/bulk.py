@@ -1,27 +1,17 @@
 """Batches of rows, written a table at a time. `bulk_update` is four times slower and cannot check versions."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import cache
-from itertools import chain
-from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import DateTimeField, Field, JSONField, Model
+from django.db.models import Field, Model
 from django.utils.translation import gettext as _
 
-from wes_core.db.sql import execute
+from wes_core.db.batch_statement import BatchStatement
 from wes_core.django_internals import instance_without_init
 from wes_core.errors import Conflict
 
 M = TypeVar("M", bound=Model)
-Statement = tuple[str, tuple[Field, ...]]
-
-# Each connection to SQLite keeps its last 128 statements, and batches of another length make another statement.
-# At 30,000 values these took 184 MB, and at 2,000 they take 12 MB and are as fast.
-VALUES_PER_STATEMENT = {"sqlite": 2000, "postgresql": 30_000}
 
 
 class Rows(Generic[M]):
@@ -60,8 +50,8 @@ class Rows(Generic[M]):
         if changed:
             names: set[str] = set()
             for key, row in changed.items():
-                now = row.__dict__
-                names.update([name for name, was in self._stored[key].items() if now[name] != was])
+                was = self._stored[key]
+                names.update([name for name, value in row.__dict__.items() if name not in was or value != was[name]])
             _update(list(changed.values()), frozenset(names))
         insert(list(self._added.values()))
 
@@ -79,20 +69,19 @@ def new(model: type[M], **values: Any) -> M:
 def insert(rows: Sequence[Model]) -> None:
     """Unlike `bulk_create`, this does not read back the keys that the database chose."""
     if rows:
-        _execute(*_insertion(type(rows[0])), rows)
+        _insertion(type(rows[0])).run(rows)
 
 
 def delete(rows: Sequence[Model]) -> None:
     """For rows that nothing refers to: there is no cascade."""
     if rows:
-        meta = rows[0]._meta
-        _execute(f'DELETE FROM "{meta.db_table}" WHERE "{meta.pk.column}" IN ({{}})', (meta.pk,), rows)
+        _deletion(type(rows[0])).run(rows)
 
 
 def _update(rows: Sequence[Any], names: frozenset[str]) -> None:
     if not (statement := _change(rows[0]._meta.model, names)):
         return
-    if _execute(*statement, rows) != len(rows):
+    if statement.run(rows) != len(rows):
         raise Conflict("changed_meanwhile", _("Something else changed this in the meantime. Try again."))
     for row in rows if _version_fields(rows[0]._meta.model) else ():
         row.version += 1
@@ -104,15 +93,21 @@ def _version_fields(model: type[Model]) -> list[Field]:
 
 
 @cache
-def _insertion(model: type[Model]) -> Statement:
+def _insertion(model: type[Model]) -> BatchStatement:
     meta = model._meta
-    fields = tuple(field for field in meta.concrete_fields if field is not meta.auto_field)
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    return f'INSERT INTO "{meta.db_table}" ({columns}) {{}}', fields
+    return BatchStatement(f'INSERT INTO "{meta.db_table}" ({columns}) {{}}', fields)
 
 
 @cache
-def _change(model: type[Model], names: frozenset[str]) -> Statement | None:
+def _deletion(model: type[Model]) -> BatchStatement:
+    meta = model._meta
+    return BatchStatement(f'DELETE FROM "{meta.db_table}" WHERE "{meta.pk.column}" IN ({{}})', [meta.pk])
+
+
+@cache
+def _change(model: type[Model], names: frozenset[str]) -> BatchStatement | None:
     meta, table = model._meta, f'"{model._meta.db_table}"'
     if not (fields := [field for field in meta.concrete_fields if field.attname in names]):
         return None
@@ -121,48 +116,4 @@ def _change(model: type[Model], names: frozenset[str]) -> Statement | None:
     changes = [f'"{field.column}" = batch.column{at}' for at, field in enumerate(fields, len(keys) + 1)]
     changes += [f'"version" = {table}."version" + 1'] if versions else []
     match = " AND ".join(f'{table}."{field.column}" = batch.column{at}' for at, field in enumerate(keys, 1))
-    return f"UPDATE {table} SET {', '.join(changes)} FROM ({{}}) AS batch WHERE {match}", (*keys, *fields)
-
-
-def _execute(sql: str, fields: tuple[Field, ...], rows: Sequence[Model]) -> int:
-    """The statement's `{}` becomes a query for these rows. Returns how many it changed."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    size = VALUES_PER_STATEMENT[connection.vendor] // len(fields)
-    query_for = _as_parameters if connection.vendor == "sqlite" else _as_json
-    count = 0
-    for start in range(0, len(rows), size):
-        query, params = query_for(connection, fields, [row.__dict__ for row in rows[start : start + size]])
-        count += execute(connection, sql.format(query), params).rowcount
-    return count
-
-
-def _as_parameters(connection: Any, fields: tuple[Field, ...], rows: list[dict[str, Any]]) -> tuple[str, Any]:
-    adapters = {DateTimeField: cache(connection.ops.adapt_datetimefield_value), JSONField: json.dumps}
-    marks = f"({', '.join(['%s'] * len(fields))})"
-    return f"VALUES {', '.join([marks] * len(rows))}", [*chain.from_iterable(_values(fields, rows, adapters))]
-
-
-def _as_json(connection: Any, fields: tuple[Field, ...], rows: list[dict[str, Any]]) -> tuple[str, Any]:
-    """One parameter, so that one plan serves any number of rows."""
-    values = _values(fields, rows, {DateTimeField: cache(datetime.isoformat)})
-    return _unpacking(fields), {"rows": json.dumps([*values], check_circular=False)}
-
-
-def _values(fields: Sequence[Field], rows: list[dict[str, Any]], adapters: dict[Any, Any]) -> Iterator[Any]:
-    columns: list[Iterable[Any]] = []
-    for field in fields:
-        column, adapt = map(itemgetter(field.attname), rows), adapters.get(type(field))
-        columns.append([value if value is None else adapt(value) for value in column] if adapt else column)
-    return zip(*columns, strict=True)
-
-
-@cache
-def _unpacking(fields: tuple[Field, ...]) -> str:
-    def column(at: int, field: Field) -> str:
-        if isinstance(field, JSONField):
-            return f"NULLIF(value -> {at}, 'null')"
-        # A cast to a varchar of some length would cut a text short, where storing it refuses.
-        return f"(value ->> {at})::{str(field.cast_db_type(connections[DEFAULT_DB_ALIAS])).partition('(')[0]}"
-
-    columns = ", ".join(f"{column(at, field)} AS column{at + 1}" for at, field in enumerate(fields))
-    return f"SELECT {columns} FROM jsonb_array_elements(%(rows)s::jsonb)"
+    return BatchStatement(f"UPDATE {table} SET {', '.join(changes)} FROM ({{}}) AS batch WHERE {match}", keys + fields)

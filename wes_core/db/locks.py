@@ -9,12 +9,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
 from wes_core.db import read_only
-from wes_core.db.sql import execute
+from wes_core.db.sql import execute, this_thread
 
 ADVISORY_KEY = 0x42455254
 WHILE_WRITING = {
@@ -31,7 +31,6 @@ LOCK = f"SELECT {read_only.IS_READ_ONLY}, {_SETTINGS}, pg_advisory_xact_lock({AD
 
 # SQLite waits for its lock by sleeping, and may miss every gap. So threads queue here, and processes at a file lock.
 _writer_queue = threading.Lock()
-_thread = threading.local()
 _last_written_at = 0.0
 GATHERING_S, GAP_S = 0.02, 0.003
 ROWS_PER_TURN, LONGEST_PAUSE_S = 500, 0.25
@@ -47,25 +46,26 @@ def writing() -> Iterator[None]:
         with transaction.atomic():
             yield
         return
+    own = connections[DEFAULT_DB_ALIAS]
     # A thread that is already in a transaction may hold SQLite's lock, and would deadlock in the queue.
-    with nullcontext() if connection.in_atomic_block else _turn(), transaction.atomic():
-        if connection.vendor == "postgresql" and execute(connections[DEFAULT_DB_ALIAS], LOCK, {}).fetchone()[0]:
+    with nullcontext() if own.in_atomic_block else _turn(own), transaction.atomic():
+        if own.vendor == "postgresql" and execute(own, LOCK, {}).fetchone()[0]:
             read_only.refuse()
-        _thread.writing = True
+        this_thread.writer = own
         try:
             yield
         finally:
-            _thread.writing, _last_written_at = False, time.monotonic()
+            this_thread.writer, _last_written_at = None, time.monotonic()
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
+def _turn(own: Any) -> Iterator[None]:
     with _writer_queue:
-        if connection.vendor != "sqlite":
+        if own.vendor != "sqlite":
             yield
             return
         # Whoever waits for the lock holds the gate, so a process that has just written cannot go again before them.
-        database = connection.settings_dict["NAME"]
+        database = own.settings_dict["NAME"]
         with open(f"{database}-writer", "ab", buffering=0) as lock:  # noqa: PTH123  It is on the hot path.
             with open(f"{database}-gate", "ab", buffering=0) as gate:  # noqa: PTH123
                 fcntl.flock(gate, fcntl.LOCK_EX)
@@ -108,7 +108,7 @@ def yield_to_writers() -> None:
 
 
 def is_writing() -> bool:
-    return getattr(_thread, "writing", False)
+    return this_thread.writer is not None
 
 
 @contextmanager

@@ -2,16 +2,15 @@
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, ForeignObject, JSONField, Lookup, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 
-from wes_core.db.sql import execute
+from wes_core.db.sql import as_sqlite_time, execute, own_connection
 from wes_core.django_internals import CompiledQuery, sql_literal
 
 P = ParamSpec("P")
@@ -25,8 +24,8 @@ class _Argument:
 
 def _adapt(value: Any, connection: Any) -> Any:
     if isinstance(value, datetime):
-        return connection.ops.adapt_datetimefield_value(value)
-    if value is None or isinstance(value, str | int | float):
+        return as_sqlite_time(value) if connection.vendor == "sqlite" else value
+    if value is None or isinstance(value, (str, int, float)):
         return value
     return json.dumps(list(value)) if connection.vendor == "sqlite" else list(value)
 
@@ -65,8 +64,8 @@ class _Statement:
             # Keeps each EXISTS a look-up. As a join of two queues that were last seen empty, it compares all with all.
             self.sql = self.sql.replace(" LIMIT 1)", " LIMIT 1 OFFSET 0)")
 
-    def run(self, arguments: dict[str, Any], connection: Any) -> list[Any]:
-        params = {name: _adapt(value, connection) for name, value in arguments.items()}
+    def run(self, arguments: Iterable[tuple[str, Any]], connection: Any) -> list[Any]:
+        params = {name: _adapt(value, connection) for name, value in arguments}
         return self.query.shaped(execute(connection, self.sql, params).fetchall())
 
 
@@ -80,8 +79,8 @@ def _inline_constants(sql: str, params: Any, connection: Any) -> str:
 class prepared(Generic[P, Row]):
     """Turns a function that builds a query set into one that runs it, compiling it only the first time.
 
-    The function may only pass its arguments to filters, and collections to `any_of`. Its rows are whole models
-    without `select_related`, or a `values_list`. Its constants may not hold a percent sign.
+    The function may only pass its arguments to filters, and collections to `any_of`. Its rows are models
+    without `select_related`, perhaps with `only`, or a `values_list`. Its constants may not hold a percent sign.
     """
 
     def __init__(self, build: Callable[P, QuerySet[Any, Row]]) -> None:
@@ -90,8 +89,8 @@ class prepared(Generic[P, Row]):
         self.compiled: _Statement | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> list[Row]:
-        connection = connections[DEFAULT_DB_ALIAS]
+        connection = own_connection()
         if self.compiled is None:
             stand_ins = [RawSQL("%s", [_Argument(name)]) for name in self.names]
             self.compiled = _Statement(self.build(*stand_ins), connection)
-        return self.compiled.run(dict(zip(self.names, args, strict=False)) | kwargs, connection)
+        return self.compiled.run([*zip(self.names, args, strict=False), *kwargs.items()], connection)

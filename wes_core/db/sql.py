@@ -1,13 +1,17 @@
 """Running the hot path's statements. Django's layers around them would cost more than they do."""
 
 import re
+import threading
 import time
 import zlib
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
+
+from django.db import DEFAULT_DB_ALIAS, connections
 
 from wes_core.django_internals import as_django_errors, driver_session, note_query
 
@@ -22,6 +26,11 @@ class _PreparedStatement(NamedTuple):
     expires: float
 
 
+class _Thread(threading.local):
+    writer: Any = None  # Its connection, while it holds the write lock.
+
+
+this_thread = _Thread()
 _plans: WeakKeyDictionary[Any, dict[str, _PreparedStatement]] = WeakKeyDictionary()
 _numbers = count()
 
@@ -33,19 +42,29 @@ def set_up_session(connection: Any, **signal: Any) -> None:
             driver_session(connection).cursor().execute("SET plan_cache_mode = force_generic_plan; SET jit = off")
 
 
+def own_connection() -> Any:
+    """Django's way to it takes as long as a small query."""
+    return this_thread.writer or connections[DEFAULT_DB_ALIAS]
+
+
+@lru_cache(maxsize=64)
+def as_sqlite_time(moment: datetime) -> str:
+    return str(moment.astimezone(UTC).replace(tzinfo=None))
+
+
 def execute(connection: Any, sql: str, params: Mapping[str, Any] | Sequence[Any]) -> Any:
     """Returns the cursor. PostgreSQL keeps each statement, so there the texts must be few and the parameters named."""
     session = driver_session(connection)
     note_query(connection, sql)
     with as_django_errors(connection):
         if connection.vendor == "sqlite":
-            return session.execute(_for_sqlite(sql) if isinstance(params, dict) else sql.replace("%s", "?"), params)
+            return session.execute(_for_sqlite(sql) if isinstance(params, dict) else sql, params)
         cursor = session.cursor()
         cursor.execute(_planned(session, sql), params)
         return cursor
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _for_sqlite(sql: str) -> str:
     return PARAMETER.sub(r":\1", sql)
 

@@ -3,8 +3,8 @@
 import gc
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
 from django.core.management.base import CommandError
 from django.db import connection
 from django.utils.translation import gettext as _
@@ -17,10 +17,18 @@ from wes_site.simulator.steered.vehicle import Body
 from wes_site.simulator.steered.virtual import SteeredFloor
 
 
-def make_tables() -> None:
+def require_scratch() -> None:
     if not settings.SCRATCH:
         raise CommandError(_("Run this through manage.py or wes, which keep it away from a real site's data."))
-    call_command("migrate", verbosity=0)
+
+
+def make_tables() -> None:
+    """Straight from the models, since migrating takes seconds."""
+    require_scratch()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
 
 
 def favour_speed() -> None:

@@ -32,19 +32,19 @@ def not_begun() -> QuerySet[Order]:
     return slots.on_the_wall().filter(finished_at=None, held=False, end_point=None, picked_units=0).exclude(id__in=sent)
 
 
+@prepared
+def _not_begun_elsewhere(stations: Collection[str]) -> QuerySet[Order, Any]:
+    return not_begun().exclude(destination__any_of=stations).values_list("id", "destination")
+
+
 def stranded(moment: Moment) -> list[int]:
     """Orders that have not begun, at a station that is disabled or has no picker, while another would do better."""
     stations = served_stations(moment.site, moment.now)
     better = [code for code, is_manned in stations.items() if is_manned] or list(stations)
-    if not better:
+    if not (better and (elsewhere := _not_begun_elsewhere(better))):
         return []
     routes = Reachability(moment.site, moment.now)
-    elsewhere = not_begun().exclude(destination__any_of=better)
-    return [
-        key
-        for key, station in elsewhere.values_list("id", "destination")
-        if any(routes.leads(station, other) for other in better)
-    ]
+    return [key for key, station in elsewhere if any(routes.leads(station, other) for other in better)]
 
 
 def choose_again(keys: Sequence[int], moment: Moment) -> None:

@@ -4,22 +4,17 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from django.conf import settings
 from django.db import connection, transaction
 
 from wes_core.db import dumps
-from wes_site.simulator.staging import favour_speed
+from wes_site.simulator.staging import favour_speed, make_tables
 
 
 def load(lines: Iterable[str]) -> dict[str, Any]:
-    """Returns its header. The tables are made straight from the models, which is faster than migrating."""
-    assert settings.SCRATCH
+    """Returns its header."""
+    make_tables()
     favour_speed()
     models = dumps.tables()
-    with connection.schema_editor() as editor:
-        for model in models.values():
-            if not model._meta.auto_created:
-                editor.create_model(model)
     connection.disable_constraint_checking()  # Rows may refer to history, which was left out.
     batches = map(json.loads, lines)
     header: dict[str, Any] = next(batches, {})

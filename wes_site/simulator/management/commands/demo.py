@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import httpx
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
@@ -28,7 +29,7 @@ from wes_site.simulator.scenes.hand_station import HandStationScene
 from wes_site.simulator.scenes.order_source import OrderSourceScene
 from wes_site.simulator.scenes.orders import OrdersScene
 from wes_site.simulator.scenes.sim_cards import SimCardsScene
-from wes_site.simulator.staging import floor_of, make_tables
+from wes_site.simulator.staging import floor_of, require_scratch
 from wes_site.simulator.steered.floor import VehicleFloor
 from wes_site.simulator.steered.mqtt import MqttVehicles
 
@@ -70,7 +71,8 @@ class Command(SiteCommand):
         ]
         for scene in scenes:
             scene.add_to(site)
-        make_tables()
+        require_scratch()
+        call_command("migrate", verbosity=0)
         floor = cast(VehicleFloor, floor_of(load_site(site), VehicleFloor))
         login = broker.username, broker.password
         MqttVehicles(floor, controller.lock, broker.url, *login, clock=controller.seconds).start()
