@@ -37,7 +37,7 @@ class CompiledQuery:
         if self._shape is ModelIterable:
             self._attributes = [column.target.attname for column in columns]
         elif self._shape is not FlatValuesListIterable:
-            self._named = partial(tuple.__new__, namedtuple("Row", names))  # type: ignore[misc]
+            self._named = partial(tuple.__new__, namedtuple("Row", names))
         is_declared = connection.vendor == "sqlite" and not rows.query.combinator
         self._converters: list[tuple[int, Callable[[Any], Any]]] = []
         for at, (converters, column) in compiler.get_converters(columns).items():

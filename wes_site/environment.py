@@ -16,7 +16,7 @@ from wes_core.process import PROCESS_NAME
 SQLITE_OPTIONS = {
     "transaction_mode": "IMMEDIATE",  # The default mode fails with "database is locked" instead of waiting.
     "timeout": 20,
-    "cached_statements": 384,  # The engine has more than the usual 128, and would prepare each of them again and again.
+    "cached_statements": 256,  # The engine has more than the usual 128, and would prepare each of them again and again.
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",  # NORMAL can lose commits in a power cut.
 }
 # A server that vanishes without closing its connections is given up after about ten seconds.

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from copy import copy
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -50,7 +49,7 @@ def _addresses(codes: Collection[str]) -> QuerySet[Device, Any]:
 
 def send(adapters: Adapters, due: Sequence[Command], moment: Moment) -> None:
     """The first send and every resend. A command that has used up its resends is withdrawn."""
-    site, commands = moment.site, bulk.Rows(map(copy, due))
+    site, commands = moment.site, bulk.Rows(map(bulk.copied, due))
     timeout_s = site.ack_timeout_ms / 1000
     addresses = {code: Address(*address) for code, *address in _addresses({command.device_id for command in due})}
     by_address, given_up = defaultdict(list), []

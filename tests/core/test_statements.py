@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from django.db import DataError, connection, transaction
 
+from dispatch.models import Controller
 from tests.support.server import eventually
 from wes_core.db import bulk, pg_maintenance, sql
 from wes_core.db.batch_statement import VALUES_PER_STATEMENT
@@ -101,3 +102,11 @@ def test_slow_passes_in_a_row_have_a_grown_queue_counted_again():
     assert (watcher._thread, believed_rows()) == (None, 0)
     watcher.note_pass(1)
     eventually(lambda: believed_rows() == pg_maintenance.CHANGED_ROWS)
+
+
+def test_a_column_that_was_not_read_is_stored_all_the_same(db):
+    Controller.objects.create(code="wcs", url="old", token="kept")
+    rows = bulk.Rows(prepared(lambda: Controller.objects.only("protocol"))())
+    rows["wcs"].url = "new"
+    rows.save()
+    assert Controller.objects.values_list("url", "token").get() == ("new", "kept")

@@ -13,7 +13,7 @@ from django.db.models import DateTimeField, Field, JSONField, Model
 from wes_core.db.sql import as_sqlite_time, execute, own_connection
 
 # Each connection to SQLite keeps its last statements, at about 50 bytes a value. A longer batch is no faster.
-VALUES_PER_STATEMENT = {"sqlite": 1000, "postgresql": 30_000}
+VALUES_PER_STATEMENT = {"sqlite": 2000, "postgresql": 30_000}
 FOR_SQLITE: dict[type, Callable[[Any], Any]] = {DateTimeField: as_sqlite_time, JSONField: json.dumps}
 
 _as_json = json.JSONEncoder(check_circular=False, default=lru_cache(maxsize=64)(datetime.isoformat)).encode

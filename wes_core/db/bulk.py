@@ -66,6 +66,10 @@ def new(model: type[M], **values: Any) -> M:
     return instance_without_init(model, {**_defaults(model), **values}, is_stored=False)
 
 
+def copied(row: M) -> M:
+    return instance_without_init(type(row), row.__dict__.copy(), is_stored=True)
+
+
 def insert(rows: Sequence[Model]) -> None:
     """Unlike `bulk_create`, this does not read back the keys that the database chose."""
     if rows:
