@@ -6,8 +6,10 @@ import ssl
 import threading
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
-import httpx
+import aiohttp
+import uvloop
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
 from rest_framework.request import Request
@@ -22,6 +24,8 @@ from wes_core.api.serializers import validated
 logger = logging.getLogger(__name__)
 
 REPORTS_SHAPE = ReportsInput()
+# Under the 5 s after which many servers hang up. A post that crosses the hang-up is lost until its resend.
+KEEP_CONNECTION_S = 4
 
 
 def _log_each(level: int, what: str, address: Address, messages: list[dict[str, Any]]) -> None:
@@ -29,6 +33,11 @@ def _log_each(level: int, what: str, address: Address, messages: list[dict[str, 
         for message in messages:
             ids = {name: message.get(name) for name in ("task_id", "msg_id", "device_code", "container_code")}
             logger.log(level, "%s: %s", what, message["action"], extra=ids | {"controller": address.controller})
+
+
+class NotAcknowledged(Exception):
+    def __init__(self, status: int) -> None:
+        self.status = status
 
 
 class Reports(viewsets.ViewSet):
@@ -48,10 +57,10 @@ class HttpAdapter:
     _inbox: Inbox
 
     def __init__(self) -> None:
-        self._clients: dict[str, httpx.AsyncClient] = {}
+        self._clients: dict[str, aiohttp.ClientSession] = {}
         self._failing: set[str] = set()
         self._tls = ssl.create_default_context()
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="http adapter", daemon=True).start()
 
     def start(self, inbox: Inbox) -> None:
@@ -74,7 +83,7 @@ class HttpAdapter:
 
     async def _close_all_but(self, controllers: set[str]) -> None:
         for client in [self._clients.pop(code) for code in self._clients.keys() - controllers]:
-            await client.aclose()
+            await client.close()
 
     async def _deliver(self, address: Address, messages: list[dict[str, Any]], timeout_s: float) -> None:
         _log_each(logging.INFO, "Command sent", address, messages)
@@ -83,7 +92,7 @@ class HttpAdapter:
                 await self._post(address, messages)
         except Exception as error:
             # The error's own text may hold the address, and with it a password.
-            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
+            cause = error.status if isinstance(error, NotAcknowledged) else type(error).__name__
             level = logging.INFO if address.controller in self._failing else logging.WARNING
             _log_each(level, f"Controller does not acknowledge ({cause})", address, messages)
             self._failing.add(address.controller)
@@ -92,13 +101,22 @@ class HttpAdapter:
 
     async def _post(self, address: Address, messages: list[dict[str, Any]]) -> None:
         if address.controller not in self._clients:
-            # A proxy meant for the internet must not get the plant's commands.
-            self._clients[address.controller] = httpx.AsyncClient(verify=self._tls, trust_env=False, timeout=None)
-        headers = {"Authorization": f"Bearer {address.token}"} if address.token else {}
+            # It ignores the environment's proxy, which is meant for the internet and must not get the plant's commands.
+            self._clients[address.controller] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(ssl=self._tls, keepalive_timeout=KEEP_CONNECTION_S),
+                timeout=aiohttp.ClientTimeout(),
+                auto_decompress=False,
+            )
+        # A login in the address goes before the token.
+        has_token = address.token and "@" not in urlsplit(address.url).netloc
+        headers = {"Authorization": f"Bearer {address.token}"} if has_token else {}
         client = self._clients[address.controller]
-        async with client.stream("POST", address.url, json={"commands": messages}, headers=headers) as answer:
-            answer.raise_for_status()
+        async with client.post(
+            address.url, json={"commands": messages}, headers=headers, allow_redirects=False
+        ) as answer:
+            if not 200 <= answer.status < 300:
+                raise NotAcknowledged(answer.status)
             self._inbox.acknowledge(int(message["msg_id"]) for message in messages)
             _log_each(logging.INFO, "Command acknowledged", address, messages)
-            async for _chunk in answer.aiter_raw():
+            async for _chunk in answer.content.iter_any():
                 pass  # Read to the end, so that the connection can be used again.

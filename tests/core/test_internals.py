@@ -10,7 +10,6 @@ from django.utils.module_loading import import_string
 
 from wes_core import django_internals
 from wes_core.accounts.models import Token
-from wes_site.runtime import daphne_internals  # noqa: F401  # Installs Twisted's reactor before anything else does.
 
 RELIED_ON = {
     "wes_core/django_internals.py": {
@@ -22,12 +21,9 @@ RELIED_ON = {
         "django.db.backends.base.schema.BaseDatabaseSchemaEditor": "quote_value",
     },
     "wes_core/api/spectacular_internals.py": {"drf_spectacular.openapi.AutoSchema": "_get_response_bodies"},
-    "wes_site/runtime/daphne_internals.py": {
-        "daphne.server.Server": "kill_all_applications handle_reply listen_success listen_error",
-        "daphne.http_protocol.WebRequest": "gotLength handleContentChunk requestReceived",
-        "daphne.http_protocol.HTTPFactory": "buildProtocol",
-        "twisted.web.http.HTTPChannel": "requestFactory callLater write loseConnection",
-        "twisted.internet.abstract.FileDescriptor": "producerPaused connected",
+    "wes_site/runtime/uvicorn_internals.py": {
+        "uvicorn.Server": "handle_exit",
+        "uvicorn.protocols.http.h11_impl.H11Protocol": "_unset_keepalive_if_required",
     },
     "wes_site/runtime/django_q_internals.py": {
         "django_q.brokers.orm.ORM": "dequeue delete",
@@ -53,10 +49,11 @@ def test_the_names_are_where_this_module_expects_them(module):
     "rows",
     [
         Token.objects.all(),
+        Token.objects.only("role"),
         Token.objects.values_list("name", "created_at"),
         Token.objects.values_list("role", flat=True),
     ],
-    ids=["models", "tuples", "flat"],
+    ids=["models", "only", "tuples", "flat"],
 )
 def test_a_compiled_query_gives_what_its_query_set_does(db, rows):
     Token.objects.create(name="erp", role="upstream")

@@ -11,7 +11,7 @@ from dispatch.adapters.base import Address, Inbox
 from dispatch.adapters.http import HttpAdapter
 from dispatch.adapters.protocols import Adapters
 from dispatch.models import Controller, Device
-from tests.support.server import eventually
+from tests.support.server import eventually, free_port
 from tests.support.sites import empties
 from wes_site.engine.leadership import Leadership, Lease
 from wes_site.engine.loop import run_engine
@@ -101,3 +101,32 @@ def test_a_stopped_http_adapter_hangs_up_on_a_post_under_way():
             while post.recv(4096):
                 pass
     assert inbox.take_acknowledged() == []
+
+
+@pytest.mark.parametrize(
+    ("login", "status", "authorization", "acknowledged"),
+    [
+        ("", "204 No Content", "Bearer secret", [1]),
+        ("ann:p%40ss@", "200 OK", "Basic YW5uOnBAc3M=", [1]),
+        ("", "307 Temporary Redirect", "Bearer secret", []),
+        ("", "500 Internal Server Error", "Bearer secret", []),
+    ],
+)
+def test_only_a_2xx_acknowledges_and_no_proxy_sees_the_post(
+    monkeypatch, caplog, login, status, authorization, acknowledged
+):
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.delenv("no_proxy", raising=False)
+    adapter, taken = HttpAdapter(), []
+    adapter.start(inbox := Inbox())
+    with socket.create_server(("127.0.0.1", 0)) as controller:
+        controller.settimeout(60)
+        address = Address("wcs", "http", f"http://{login}127.0.0.1:{controller.getsockname()[1]}/", "secret")
+        adapter.send(address, [{"msg_id": "1", "action": "PARK"}], timeout_s=600)
+        with controller.accept()[0] as post:
+            assert f"Authorization: {authorization}\r\n" in post.recv(4096).decode()
+            post.sendall(f"HTTP/1.1 {status}\r\nLocation: /other\r\nContent-Length: 0\r\n\r\n".encode())
+            eventually(lambda: taken.extend(inbox.take_acknowledged()) or taken or f"({status[:3]})" in caplog.text)
+    adapter.stop()
+    assert taken == acknowledged

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -60,8 +61,12 @@ class GuardedStream(AsyncWebsocketConsumer):
         self.work = asyncio.create_task(self._serve())
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        async def send_unless_gone(message: Any) -> None:
+            with suppress(OSError):  # The news of the disconnect follows, and ends the stream.
+                await send(message)
+
         try:
-            await super().__call__(scope, receive, send)
+            await super().__call__(scope, receive, send_unless_gone)
         finally:
             if self.work:
                 self.work.cancel()

@@ -1,9 +1,9 @@
-"""HTTP under daphne. Plain ASGI opens a database connection for each request; a small pool of threads does not."""
+"""HTTP under uvicorn. Plain ASGI opens a database connection for each request; a small pool of threads does not."""
 
 import asyncio
 import io
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from a2wsgi.wsgi import build_environ
@@ -13,6 +13,7 @@ from wes_core.api.problems import body_too_large
 
 # By the start of the path, the first that fits. Each kind has its own threads, so that a slow one starves no other.
 THREADS = {"/healthz": 1, "/metrics": 1, "/api/v1/reports": 3, "/api/": 4, "/admin/": 4, "/": 4}
+LINGER_S = 10
 
 Answer = tuple[int, list[tuple[str, str]], bytes]
 
@@ -26,25 +27,47 @@ class WsgiThreadPool:
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         body, more = bytearray(), True
-        while more and len(body) <= limits.BODY_BYTES:
+        announced = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
+        while more:
+            if max(announced, len(body)) > limits.BODY_BYTES:
+                return await _refuse(receive, send)
             message = await receive()
             if message["type"] == "http.disconnect":
-                return
+                return None
             body += message.get("body", b"")
             more = message.get("more_body", False)
         pool = next((pool for prefix, pool in self.pools.items() if scope["path"].startswith(prefix)), self.pools["/"])
-        status, headers, content = await asyncio.get_running_loop().run_in_executor(pool, self._answer, scope, body)
-        encoded = [(name.lower().encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
-        await send({"type": "http.response.start", "status": status, "headers": encoded})
-        await send({"type": "http.response.body", "body": content})
+        return await _send(send, await asyncio.get_running_loop().run_in_executor(pool, self._answer, scope, body))
 
     def _answer(self, scope: Any, body: bytearray) -> Answer:
         if len(body) > limits.BODY_BYTES:
-            refusal = body_too_large()
-            return refusal.status_code, list(refusal.items()), refusal.content
+            return _too_large()
         stream: Any = io.BytesIO(body)
         environ = {**build_environ(scope, stream), "CONTENT_LENGTH": str(len(body))}  # A chunked body comes without.
         head: list[Any] = []
         with closing(self.application(environ, lambda *status_and_headers: head.extend(status_and_headers))) as chunks:
             content = b"".join(chunks)
         return int(head[0].split()[0]), head[1], content
+
+
+async def _send(send: Any, answer: Answer, is_last: bool = True) -> None:
+    status, headers, content = answer
+    encoded = [(name.lower().encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
+    await send({"type": "http.response.start", "status": status, "headers": encoded})
+    await send({"type": "http.response.body", "body": content, "more_body": not is_last})
+
+
+def _too_large() -> Answer:
+    refusal = body_too_large()
+    refusal["Content-Length"], refusal["Connection"] = len(refusal.content), "close"
+    return refusal.status_code, list(refusal.items()), refusal.content
+
+
+async def _refuse(receive: Any, send: Any) -> None:
+    """The rest of the body is read and dropped for a while: most clients listen only once they have sent it."""
+    await _send(send, _too_large(), is_last=False)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LINGER_S):
+            while (await receive()).get("more_body"):
+                pass
+    await send({"type": "http.response.body"})

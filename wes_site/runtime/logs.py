@@ -52,6 +52,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
+        "uvicorn": {"level": "ERROR"},  # It warns of each odd request.
         **{name: {"level": _level or "WARNING"} for name in ("wes_site", "dispatch", "warehouse", "wes_core")},
         "outbound.automatic": {"level": _level or "INFO"},
     },

@@ -8,7 +8,7 @@ from typing import Any
 class BehindProxy:
     """Logins are throttled by address, and behind a proxy everybody would have the proxy's.
 
-    Daphne's own option believes the header's first address, which the client chooses. The proxy wrote the last.
+    The client chooses all of the header's addresses but the last, which the proxy wrote.
     """
 
     def __init__(self, application: Any) -> None:

@@ -1,4 +1,5 @@
 import ipaddress
+import socket
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +12,9 @@ from django.utils.translation import gettext as _
 from wes_core.management.base import SiteCommand, port_number
 from wes_core.wakeups import relay_wakeups
 from wes_site.engine.leadership import fence_lapsed_leaders
-from wes_site.runtime.daphne_internals import WebServer
 from wes_site.runtime.processes import Service, ThreadSupervisor, require_servers
 from wes_site.runtime.proxy import BehindProxy
+from wes_site.runtime.uvicorn_internals import WebServer
 
 
 def is_loopback(host: str) -> bool:
@@ -47,18 +48,16 @@ class Command(SiteCommand):
         self, host: str, port: int, options: dict[str, Any], beside: Sequence[Service], greeting: str = ""
     ) -> None:
         threads, application = ThreadSupervisor([relay_wakeups, *beside]), import_string(settings.ASGI_APPLICATION)
-
-        def on_listening() -> None:
-            threads.start()
-            if greeting and options["verbosity"]:
-                self.stdout.write(greeting)
-                self.stdout.flush()
-
-        if options["behind_proxy"]:
-            application = BehindProxy(application)
-        server = WebServer(application, host, port, on_listening, threads.stopping.set)
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+        except OSError as error:
+            raise CommandError(error.strerror) from None
+        server = WebServer(BehindProxy(application) if options["behind_proxy"] else application, threads.stopping.set)
         get_resolver().check()  # Loads every view now, rather than during the first request.
-        server.run()
-        if server.failure:
-            raise CommandError(server.failure)
+        threads.start()
+        if greeting and options["verbosity"]:
+            self.stdout.write(greeting)
+            self.stdout.flush()
+        server.run([listener])
         threads.finish()
