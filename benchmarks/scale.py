@@ -19,6 +19,8 @@ from unittest.mock import patch
 
 import django
 
+from dispatch.fleet.memory import FleetMemory
+
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
@@ -90,7 +92,7 @@ def one_round(bench: Bench) -> str:
         change_site(policy=policy)
         moment, costs = Moment(START, current_site(), START), []
         for _round in range(30):
-            with patch.object(pool, "device_states", return_value=fleet.device_states(moment.site, START)):
+            with patch.object(FleetMemory, "device_states", return_value=fleet.device_states(moment.site, START)):
                 began = timer()
                 decisions = pool.Pool().decide(moment)
                 costs.append(timer() - began)

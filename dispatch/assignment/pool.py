@@ -17,6 +17,7 @@ from dispatch.assignment.rules.rounds import Decision, Delay, Needless, Round, S
 from dispatch.assignment.rules.routes import Network
 from dispatch.assignment.rules.waits import Cause
 from dispatch.engine_pass import ItemsFailed, Moment
+from dispatch.fleet.memory import FleetMemory
 from dispatch.fleet.rules.devices import Fleet
 from dispatch.fleet.services import device_states, tracks
 from dispatch.models import ExitShare, Step, Task
@@ -104,15 +105,16 @@ def _age_s(now_id: int, task_id: int) -> float:
     return ((now_id >> ids.COUNTER_BITS) - (task_id >> ids.COUNTER_BITS)) / 1000
 
 
-def _new_round(moment: Moment, ages: Ages) -> Round:
+def _new_round(moment: Moment, ages: Ages, memory: FleetMemory) -> Round:
     site = moment.site
-    layout, fleet = floor.layout(site), Fleet(partial(device_states, site, moment.now), site.min_battery)
+    layout, fleet = floor.layout(site), Fleet(partial(memory.device_states, site, moment.now), site.min_battery)
     capacity = Capacity(layout, site.watermark, floor.claims(), floor.standing, ContainerTypes(layout))
     return Round(Planner(capacity, Network(layout, tracks(site), fleet), _Lookups()), POLICIES[site.policy], ages)
 
 
 class Pool:
     def __init__(self) -> None:
+        self._fleet = FleetMemory()
         self._swept_to: Any = None
         self._set_aside: set[int] = set()
         self._in_hand: list[DueStep] = []  # What the round is deciding on.
@@ -129,7 +131,7 @@ class Pool:
         is_old = step_queue.is_full(page) or ages.of_task(min(row.task for row in rows)) > YOUNGER_BY_S
         if POLICIES[moment.site.policy].ages and is_old:
             ages = ages.after(step_queue.last_served())
-        dispatch = _new_round(moment, ages)
+        dispatch = _new_round(moment, ages, self._fleet)
         try:
             self._decide_all(dispatch, rows, page, moment)
         except (DatabaseError, *OUTAGES):
@@ -175,7 +177,7 @@ def _failing_alone(steps: Sequence[DueStep], moment: Moment, ages: Ages) -> dict
     device_states(moment.site, moment.now)  # If the fleet cannot be read, no step is to blame.
     errors: dict[str, Exception] = {}
     for step in steps:
-        dispatch = _new_round(moment, ages)
+        dispatch = _new_round(moment, ages, FleetMemory())
         try:
             dispatch.decide([step])
         except (DatabaseError, *OUTAGES):

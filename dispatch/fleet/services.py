@@ -1,10 +1,10 @@
 """Devices: their configuration, their heartbeats and their state."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
@@ -65,14 +65,14 @@ def _configurations(layout_stamp: str) -> dict[str, tuple[bool, str, tuple[Any, 
 
 
 @prepared
-def _devices(types: Collection[str]) -> QuerySet[Device, Any]:
+def device_rows(types: Collection[str]) -> QuerySet[Device, Any]:
     devices = Device.objects.filter(type__any_of=types).order_by("code")
     return devices.values_list("code", "location", "freed_at", "rests_until", "charging")
 
 
 @prepared
-def _held() -> QuerySet[DeviceHold, str]:
-    return DeviceHold.objects.values_list("device", flat=True)
+def _held() -> QuerySet[DeviceHold, Any]:
+    return DeviceHold.objects.values_list("device")
 
 
 @prepared
@@ -86,8 +86,8 @@ def loads() -> QuerySet[Container, Any]:
 
 
 @prepared
-def _queued() -> QuerySet[Step, str]:
-    return Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.QUEUED).values_list("waiting_for", flat=True)
+def _queued() -> QuerySet[Step, Any]:
+    return Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.QUEUED).values_list("waiting_for")
 
 
 @prepared
@@ -114,10 +114,31 @@ def _page_handhelds(layout_stamp: str) -> list[str]:
     return [code for code, (has_controller, *_rest) in _configurations(layout_stamp).items() if not has_controller]
 
 
+class Workload(NamedTuple):
+    """What the records hold against the devices. Each row begins with a device's code."""
+
+    holds: Sequence[tuple[str]]
+    queued: Sequence[tuple[str]]
+    engagements: Sequence[Any]
+    loads: Sequence[tuple[str, str]]
+    racks: Sequence[tuple[str, str, str]]
+
+
+def workload(site: Site, types: Collection[str]) -> Workload:
+    keeping = keeping_vehicles(site) if DeviceType.AGV in types else ()
+    return Workload(_held(), _queued(), _engagements(), loads(), kept_at(keeping) if keeping else ())
+
+
 def device_states(site: Site, now: datetime, types: Collection[str] = tuple(DeviceType)) -> list[DeviceState]:
-    places, configurations, beats = layout(site).places, _configurations(site.layout_stamp), heartbeats()
+    return list(states_from(device_rows(types), heartbeats(), workload(site, types), site, now).values())
+
+
+def states_from(
+    rows: Sequence[Any], beats: Mapping[str, Heartbeat], work: Workload, site: Site, now: datetime
+) -> dict[str, DeviceState]:
+    places, configurations = layout(site).places, _configurations(site.layout_stamp)
     moment, states, recent_beats = now.timestamp(), {}, []
-    for code, location, freed_at, rests_until, charging in _devices(types):
+    for code, location, freed_at, rests_until, charging in rows:
         if code not in configurations:  # Added since `site` was read.
             continue
         has_controller, kind, configuration = configurations[code]
@@ -129,8 +150,8 @@ def device_states(site: Site, now: datetime, types: Collection[str] = tuple(Devi
             state.fault, state.battery = beat.fault, beat.battery
             if beat.at > freed_at:
                 recent_beats.append((state, beat))
-    _add_work(states, now)
-    _add_stations(states, site, types)
+    _add_work(states, work, now)
+    _add_stations(states, work, site)
     for state, beat in recent_beats:
         if beat.x is not None and beat.y is not None:
             state.x, state.y = beat.x, beat.y
@@ -138,21 +159,23 @@ def device_states(site: Site, now: datetime, types: Collection[str] = tuple(Devi
             state.charging = beat.charging
         if not state.commands and state.type != CONVEYOR:
             state.unaccounted = contradicts(beat, state.holding)
-    return list(states.values())
+    return states
 
 
-def _add_work(states: Mapping[str, DeviceState], now: datetime) -> None:
-    for code in states.keys() & _held():
-        states[code].on_hold = True
-    for code in filter(states.__contains__, _queued()):
-        states[code].queued += 1
-    for code, withdrawal, end, expected_at in _engagements():
+def _add_work(states: Mapping[str, DeviceState], work: Workload, now: datetime) -> None:
+    for (code,) in work.holds:
+        if state := states.get(code):
+            state.on_hold = True
+    for (code,) in work.queued:
+        if state := states.get(code):
+            state.queued += 1
+    for code, withdrawal, end, expected_at in work.engagements:
         if state := states.get(code):
             state.commands += 1
             state.unaccounted |= bool(withdrawal)
             state.heading_to, state.free_in_s = end or None, (expected_at - now).total_seconds()
     carried: Counter[str] = Counter()
-    for code, container in loads():
+    for code, container in work.loads:
         if state := states.get(code):
             state.holding = container
             carried[code] += 1
@@ -160,15 +183,14 @@ def _add_work(states: Mapping[str, DeviceState], now: datetime) -> None:
                 state.commands = state.capacity  # Nothing more goes onto a stranded load.
 
 
-def _add_stations(states: Mapping[str, DeviceState], site: Site, types: Collection[str]) -> None:
+def _add_stations(states: Mapping[str, DeviceState], work: Workload, site: Site) -> None:
     if by_page := states.keys() & page_handhelds(site):
         for code in by_page.difference(_with_picker()):
             states[code].lacks_picker = True
-    if DeviceType.AGV in types and (keeping := keeping_vehicles(site)):
-        for code, rack, station in kept_at(keeping):
-            # One that a person has moved elsewhere is free again, and so is its rack.
-            if (state := states.get(code)) and state.location == station and not state.commands:
-                state.kept_for = rack
+    for code, rack, station in work.racks:
+        # One that a person has moved elsewhere is free again, and so is its rack.
+        if (state := states.get(code)) and state.location == station and not state.commands:
+            state.kept_for = rack
 
 
 def tracks(site: Site) -> list[Track]:

@@ -84,9 +84,11 @@ class DeviceChooser:
             able = [device for device in able if load_type in (device.container_types or [load_type])]
             if not able:
                 return Wait(Cause.NO_DEVICE_FOR_TYPE, load_type or "–")
-        if fit := [device for device in able if not self.fleet.why_unfit(device)]:
+        if fit := self.fleet.fit_among(able):
             fit = _untried(fit, step)
-            return [device for device in fit if not self._is_charging(device)] or fit
+            return [
+                device for device in fit if (device.battery or 0) >= CHARGED or not self._is_charging(device)
+            ] or fit
         return self._why_none_is_fit(able) if able else []
 
     def _why_out_of_reach(self, start: str) -> Wait:

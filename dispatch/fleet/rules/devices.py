@@ -109,7 +109,10 @@ class Fleet:
 
     @cached_property
     def fit_vehicles(self) -> list[DeviceState]:
-        return [vehicle for vehicle in self.vehicles if not self.why_unfit(vehicle)]
+        return self.fit_among(self.vehicles)
+
+    def fit_among(self, devices: Sequence[DeviceState]) -> list[DeviceState]:
+        return [device for device in devices if not why_unfit(device, self._min_battery)]
 
     @cached_property
     def under_racks(self) -> dict[str, DeviceState]:
