@@ -13,6 +13,7 @@ from dispatch.tasks import ownership
 from dispatch.tasks import services as tasks
 from dispatch.tasks.stations import STUCK, OpenRoutes, served_stations
 from warehouse.counts import services as counts
+from warehouse.counts.models import CountRecord
 from warehouse.models import Container, Kind
 from wes_core.db.prepared import prepared
 
@@ -29,9 +30,19 @@ def _at_rest(set_aside: Collection[str]) -> QuerySet[Container]:
 
 
 @prepared
-def asked_for(set_aside: Collection[str]) -> QuerySet[Container, Any]:
-    asked = _at_rest(set_aside).filter(count_record__asked_at__isnull=False)
+def _asked_for() -> QuerySet[CountRecord, str]:
+    return CountRecord.objects.filter(asked_at__isnull=False).values_list("container", flat=True)
+
+
+@prepared
+def _first_at_rest(codes: Collection[str], set_aside: Collection[str]) -> QuerySet[Container, Any]:
+    asked = _at_rest(set_aside).filter(code__any_of=codes)
     return asked.order_by("count_record__asked_at", "code").values_list(*COLUMNS)[:LOOKED_AT]
+
+
+def asked_for(set_aside: Collection[str]) -> list[Any]:
+    """In two reads, or PostgreSQL would look at every container even when none is asked for."""
+    return _first_at_rest(codes, set_aside) if (codes := _asked_for()) else []
 
 
 def longest_uncounted(moment: Moment, every: timedelta) -> list[Any]:
