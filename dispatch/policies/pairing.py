@@ -21,7 +21,8 @@ BACKED_UP_S = 120
 LAST_JOBS_EACH = 2
 
 # Costs are in seconds of empty driving.
-WAITING, PER_SECOND_WAITED = 1, 0.2
+# From one share of busy vehicles to the other. A slack fleet saves its batteries, and a full one the tasks' time.
+BUSY_SHARES, PER_SECOND_WAITED = (0.55, 0.7), (0.2, 0.8)
 PER_SECOND_OF_AGE, PER_PLACE_IN_LINE = -0.1, 0.001
 IN_OWN_ZONE = -100
 DEAD_END = 10
@@ -43,7 +44,8 @@ class Pairing:
         if not (idle := self.idle[rows]).any():
             return
         wait_s = np.where(idle, 0, self.candidates.column("free_in_s")[rows])
-        costs = driving_s + np.where(idle, 0, WAITING + PER_SECOND_WAITED * wait_s + is_pressed * RANK)[:, None]
+        per_second = np.interp(1 - self.idle.mean(), BUSY_SHARES, PER_SECOND_WAITED)
+        costs = driving_s + np.where(idle, 0, per_second * wait_s + is_pressed * RANK)[:, None]
         costs += self._preferences(jobs, rows)
         is_short = len(jobs) > len(rows)
         is_ending = is_backed_up and not is_pressed and len(rows) > 1 and len(jobs) <= LAST_JOBS_EACH * len(rows)

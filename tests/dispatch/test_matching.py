@@ -55,6 +55,12 @@ def test_a_job_waits_only_for_a_vehicle_that_is_soon_free_and_on_time(free_in_s,
     assert chosen([vehicle("IDLE", 150), busy("BUSY", 10, free_in_s)], (10, 20)) == [expected]
 
 
+@pytest.mark.parametrize(("others_busy", "expected"), [(0, "BUSY"), (3, "IDLE")])
+def test_waiting_weighs_more_in_a_fleet_that_is_nearly_full(others_busy, expected):
+    fleet = [vehicle("IDLE", 25), busy("BUSY", 10, 30), *(busy(str(n), 199, 300) for n in range(others_busy))]
+    assert chosen(fleet, (10, 20)) == [expected]
+
+
 def test_a_job_does_not_wait_for_a_better_vehicle_if_it_is_urgent_or_other_work_would_pass_it():
     fleet = [vehicle("IDLE", 150), busy("BUSY", 10, 5)]
     assert chosen(fleet, (10, 20, {"priority": 900})) == ["IDLE"]
