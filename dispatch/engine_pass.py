@@ -60,3 +60,5 @@ class Phase(Generic[Item]):
     every_s: Callable[[Site], float] | None = None
     # It takes a limited share at a time, or makes work for a phase before it, so another pass should follow at once.
     repeats: bool = False
+    # It works off history, a few milliseconds' worth at a time, once the pass has committed and its commands have left.
+    is_chore: bool = False

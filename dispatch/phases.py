@@ -65,7 +65,7 @@ note_first_heartbeats = Phase(
 note_vehicles_moved_aside = Phase(
     "note vehicles moved aside", steering.moved_aside, steering.note_places, itemgetter(0), every_s=lambda site: 1
 )
-archive_tasks = Phase("archive tasks", archive.due, archive.archive, every_s=lambda site: 0.1)
+archive_tasks = Phase("archive tasks", archive.due, archive.archive, is_chore=True)
 
 
 def reconcile() -> Phase[reconciling.Difference]:

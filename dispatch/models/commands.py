@@ -51,6 +51,7 @@ class Command(models.Model):
         indexes = [
             models.Index(fields=["device"], condition=Q(outcome=""), name="open_commands"),
             models.Index(fields=["send_at"], condition=Q(send_at__isnull=False), name="commands_to_send"),
+            models.Index(fields=["step"], name="commands_by_step"),  # Or deleting a step would read every command.
         ]
 
     def __str__(self) -> str:

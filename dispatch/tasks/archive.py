@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from dispatch.engine_pass import Moment
 from dispatch.models import ArchivedTask, ArchivedTaskOrder, Command, Task
+from dispatch.tasks.batch import tasks_by_id
 from dispatch.tasks.serializers import CommandSerializer, TaskSerializer, with_details
 from wes_core import ids
 from wes_core.db import bulk
@@ -15,8 +16,7 @@ from wes_core.db.prepared import prepared
 from wes_core.models import PrunedKey
 
 KEPT_FOR = timedelta(days=7)
-PER_PASS = 50
-PRUNED_PER_PASS = 200
+PER_PASS = 40
 
 
 @prepared
@@ -30,15 +30,20 @@ def due(moment: Moment) -> list[int]:
     return _finished_before(moment.now - KEPT_FOR, ids.first_at(moment.now - KEPT_FOR), moment.set_aside_ids)
 
 
+@prepared
+def _commands_of(task_ids: Collection[int]) -> QuerySet[Command]:
+    return Command.objects.filter(task__any_of=task_ids).order_by("id")
+
+
 def archive(task_ids: Sequence[int], moment: Moment) -> None:
-    tasks = with_details(list(Task.objects.filter(id__any_of=task_ids)))
-    commands, sent = list(Command.objects.filter(task__any_of=task_ids).order_by("id")), defaultdict(list)
+    tasks, commands, sent = with_details(tasks_by_id(task_ids)), _commands_of(task_ids), defaultdict(list)
     for command, record in zip(commands, CommandSerializer(commands, many=True).data, strict=True):
         sent[command.task_id].append(record)
     archived = []
     for task, record in zip(tasks, TaskSerializer(tasks, many=True).data, strict=True):
         keys = {name: getattr(task, name) for name in ("id", "ref", "fingerprint", "finished_at")}
-        archived.append(ArchivedTask(**keys, container_code=task.container_id, record=record, commands=sent[task.id]))
+        keys |= {"container_code": task.container_id, "record": record, "commands": sent[task.id]}
+        archived.append(bulk.new(ArchivedTask, **keys))
     bulk.insert(archived)
     steps = [step for task in tasks for step in task.all_steps]
     served = {(task.id, task.source_order_no) for task in tasks} | {(step.task_id, step.order_id) for step in steps}
@@ -47,13 +52,28 @@ def archive(task_ids: Sequence[int], moment: Moment) -> None:
         bulk.delete(table)
 
 
+@prepared
+def _archived_before(moment: datetime, first_newer_id: int, set_aside: Collection[int]) -> QuerySet[ArchivedTask, int]:
+    old = ArchivedTask.objects.filter(id__lt=first_newer_id, finished_at__lt=moment).exclude(id__any_of=set_aside)
+    return old.order_by("id").values_list("id", flat=True)[:PER_PASS]
+
+
 def ended_before(moment: datetime, set_aside: Collection[int]) -> list[int]:
-    old = ArchivedTask.objects.filter(id__lt=ids.first_at(moment), finished_at__lt=moment).exclude(id__any_of=set_aside)
-    return list(old.order_by("id").values_list("id", flat=True)[:PRUNED_PER_PASS])
+    return _archived_before(moment, ids.first_at(moment), set_aside)
+
+
+@prepared
+def _refs(task_ids: Collection[int]) -> QuerySet[ArchivedTask]:
+    return ArchivedTask.objects.filter(id__any_of=task_ids).only("ref")
+
+
+@prepared
+def _orders_served(task_ids: Collection[int]) -> QuerySet[ArchivedTaskOrder]:
+    return ArchivedTaskOrder.objects.filter(task__any_of=task_ids)
 
 
 def prune(task_ids: Sequence[int], moment: Moment) -> None:
-    old = ArchivedTask.objects.filter(id__any_of=task_ids)
-    refs = old.values_list("ref", flat=True)
-    PrunedKey.objects.bulk_create([PrunedKey(kind=PrunedKey.TASK, key=ref) for ref in refs if ref])
-    old.only("id").delete()
+    old = _refs(task_ids)
+    bulk.insert([bulk.new(PrunedKey, kind=PrunedKey.TASK, key=task.ref) for task in old if task.ref])
+    bulk.delete(_orders_served(task_ids))
+    bulk.delete(old)

@@ -26,7 +26,7 @@ from wes_core.events.services import Journal
 
 
 @prepared
-def _tasks(task_ids: Collection[int]) -> QuerySet[Task]:
+def tasks_by_id(task_ids: Collection[int]) -> QuerySet[Task]:
     return Task.objects.filter(id__any_of=task_ids)
 
 
@@ -114,7 +114,7 @@ class Batch:
     def __init__(self, site: Site, task_ids: Collection[int], msg_ids: Collection[int], codes: Collection[str]) -> None:
         self.site, self.floor, self.journal = site, layout(site), Journal()
         self.now = self.journal.now
-        self.tasks = Rows(_tasks(task_ids) if task_ids else ())
+        self.tasks = Rows(tasks_by_id(task_ids) if task_ids else ())
         self.steps = Rows(_steps_left(task_ids) if task_ids else ())
         self._wanted_commands = task_ids, msg_ids
         codes = {*codes, *(task.container_id for task in self.tasks), *(step.container_id for step in self.steps)}

@@ -80,7 +80,7 @@ class StepSerializer(FastSerializer):
         ]
 
 
-class CommandSerializer(serializers.ModelSerializer):
+class CommandSerializer(FastSerializer):
     class Meta:
         model = Command
         fields = ["message", "created_at", "sends", "acknowledged_at", "withdrawal", "outcome", "ended_at"]

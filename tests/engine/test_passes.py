@@ -95,3 +95,29 @@ def test_a_busy_pass_defers_housekeeping_but_not_for_long(open_plant):
 
     assert [after(0, True), after(1, True), after(0, False)] == [(0, False), (0, True), (1, False)]
     assert [after(1, True), after(DEFER_S + 0.01, True)] == [(1, True), (2, False)]
+
+
+def test_a_chore_follows_the_commit_and_keeps_going_however_busy_the_engine_is(open_plant):
+    plant, left, done = open_plant(empties(1)), [1, 2, 3], []
+
+    def dispatch(items, moment):
+        done.append(("dispatch", list(connection.savepoint_ids)))
+
+    def tidy(items, moment):
+        done.append((left.pop(0), list(connection.savepoint_ids)))
+
+    engine = Engine(
+        [Phase("tidy", lambda moment: left[:1], tidy, is_chore=True), Phase("dispatch", lambda moment: [1], dispatch)]
+    )
+
+    def chores_after(seconds):
+        plant.stand_still(seconds)
+        done.clear()
+        assert not engine.run_pass(is_busy=True)
+        (first, transaction), *chores = done
+        assert (first, [other for _item, other in chores if other == transaction]) == ("dispatch", [])
+        return [item for item, _transaction in chores]
+
+    assert [chores_after(seconds) for seconds in (0, 0.01, 0.06, 0.06, 0.06)] == [[1], [], [2], [3], []]
+    left.append(4)
+    assert [chores_after(0.06), chores_after(1)] == [[], [4]]

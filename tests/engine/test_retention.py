@@ -1,8 +1,11 @@
 import pytest
+from django.db.models import Q
 from django.urls import reverse
 
-from dispatch.models import Command, Step, Task
+from dispatch.models import ArchivedTask, Command, Step, Task
 from dispatch.tasks.archive import PER_PASS
+from outbound.orders.models import Order, OrderLine
+from outbound.stations.models import Tote
 from tests.support.sites import empties, hall, lot
 from wes_core.events.models import Alarm, Event
 
@@ -81,3 +84,15 @@ def test_numbers_go_on_after_everything_has_expired(pruned):
     let_pass(pruned, 20)
     pruned.move("C2", "B2")
     assert [event["seq"] for event in pruned.all("/events")] == [last, last + 1, last + 2]
+
+
+@pytest.mark.parametrize("model", [Task, Step, ArchivedTask, Order, OrderLine, Tote])
+def test_deleting_old_rows_reads_no_whole_table_for_its_foreign_keys(model):
+    def is_indexed(link):
+        indexes = [*link.model._meta.indexes, *link.model._meta.constraints]
+        leading = [one for one in indexes if getattr(one, "fields", [None])[0] == link.name]
+        usable = (None, Q(**{f"{link.name}__isnull": False}))
+        return link.db_index or link.unique or any(one.condition in usable for one in leading)
+
+    links = [one.field for one in model._meta.get_fields(include_hidden=True) if one.auto_created and one.is_relation]
+    assert [str(link) for link in links if link.db_constraint and not is_indexed(link)] == []

@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 TICK_S = 0.1  # Deadlines and heartbeats are seen this soon, and so is a write whose wake-up was lost.
 IDLE_S = 0.01
+# Between two passes that work calls for. Most of a small pass is fixed cost, so more of them would crowd out intake.
+PACE_S = 0.022
 COLLECT_ABOVE, COLLECT_ALL_EVERY = 1000, 1000  # Young objects, and collections of them.
 BACK_OFF_S = 1
 
@@ -64,6 +66,8 @@ def run_engine(stopping: threading.Event) -> None:
             logger.log(logging.WARNING if is_failing else logging.INFO, "This engine is at work.")
         is_failing = False
         yield_to_writers()
+        if is_busy and not has_more:
+            time.sleep(max(0, began + PACE_S - time.monotonic()))
         is_busy = has_more or _is_woken(engine)
     adapters.stop()
     leadership.resign()

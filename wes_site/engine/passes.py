@@ -1,7 +1,8 @@
 """One pass: every phase, in one transaction. A bad item raises an alarm and does not stop the rest."""
 
+import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +19,8 @@ from wes_site.engine.faults import WHOLE_PHASE, Faults
 # So long between passes, the process was frozen or the write lock was taken, and no report could be stored.
 BREAK_S = 5
 DEFER_S = 0.15
+# A chore that found work goes again soon, however busy the engine is, or history would grow faster than it is cleared.
+CHORE_AGAIN_S, CHORE_LOOKS_EVERY_S = 0.05, 1
 # The search for a phase's bad items goes on in the next pass, so that the other phases keep their pace.
 TRIES_PER_PASS = 40
 
@@ -30,6 +33,8 @@ class Engine:
         self._awake_since, self._clock = clock.now(), clock.StepDetector()
         self._passed_at = time.monotonic()
         self._last_run: dict[str, float] = {}
+        self._chores = [phase for phase in phases if phase.is_chore]
+        self._chore_due_at = {chore.name: -math.inf for chore in self._chores}
 
     @cached_property
     def faults(self) -> Faults:
@@ -40,29 +45,36 @@ class Engine:
 
     def run_pass(self, is_busy: bool = False) -> bool:
         """Returns whether another pass should follow at once. While work keeps coming, periodic phases can wait."""
+        counts = self._run_together(lambda moment: self._due(moment, DEFER_S if is_busy else 0))
+        now = clock.monotonic()
+        if chores := [chore for chore in self._chores if self._chore_due_at[chore.name] <= now]:
+            for chore, count in self._run_together(lambda moment: chores):
+                self._chore_due_at[chore.name] = now + (CHORE_LOOKS_EVERY_S if count == 0 else CHORE_AGAIN_S)
+        return any(count is None or count >= (1 if phase.repeats else limits.BATCH) for phase, count in counts)
+
+    def _run_together(self, choose: Callable[[Moment], list[Phase[Any]]]) -> list[tuple[Phase[Any], int | None]]:
+        """Each phase with how many items it took, or None if the search for its bad ones goes on."""
         faults, began = self.faults, clock.monotonic()
         due: list[Phase[Any]] | None = None
         try:
             with self._transaction() as moment:
-                due = self._due(moment, DEFER_S if is_busy else 0)
-                counts = {phase.name: self._run(phase, moment) for phase in due}
+                due = choose(moment)
+                counts: list[tuple[Phase[Any], int | None]] = [(phase, self._run(phase, moment)) for phase in due]
         except OUTAGES:
             raise
         except Exception:
             if self.strict or due is None:
                 raise
+            # Some faults show only at a commit, so each try gets a transaction of its own.
+            counts = [(phase, self._run_isolated(phase)) for phase in due]
         else:
-            for phase in filter(counts.get, counts):
-                faults.note_success(phase)
-            return self._finish(due, counts, began)
-        # Some faults show only at a commit, so each try gets a transaction of its own.
-        counts = {phase.name: count for phase in due if (count := self._run_isolated(phase)) is not None}
-        return self._finish(due, counts, began) or len(counts) < len(due)
-
-    def _finish(self, due: Sequence[Phase[Any]], counts: dict[str, int], began: float) -> bool:
-        self._clock.forget_step()
-        self.faults.close_healed(counts, began)
-        return any(counts.get(phase.name, 0) >= (1 if phase.repeats else limits.BATCH) for phase in due)
+            for phase, count in counts:
+                if count:
+                    faults.note_success(phase.name)
+        if not any(phase.is_chore for phase in due):
+            self._clock.forget_step()
+        faults.close_healed({phase.name for phase, count in counts if count is not None}, began)
+        return counts
 
     @contextmanager
     def _transaction(self) -> Iterator[Moment]:
@@ -75,6 +87,8 @@ class Engine:
     def _due(self, moment: Moment, grace_s: float) -> list[Phase[Any]]:
         now, due, self.has_deferred = clock.monotonic(), [], False
         for phase in self.phases:
+            if phase.is_chore:
+                continue
             if phase.every_s:
                 since, every_s = now - self._last_run.setdefault(phase.name, now), phase.every_s(moment.site)
                 if 0 <= round(since, 6) < every_s + grace_s:

@@ -19,32 +19,47 @@ from outbound.orders.services import pruning as orders
 from warehouse.models import TotalsChange
 from warehouse.services.totals import CHANGES_KEPT_FOR
 from wes_core import ids
+from wes_core.db import bulk
+from wes_core.db.prepared import prepared
 from wes_core.events.models import Alarm, Event
 from wes_core.events.webhooks.services import unread_after
 from wes_site.reports import services as reports
 
 PER_PASS = 5000
-EVENTS_PER_PASS = 2000
+EVENTS_PER_PASS = 500
 
 
-def _events_before(moment: datetime) -> QuerySet[Event]:
+@prepared
+def _first_event() -> QuerySet[Event, datetime]:
+    return Event.objects.order_by("seq").values_list("at", flat=True)[:1]
+
+
+@prepared
+def _oldest_events(up_to: int) -> QuerySet[Event]:
+    return Event.objects.filter(seq__lte=up_to).order_by("seq").only("at")[:EVENTS_PER_PASS]
+
+
+def _events_before(moment: datetime) -> list[Event]:
     """Only ever the log's beginning, so that what is left has no gap. The last event stays, to number the next."""
+    if min(_first_event(), default=moment) >= moment:
+        return []
     last_unneeded = ids.last_key(Event) - 1
     if (unread := unread_after()) is not None:
         last_unneeded = min(last_unneeded, unread)
-    oldest = Event.objects.filter(seq__lte=last_unneeded).order_by("seq").values_list("seq", "at")
-    if not oldest[:1] or oldest[0][1] >= moment:
-        return Event.objects.none()
-    expired = list(takewhile(lambda event: event[1] < moment, oldest[:EVENTS_PER_PASS]))
-    return Event.objects.filter(seq__lte=expired[-1][0])
+    return list(takewhile(lambda event: event.at < moment, _oldest_events(last_unneeded)))
 
 
 def _logs_end(moment: Moment) -> datetime:
     return moment.now - timedelta(days=moment.site.keep_logs_days)
 
 
-def _expired_events(moment: Moment) -> list[QuerySet[Any]]:
-    return [rows for rows in [_events_before(_logs_end(moment))] if rows.exists()]
+def _expired_events(moment: Moment) -> list[list[Event]]:
+    """As one item, so that a fault cannot leave a gap."""
+    return [events] if (events := _events_before(_logs_end(moment))) else []
+
+
+def _delete_events(found: Sequence[list[Event]], moment: Moment) -> None:
+    bulk.delete(found[0])
 
 
 def _expired(moment: Moment) -> list[QuerySet[Any]]:
@@ -75,8 +90,8 @@ def _expired_history(ended_before: Callable[[datetime, Collection[int]], list[in
 
 _table = attrgetter("model.__name__")
 PHASES: list[Phase[Any]] = [
-    Phase("prune events", _expired_events, _delete, _table, every_s=lambda site: 0.25),
+    Phase("prune events", _expired_events, _delete_events, lambda events: "Event", is_chore=True),
     Phase("prune logs", _expired, _delete, _table, every_s=lambda site: 2),
-    Phase("prune tasks", partial(_expired_history, archive.ended_before), archive.prune, every_s=lambda site: 0.25),
-    Phase("prune orders", partial(_expired_history, orders.ended_before), orders.prune, every_s=lambda site: 0.25),
+    Phase("prune tasks", partial(_expired_history, archive.ended_before), archive.prune, is_chore=True),
+    Phase("prune orders", partial(_expired_history, orders.ended_before), orders.prune, is_chore=True),
 ]

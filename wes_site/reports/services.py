@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from django.db.models import Max, Min
+from django.db.models import Min, QuerySet
 
 from dispatch.models import ArchivedTask, Task
 from outbound.orders.models import Order
 from wes_core import clock, ids
 from wes_core.db.locks import snapshot, writing
+from wes_core.db.prepared import prepared
 from wes_core.events.models import Alarm
 from wes_core.jobs import Queue, enqueue
 from wes_site.reports.measuring import LONGEST_COMMAND, Measurement
@@ -21,9 +22,14 @@ AT_A_TIME = timedelta(hours=6)
 JOB_S = 3
 
 
+@prepared
+def _last_quarter(up_to: datetime) -> QuerySet[Quarter, datetime]:
+    return Quarter.objects.filter(start__lte=up_to).order_by("-start").values_list("start", flat=True)[:1]
+
+
 def _stored_until() -> datetime | None:
     """Any that lie ahead were stored while the clock was wrong."""
-    last = Quarter.objects.filter(start__lte=clock.now() - QUARTER).aggregate(last=Max("start"))["last"]
+    last = max(_last_quarter(clock.now() - QUARTER), default=None)
     return last + QUARTER if last else None
 
 

@@ -12,7 +12,7 @@ from outbound.stations.models import PutBack, Tote
 from wes_core import ids
 from wes_core.models import PrunedKey
 
-PER_PASS = 50
+PER_PASS = 20
 
 
 def ended_before(moment: datetime, set_aside: Collection[int]) -> list[int]:

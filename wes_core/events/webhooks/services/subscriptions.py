@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from wes_core import clock, ids
@@ -120,9 +120,14 @@ def remove(key: int) -> None:
     journal.save()
 
 
+@prepared
+def _cursors() -> QuerySet[Subscription, int]:
+    return Subscription.objects.filter(enabled=True).values_list("cursor", flat=True)
+
+
 def unread_after() -> int | None:
     """Events after this `seq` are still needed by an enabled subscription. None when there is none."""
-    return Subscription.objects.filter(enabled=True).aggregate(lowest=Min("cursor"))["lowest"]
+    return min(_cursors(), default=None)
 
 
 @prepared
