@@ -3,37 +3,61 @@
 import argparse
 import asyncio
 import os
+from collections import defaultdict
+from collections.abc import AsyncIterator
 from importlib import import_module
+from statistics import median
 
 import django
 from rich.console import Console
 from rich.table import Table
 
 
+async def show(title: str, runs: AsyncIterator[dict[str, float]]) -> None:
+    figures = defaultdict(list)
+    async for run in runs:
+        for measure, value in run.items():
+            figures[measure].append(value)
+    mode = "PostgreSQL and Redis" if os.environ["DATABASE_URL"] else "embedded"
+    table = Table("Measure", "Median", "Each run", title=f"{title}: {mode}, {os.cpu_count()} cores")
+    for measure, values in figures.items():
+        table.add_row(measure, _short(median(values)), " ".join(map(_short, values)))
+    Console(width=160).print(table)
+
+
+def _short(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 20 else f"{value:.2f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", metavar="PART", help="throughput, intake, sockets or memory; all but memory by default"
-    )
+    names = "throughput, history, most, intake, sockets, stalled or memory; by default the first"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=names)
     parser.add_argument("--rate", type=float, default=300, help="tasks a second")
-    parser.add_argument("--batch", type=int, default=20, help="tasks to a request, for throughput")
-    parser.add_argument("--seconds", type=float)
+    parser.add_argument("--batch", type=int, default=20, help="tasks to a request")
+    parser.add_argument("--busy-loop", action="store_true", help="beside a process that takes a quarter of one core")
+    parser.add_argument("--seconds", type=float, help="of one run")
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    load, intake = (import_module(f"benchmarks.speed.{name}") for name in ("load", "intake"))
+    load, history, intake, sockets = (
+        import_module(f"benchmarks.speed.{name}") for name in ("load", "history", "intake", "sockets")
+    )
+    traffic = load.Traffic(options.rate, options.batch, options.seconds or 15)
     parts = {
-        "throughput": lambda: load.throughput(options.rate, options.seconds or 60, options.batch),
-        "intake": intake.intake,
-        "sockets": lambda: load.events_to_sockets(options.seconds or 20),
-        "memory": lambda: load.memory(options.rate, options.seconds or 600),
+        "throughput": lambda: load.throughput(traffic, options.runs),
+        "history": lambda: history.beside_history(traffic, options.runs),
+        "most": lambda: load.most(options.seconds or 5, options.runs),
+        "intake": lambda: intake.intake(options.runs),
+        "sockets": lambda: sockets.events_to_sockets(options.seconds or 5, options.runs),
+        "stalled": lambda: sockets.stalled(options.runs),
+        "memory": lambda: load.memory(traffic._replace(seconds=options.seconds or 120), options.runs),
     }
-    mode = "PostgreSQL and Redis" if os.environ["DATABASE_URL"] else "embedded"
-    table = Table("Measure", "Result", title=f"{mode}, {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
-    for part in options.parts or list(parts)[:3]:
-        for measure, result in asyncio.run(parts[part]()).items():
-            table.add_row(measure, result.replace("[", "").replace("]", ""))
-    Console(width=150).print(table)
+    with load.busy_loop(options.busy_loop):
+        for part in options.parts or ["throughput"]:
+            asyncio.run(show(part, parts[part]()))
 
 
-main()
+if __name__ == "__main__":
+    main()

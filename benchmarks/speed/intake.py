@@ -11,11 +11,12 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from itertools import count
 
+from benchmarks.speed.load import Figures
 from benchmarks.speed.plant import running_plant
 from benchmarks.speed.wire import Client
 from tests.support.server import free_port
 
-CONNECTIONS, BATCH, IN_BATCHES, ONE_BY_ONE = 4, 500, 20_000, 3000
+CONNECTIONS, BATCH, IN_BATCHES, ONE_BY_ONE = 4, 500, 4000, 1000
 PEER = "ilesp[api]==0.2.2"
 
 
@@ -64,18 +65,19 @@ async def running_peer() -> AsyncIterator[Client]:
                 peer.kill()
 
 
-async def intake() -> dict[str, str]:
-    """No vehicle is online, so the engine looks at each task and none sets out."""
-    async with running_plant(IN_BATCHES + ONE_BY_ONE, with_vehicles=False) as plant:
-        single = await rate_of(lambda: plant.upstream.post("/api/v1/tasks", plant.next_task()), ONE_BY_ONE)
-        batched = BATCH * await rate_of(
-            lambda: plant.upstream.post("/api/v1/tasks", [plant.next_task() for _ in range(BATCH)]), IN_BATCHES // BATCH
-        )
-    async with running_peer() as peer:
-        numbers, route = count(), {"source_station": "ST-01", "dest_station": "ST-06"}
-        theirs = await rate_of(lambda: peer.post("/api/v1/tasks", route | {"task_id": f"t{next(numbers)}"}), ONE_BY_ONE)
-    return {
-        "Intake of ILESP, which does not sync each commit to disk": f"{theirs:.0f} a second",
-        f"Intake in batches of {BATCH}": f"{batched:.0f} a second, {batched / theirs:.2f} times ILESP",
-        "Intake, one task to a request": f"{single:.0f} a second, {single / theirs:.2f} times ILESP",
-    }
+async def intake(runs: int) -> AsyncIterator[Figures]:
+    """No vehicle is online, so the engine looks at each task and none sets out. ILESP does not sync its commits."""
+    numbers, route, path = count(), {"source_station": "ST-01", "dest_station": "ST-06"}, "/api/v1/tasks"
+    async with running_plant(runs * (IN_BATCHES + ONE_BY_ONE), with_vehicles=False) as plant, running_peer() as peer:
+        for _run in range(runs):
+            theirs = await rate_of(lambda: peer.post(path, route | {"task_id": f"t{next(numbers)}"}), ONE_BY_ONE)
+            single = await rate_of(lambda: plant.upstream.post(path, plant.next_task()), ONE_BY_ONE)
+            batched = BATCH * await rate_of(
+                lambda: plant.upstream.post(path, [plant.next_task() for _ in range(BATCH)]), IN_BATCHES // BATCH
+            )
+            await asyncio.sleep(2)  # The engine is done with these before ILESP's turn.
+            yield {
+                "ILESP, tasks a second": theirs,
+                "One task to a request, over ILESP": single / theirs,
+                f"Batches of {BATCH}, over ILESP": batched / theirs,
+            }

@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
+import signal
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from itertools import count, cycle
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import psutil
 
 from benchmarks.speed.wire import Client, listen
+from dispatch.states import UNFINISHED
 from tests.support.server import Installation, Server
 
 VEHICLES, BEATS_AT_A_TIME, ROW = 500, 50, 100
@@ -78,16 +80,40 @@ class Plant:
             post.add_done_callback(posts.discard)
 
     def cpu_s(self) -> float:
-        return float(sum(psutil.Process(self.server.process.pid).cpu_times()[:2]))
+        return float(sum(sum(one.cpu_times()[:2]) for one in self._processes()))
 
     def memory_mb(self) -> float:
         """Pages that the forked workers share count once."""
+        return float(sum(one.memory_full_info().pss for one in self._processes()) / 2**20)
+
+    def _processes(self) -> list[psutil.Process]:
         serve = psutil.Process(self.server.process.pid)
-        return float(sum(one.memory_full_info().pss for one in (serve, *serve.children(recursive=True))) / 2**20)
+        return [serve, *serve.children(recursive=True)]
+
+    def shell(self, script: str) -> str:
+        return str(self.server.manage("shell", "-v0", "--command", script).stdout)
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        self.server.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.server.process.send_signal(signal.SIGCONT)
+
+    async def until_all_is_done(self) -> None:
+        """Every task has had its command, and none is left in a status short of the end."""
+
+        def any_unfinished() -> bool:
+            return any(self.server.get(f"/tasks?status={status}&limit=1")["results"] for status in UNFINISHED)
+
+        async with asyncio.timeout(120):
+            while any([self.sent_at, self._reports]) or await asyncio.to_thread(any_unfinished):
+                await asyncio.sleep(0.1)
 
 
 @contextlib.asynccontextmanager
-async def running_plant(containers: int, with_vehicles: bool = True) -> AsyncIterator[Plant]:
+async def running_plant(containers: int, with_vehicles: bool = True, set_up: str = "") -> AsyncIterator[Plant]:
     with tempfile.TemporaryDirectory() as template_folder, tempfile.TemporaryDirectory() as folder:
         template: Any = Installation(Path(template_folder))
         template.manage("migrate")
@@ -98,6 +124,8 @@ async def running_plant(containers: int, with_vehicles: bool = True) -> AsyncIte
         controller = await listen(plant.take_commands)
         try:
             server.load(site(containers, f"http://127.0.0.1:{controller.sockets[0].getsockname()[1]}/"))
+            if set_up:
+                plant.shell(set_up)
             server.start()
             loops = [
                 asyncio.create_task(loop()) for loop in (plant.keep_reporting, plant.keep_beating) if with_vehicles
