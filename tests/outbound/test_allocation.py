@@ -11,7 +11,7 @@ from outbound.orders.services import allocation, supply, trips
 from outbound.orders.services.proposal import Proposal
 from tests.support.sites import find, hall, lot
 from warehouse.models import Container, Stock
-from wes_core.db import bulk
+from wes_core.db.batch_statement import BatchStatement
 from wes_site.setup.site.loading import load_site
 from wes_site.simulator.floor import Fate
 
@@ -146,9 +146,9 @@ def test_an_order_that_loses_its_batch_takes_over_from_a_still_less_urgent_one(o
 
 
 def test_taking_over_writes_rows_in_step_with_the_urgent_orders(open_plant, monkeypatch):
-    plant, execute, work = open_plant(hall([lot("TEA", 1)])), bulk._execute, Counter()
+    plant, execute, work = open_plant(hall([lot("TEA", 1)])), BatchStatement.run, Counter()
     plant.post("/site/pause")
-    monkeypatch.setattr(bulk, "_execute", lambda *given: work.update(rows=len(given[2])) or execute(*given))
+    monkeypatch.setattr(BatchStatement, "run", lambda *given: work.update(rows=len(given[1])) or execute(*given))
 
     def cost(sku, plain, urgent):
         Stock.objects.create(container_id="C1", sku=sku, qty=plain, received_at=plant.began)

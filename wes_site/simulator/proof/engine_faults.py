@@ -121,7 +121,7 @@ class FaultyEngine:
                 yield f"the fault at {injection.subject} raised no alarm"
             if injection.is_whole_phase and injection.phase not in self.engine.faults.failing_phases:
                 yield f"{injection.phase} fails, but health does not say so"
-        spared = {phase.name for phase in self.engine.phases if not phase.every_s}
+        spared = {phase.name for phase in self.engine.phases if not (phase.every_s or phase.is_chore)}
         for name in sorted(spared - self._committed - {one.phase for one in self.injections}):
             yield f"a fault elsewhere stopped {name}"
 
