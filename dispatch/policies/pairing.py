@@ -22,7 +22,7 @@ LAST_JOBS_EACH = 2
 
 # Costs are in seconds of empty driving.
 # From one share of busy vehicles to the other. A slack fleet saves its batteries, and a full one the tasks' time.
-BUSY_SHARES, PER_SECOND_WAITED = (0.55, 0.7), (0.2, 0.8)
+BUSY_SHARES, PER_SECOND_WAITED = (0.7, 0.8), (0.2, 0.8)
 PER_SECOND_OF_AGE, PER_PLACE_IN_LINE = -0.1, 0.001
 IN_OWN_ZONE = -100
 DEAD_END = 10
