@@ -19,8 +19,6 @@ from unittest.mock import patch
 
 import django
 
-from dispatch.fleet.memory import FleetMemory
-
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
@@ -31,6 +29,7 @@ from dispatch.assignment import pool  # noqa: E402
 from dispatch.assignment.rules.rounds import Start  # noqa: E402
 from dispatch.engine_pass import Moment  # noqa: E402
 from dispatch.fleet import services as fleet  # noqa: E402
+from dispatch.fleet.memory import FleetMemory  # noqa: E402
 from warehouse.site import change_site, current_site  # noqa: E402
 from wes_core import clock  # noqa: E402
 from wes_site.simulator.run import START  # noqa: E402
