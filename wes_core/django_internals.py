@@ -66,7 +66,7 @@ class CompiledQuery:
 
 
 def _in_utc(naive: datetime) -> datetime:
-    return datetime.combine(naive, naive.time(), UTC)  # Several times faster than `replace`.
+    return datetime.combine(naive, naive.time(), UTC)
 
 
 def _converted(converter: Any, column: Any, connection: Any, value: Any) -> Any:
