@@ -66,6 +66,22 @@ def test_the_container_is_the_one_named_or_holds_the_sku_or_is_empty(open_plant,
     assert plant.sent("container_code", "qty", actions=["PUT"]) == [(chosen, 5)]
 
 
+@pytest.mark.parametrize(
+    ("expires_at", "has_empty", "chosen"),
+    [
+        (None, True, "C2"),
+        ("2098-01-01T00:00:00Z", True, "C2"),
+        ("2099-01-01T00:00:00Z", True, "C1"),
+        (None, False, "C1"),
+    ],
+)
+def test_two_expiries_of_a_batch_share_a_container_only_for_want_of_another(open_plant, expires_at, has_empty, chosen):
+    plant = open_plant(hall([lot("TEA", 1, expires_at="2099-01-01T00:00:00Z")], [] if has_empty else [lot("OIL", 1)]))
+    receive(plant, expires_at=expires_at)
+    work_off(plant)
+    assert plant.sent("container_code", "qty", actions=["PUT"]) == [(chosen, 5)]
+
+
 def test_an_urgent_order_does_not_take_the_rack_away_before_the_put(open_plant):
     plant = open_plant(hall([lot("TEA", 2)], stations=2))
     plant.post("/devices/V1/pause")

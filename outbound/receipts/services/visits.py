@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Coalesce
 
 from dispatch.engine_pass import Moment
 from dispatch.models import Step, Task, TaskType
@@ -31,6 +31,8 @@ LOOK_AGAIN_AFTER = timedelta(seconds=1)
 # Each line that is looked at costs queries, so one look is bounded. The next goes on with later receipts.
 LINES_PER_LOOK = 20
 CONTAINERS_LOOKED_AT = 200
+CONTAINER = ("code", "type", "location", "is_busy")
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # In place of no expiry, which SQL cannot compare.
 
 
 class Plan(NamedTuple):
@@ -65,9 +67,65 @@ def _staying() -> QuerySet[Any]:
     return _candidates().filter(~Exists(due_out), ~Exists(ordered), held=False)
 
 
-def _best_first(containers: QuerySet[Any]) -> Iterator[Any]:
-    ranked = containers.filter(Q(location__kind=Kind.STORAGE) | Q(is_busy=True)).order_by("is_busy", "code")
-    yield from ranked[:CONTAINERS_LOOKED_AT]
+@prepared
+def _named_container(code: str) -> QuerySet[Container, Any]:
+    can_come = Q(location__kind__in=FETCHED_FROM) | Q(is_busy=True)
+    return _candidates().filter(can_come, code=code).values_list(*CONTAINER)
+
+
+def _best_first(containers: QuerySet[Any], left_out: Collection[str]) -> QuerySet[Container, Any]:
+    can_come = containers.filter(Q(location__kind=Kind.STORAGE) | Q(is_busy=True)).exclude(code__any_of=left_out)
+    return can_come.order_by("is_busy", "code").values_list(*CONTAINER)[:CONTAINERS_LOOKED_AT]
+
+
+@prepared
+def _empty(left_out: Collection[str]) -> QuerySet[Container, Any]:
+    return _best_first(_staying().filter(~Exists(Stock.objects.filter(container=OuterRef("code")))), left_out)
+
+
+def _holding(sku: str) -> QuerySet[Any]:
+    return _staying().filter(code__in=Stock.objects.filter(sku=sku).values("container"))
+
+
+def _has_other_expiry(sku: str, batch: str, expiry: datetime) -> Exists:
+    """A picker who is told a batch could not tell two expiries of it apart at a glance."""
+    lots = Stock.objects.filter(container=OuterRef("code"), sku=sku, batch=batch)
+    return Exists(lots.alias(expiry=Coalesce("expires_at", Value(NEVER))).filter(~Q(expiry=expiry)))
+
+
+@prepared
+def _holding_alike(sku: str, batch: str, expiry: datetime, left_out: Collection[str]) -> QuerySet[Container, Any]:
+    return _best_first(_holding(sku).filter(~_has_other_expiry(sku, batch, expiry)), left_out)
+
+
+@prepared
+def _holding_unlike(sku: str, batch: str, expiry: datetime, left_out: Collection[str]) -> QuerySet[Container, Any]:
+    return _best_first(_holding(sku).filter(_has_other_expiry(sku, batch, expiry)), left_out)
+
+
+def _options_for(line: ReceiptLine) -> Iterator[Any]:
+    """The container that it names. Or else those that hold the SKU, or empty ones, and of each the free ones first."""
+    if named := _named(line):
+        yield from _named_container(named)
+        return
+    lot = line.sku, line.batch, line.expires_at or NEVER
+    yield from _holding_alike(*lot, line.full_containers)
+    yield from _empty(line.full_containers)
+    yield from _holding_unlike(*lot, line.full_containers)
+
+
+@prepared
+def _waiting_lines(receipt: int) -> QuerySet[ReceiptLine]:
+    return _awaiting_a_put().filter(receipt=receipt)
+
+
+@prepared
+def _stations_of_visits() -> QuerySet[Task, str | None]:
+    """Of each visit that has yet to do its PUTs."""
+    ahead = Step.objects.filter(task=OuterRef("id"), ended_at=None)
+    is_stuck = Exists(ahead.filter(status=StepStatus.DUE, waiting_cause__in=STUCK))
+    running = Task.objects.unfinished().filter(Exists(ahead.filter(receipt_ref__gt="")), ~is_stuck)
+    return running.filter(origin=TASK_ORIGIN).values_list("end_point", flat=True)
 
 
 class _Survey:
@@ -80,11 +138,7 @@ class _Survey:
 
     @cached_property
     def visits(self) -> Counter[str | None]:
-        """By station, those that have yet to do their PUTs."""
-        ahead = Step.objects.filter(task=OuterRef("id"), ended_at=None)
-        is_stuck = Exists(ahead.filter(status=StepStatus.DUE, waiting_cause__in=STUCK))
-        running = Task.objects.unfinished().filter(Exists(ahead.filter(receipt_ref__gt="")), ~is_stuck)
-        return Counter(running.filter(origin=TASK_ORIGIN).values_list("end_point", flat=True))
+        return Counter(_stations_of_visits())
 
     def has_room(self, station: str) -> bool:
         """Half of a station's places are left to orders."""
@@ -115,8 +169,8 @@ class _Survey:
 
     def _plan_at(self, receipt: Receipt, station: str) -> Plan:
         visits: dict[str, list[ReceiptLine]] = {}
-        trouble, waiting = None, _awaiting_a_put().filter(receipt=receipt)
-        for line in self._in_turn(list(waiting)):
+        trouble, waiting = None, _waiting_lines(receipt.id)
+        for line in self._in_turn(waiting):
             if not self.has_room(station):
                 break
             if any(line in lines for lines in visits.values()):
@@ -142,26 +196,10 @@ class _Survey:
         return [*lines[:half], *lines[start : start + half]]
 
     def _container_for(self, line: ReceiptLine, station: str) -> Any:
-        """The one named. Or else one that holds the SKU, or an empty one, and of those rather one that is free."""
-        if named := _named(line):
-            options: Iterator[Any] = iter(
-                _candidates().filter(Q(location__kind__in=FETCHED_FROM) | Q(is_busy=True), code=named)
-            )
-        else:
-            lots = Stock.objects.filter(container=OuterRef("code"))
-            # A picker who is told a batch could not tell two expiries of it apart at a glance.
-            other_expiry = lots.filter(sku=line.sku, batch=line.batch).exclude(expires_at=line.expires_at)
-            usable = _staying().exclude(code__any_of=line.full_containers)
-            holders = usable.filter(code__in=Stock.objects.filter(sku=line.sku).values("container"))
-            options = chain(
-                _best_first(holders.filter(~Exists(other_expiry))),
-                _best_first(usable.filter(~Exists(lots))),
-                _best_first(holders.filter(Exists(other_expiry))),
-            )
         busy = None
-        for one in options:
+        for one in _options_for(line):
             if self.routes.floor[station].takes(one.type) and (
-                not one.location_id or self.routes.leads(one.location_id, station)
+                not one.location or self.routes.leads(one.location, station)
             ):
                 if not (one.code in self.taken or one.is_busy):
                     return one
