@@ -1,6 +1,7 @@
 """Live state: what changes every second and can be rebuilt. In Redis where there is one, else in this process."""
 
 import json
+import secrets
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -12,6 +13,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 Entry = Sequence[Any]
+STAMP = ""  # The key of a table in Redis that each write changes.
 
 
 class LiveState(Protocol):
@@ -35,18 +37,24 @@ class InProcess:
 class InRedis:
     def __init__(self, client: redis.Redis) -> None:
         self.client = client
-        self._decoded: dict[str, dict[str, Entry]] = {}
+        self._last_read: dict[str, tuple[dict[str, str], dict[str, Entry]]] = {}  # As stored, and decoded.
 
     def write(self, table: str, entries: Mapping[str, Entry]) -> None:
-        self.client.hset(redis_key(table), mapping={key: json.dumps(entry) for key, entry in entries.items()})
+        texts: dict[Any, str] = {key: json.dumps(entry) for key, entry in entries.items()}
+        self.client.hset(redis_key(table), mapping=texts | {STAMP: secrets.token_hex(8)})
 
     def read(self, table: str, shape: Callable[[Entry], Entry] = tuple) -> dict[str, Any]:
-        """Few entries change between two reads, so only those are decoded."""
-        stored: Any = self.client.hgetall(redis_key(table))
-        known = self._decoded.get(table, {})
-        entries = {key: known.get(text) or shape(json.loads(text)) for key, text in stored.items()}
-        self._decoded[table] = dict(zip(stored.values(), entries.values(), strict=True))
-        return entries
+        """Few entries change between two reads, and often none, so only those are decoded."""
+        known, entries = self._last_read.get(table, ({}, {}))
+        if STAMP not in known or self.client.hget(redis_key(table), STAMP) != known[STAMP]:
+            stored: Any = self.client.hgetall(redis_key(table))
+            entries = {
+                key: entries[key] if known.get(key) == text else shape(json.loads(text))
+                for key, text in stored.items()
+                if key != STAMP
+            }
+            self._last_read[table] = stored, entries
+        return entries.copy()
 
 
 def redis_key(name: str) -> str:

@@ -13,6 +13,10 @@ from warehouse.layout import Array
 class Candidates:
     def __init__(self, jobs: Sequence[Job]) -> None:
         lists = {id(job.candidates): job.candidates for job in jobs}
+        if len(lists) == 1:
+            self.devices = list(jobs[0].candidates)
+            self._rows = dict.fromkeys(lists, np.arange(len(self.devices)))
+            return
         by_code = {device.code: device for devices in lists.values() for device in devices}
         self.devices = list(by_code.values())
         row_of = {code: row for row, code in enumerate(by_code)}

@@ -43,7 +43,8 @@ class Pairing:
         rows, driving_s = self._approaches(jobs, FORESEEN_S if is_backed_up else SOON_S)
         if not (idle := self.idle[rows]).any():
             return
-        wait_s = np.where(idle, 0, self.candidates.column("free_in_s")[rows])
+        wait_s = np.zeros(len(rows))
+        wait_s[~idle] = [self.candidates.devices[row].free_in_s for row in rows[~idle].tolist()]
         per_second = np.interp(1 - self.idle.mean(), BUSY_SHARES, PER_SECOND_WAITED)
         costs = driving_s + np.where(idle, 0, per_second * wait_s + is_pressed * RANK)[:, None]
         costs += self._preferences(jobs, rows)

@@ -1,8 +1,10 @@
 from random import Random
 
 import pytest
+from django.db import transaction
 
 from dispatch.fleet import services as fleet
+from dispatch.fleet import steering
 from dispatch.fleet.memory import FleetMemory
 from dispatch.fleet.rules.devices import AGV, Heartbeat
 from dispatch.models import Device
@@ -34,21 +36,37 @@ def test_what_is_remembered_is_what_the_records_say(open_plant, seed):
         Device.objects.filter(code=code).update(speed=random.random() + 1)
         change_site(layout_stamp=f"{random.random()}")
 
+    def check():
+        with writing():
+            states[:] = memory.device_states(current_site(), clock.now(), [AGV])
+            assert states == fleet.device_states(current_site(), clock.now(), [AGV])
+
+    def end_a_command(code):
+        now, place = clock.now().timestamp(), f"B{random.randint(1, 6)}"
+        Device.objects.filter(code=code).update(location=place, freed_at=now, rests_until=now + random.choice([0, 2]))
+
+    def make_way(code):
+        fleet.record_heartbeats({code: Heartbeat(clock.now().timestamp(), node=(node := f"A{random.randint(1, 6)}"))})
+        check()
+        steering.note_places([(code, node)], None)
+
+    def roll_back(code):
+        with writing():
+            end_a_command(code)
+            check()
+            transaction.set_rollback(True)
+
     changes = [
-        *(beat, work, hand_out, edit),
+        *(beat, work, hand_out, edit, end_a_command, make_way, roll_back),
         lambda code: plant.stand_still(random.choice([1, 3, 8])),
         lambda code: plant.time.step(-4),
         lambda code: fleet.pause_device(code, "test"),
         lambda code: fleet.resume_device(code, "test"),
         lambda code: change_site(offline_after_s=random.choice([2, 10])),
-        lambda code: Device.objects.filter(code=code).update(location=f"B{random.randint(1, 6)}"),
-        lambda code: Device.objects.filter(code=code).update(rests_until=clock.now().timestamp() + 2),
     ]
     for _ in range(150):
         random.choice(changes)(f"V{random.randint(1, 6)}")
-        with writing():
-            states = memory.device_states(current_site(), clock.now(), [AGV])
-            assert states == fleet.device_states(current_site(), clock.now(), [AGV])
+        check()
 
 
 def test_an_idle_vehicle_is_made_anew_only_when_something_about_it_changed(open_plant):
@@ -58,3 +76,12 @@ def test_an_idle_vehicle_is_made_anew_only_when_something_about_it_changed(open_
     fleet.record_heartbeats({"V2": Heartbeat(clock.now().timestamp(), battery=50)})
     after = memory.device_states(current_site(), clock.now(), [AGV])
     assert [old is new for old, new in zip(before, after, strict=True)] == [True, False]
+
+
+def test_a_row_that_was_changed_behind_its_back_is_read_with_the_next_heartbeat(open_plant):
+    plant, memory = open_plant(empties(1)), FleetMemory()
+    plant.settle()
+    memory.device_states(current_site(), clock.now(), [AGV])
+    Device.objects.update(location="B1")
+    fleet.record_heartbeats({"V1": Heartbeat(clock.now().timestamp())})
+    assert [state.location for state in memory.device_states(current_site(), clock.now(), [AGV])] == ["B1"]

@@ -86,9 +86,7 @@ class DeviceChooser:
                 return Wait(Cause.NO_DEVICE_FOR_TYPE, load_type or "–")
         if fit := self.fleet.fit_among(able):
             fit = _untried(fit, step)
-            return [
-                device for device in fit if (device.battery or 0) >= CHARGED or not self._is_charging(device)
-            ] or fit
+            return [device for device in fit if not self._is_charging(device)] or fit
         return self._why_none_is_fit(able) if able else []
 
     def _why_out_of_reach(self, start: str) -> Wait:
@@ -97,8 +95,9 @@ class DeviceChooser:
         return Wait(Cause.NO_VEHICLE_REACHES, start) if self.fleet.vehicles else Wait(Cause.NO_VEHICLE)
 
     def _is_charging(self, device: DeviceState) -> bool:
-        is_low = device.type == AGV and device.battery is not None and device.battery < CHARGED
-        return bool(is_low and device.location and self.floor[device.location].kind == "charger")
+        if device.battery is None or device.battery >= CHARGED or device.type != AGV or not device.location:
+            return False
+        return self.floor[device.location].kind == "charger"
 
     def _why_none_is_fit(self, devices: Sequence[DeviceState]) -> Wait:
         return Wait(self.fleet.why_unfit(devices[0]) or Cause.ALL_BUSY, devices[0].code)
