@@ -36,6 +36,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=300, help="tasks a second")
     parser.add_argument("--batch", type=int, default=20, help="tasks to a request")
     parser.add_argument("--busy-loop", action="store_true", help="beside a process that takes a quarter of one core")
+    parser.add_argument("--apart", action="store_true", help="throughput of web, engine and workers in place of serve")
     parser.add_argument("--seconds", type=float, help="of one run")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
@@ -46,7 +47,7 @@ def main() -> None:
     )
     traffic = load.Traffic(options.rate, options.batch, options.seconds or 15)
     parts = {
-        "throughput": lambda: load.throughput(traffic, options.runs),
+        "throughput": lambda: load.throughput(traffic, options.runs, options.apart),
         "history": lambda: history.beside_history(traffic, options.runs),
         "most": lambda: load.most(options.seconds or 5, options.runs),
         "intake": lambda: intake.intake(options.runs),

@@ -70,8 +70,8 @@ async def measure(plant: Plant, traffic: Traffic) -> Figures:
     }
 
 
-async def throughput(traffic: Traffic, runs: int) -> AsyncIterator[Figures]:
-    async with running_plant(CONTAINERS) as plant:
+async def throughput(traffic: Traffic, runs: int, is_apart: bool) -> AsyncIterator[Figures]:
+    async with running_plant(CONTAINERS, is_apart=is_apart) as plant:
         await send_tasks(plant, traffic._replace(seconds=WARM_UP_S))
         for _run in range(runs):
             yield await measure(plant, traffic)

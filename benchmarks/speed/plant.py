@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import signal
 import tempfile
 import time
@@ -14,7 +15,7 @@ import psutil
 
 from benchmarks.speed.wire import Client, listen
 from dispatch.states import UNFINISHED
-from tests.support.server import Installation, Server
+from tests.support.server import Installation, Server, eventually
 
 VEHICLES, BEATS_AT_A_TIME, ROW = 500, 50, 100
 
@@ -87,8 +88,8 @@ class Plant:
         return float(sum(one.memory_full_info().pss for one in self._processes()) / 2**20)
 
     def _processes(self) -> list[psutil.Process]:
-        serve = psutil.Process(self.server.process.pid)
-        return [serve, *serve.children(recursive=True)]
+        started = [psutil.Process(process.pid) for process in self.server.launched]
+        return [one for process in started for one in (process, *process.children(recursive=True))]
 
     def shell(self, script: str) -> str:
         return str(self.server.manage("shell", "-v0", "--command", script).stdout)
@@ -113,7 +114,9 @@ class Plant:
 
 
 @contextlib.asynccontextmanager
-async def running_plant(containers: int, with_vehicles: bool = True, set_up: str = "") -> AsyncIterator[Plant]:
+async def running_plant(
+    containers: int, with_vehicles: bool = True, set_up: str = "", is_apart: bool = False
+) -> AsyncIterator[Plant]:
     with tempfile.TemporaryDirectory() as template_folder, tempfile.TemporaryDirectory() as folder:
         template: Any = Installation(Path(template_folder))
         template.manage("migrate")
@@ -126,7 +129,14 @@ async def running_plant(containers: int, with_vehicles: bool = True, set_up: str
             server.load(site(containers, f"http://127.0.0.1:{controller.sockets[0].getsockname()[1]}/"))
             if set_up:
                 plant.shell(set_up)
-            server.start()
+            if is_apart:
+                *_others, server.process = (
+                    server.launch(*command) for command in (["engine"], ["workers"], ["web", "--port", server.port])
+                )
+                eventually(server.is_healthy)
+            else:
+                server.start()
+            os.sync()  # Or the set-up's files would be written out during a run, and hold up its commits.
             loops = [
                 asyncio.create_task(loop()) for loop in (plant.keep_reporting, plant.keep_beating) if with_vehicles
             ]
