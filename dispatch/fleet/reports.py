@@ -15,7 +15,7 @@ from warehouse.models import Container, Kind
 from wes_core import clock, ids
 from wes_core.api.serializers import validated
 from wes_core.db import bulk
-from wes_core.db.locks import writing
+from wes_core.db.locks import appending
 from wes_core.db.prepared import prepared
 from wes_core.errors import BadInput, Refusal
 from wes_core.wakeups import wake_engine
@@ -72,7 +72,7 @@ def receive(bodies: Sequence[Any], controllers: Collection[str] | None = None) -
         except Refusal as refusal:
             refusals[index] = refusal
     if inbox := intake.worth_storing():
-        with writing():
+        with appending():
             bulk.insert(inbox)
             wake_engine()
     record_heartbeats(intake.heartbeats)

@@ -68,6 +68,10 @@ def busy_containers(codes: Collection[str]) -> QuerySet[Task, str]:
 @writing()
 def submit(bodies: Sequence[dict[str, Any]]) -> list[Task]:
     """Tasks from outside, all or none. Returns those that were new, with the details that the API shows."""
+    return _submit(bodies)
+
+
+def _submit(bodies: Sequence[dict[str, Any]]) -> list[Task]:
     keyed = [(body["ref"], idempotency.fingerprint(body)) for body in bodies]
     new = idempotency.new_positions(keyed, dict(_fingerprints([ref for ref, _body in keyed])))
     wanted = [NewTask(**bodies[at], fingerprint=keyed[at][1]) for at in new]
@@ -78,7 +82,7 @@ def submit(bodies: Sequence[dict[str, Any]]) -> list[Task]:
 
 
 def _submit_each(requests: Sequence[Sequence[dict[str, Any]]]) -> list[list[Task]]:
-    new = {task.ref: task for task in submit([body for bodies in requests for body in bodies])}
+    new = {task.ref: task for task in _submit([body for bodies in requests for body in bodies])}
     return [[new.pop(body["ref"]) for body in bodies if body["ref"] in new] for bodies in requests]
 
 

@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 
 import pytest
-from django.db import DataError, connection, transaction
+from django.db import DataError, OperationalError, connection, transaction
 
-from dispatch.models import Controller
+from dispatch.models import Controller, Report
 from tests.support.server import eventually
 from wes_core.db import bulk, pg_maintenance, sql
 from wes_core.db.batch_statement import VALUES_PER_STATEMENT
-from wes_core.db.locks import writing
+from wes_core.db.locks import appending, writing
 from wes_core.db.prepared import prepared
 from wes_core.events.models import Event
 
@@ -110,3 +110,12 @@ def test_a_column_that_was_not_read_is_stored_all_the_same(db):
     rows["wcs"].url = "new"
     rows.save()
     assert Controller.objects.values_list("url", "token").get() == ("new", "kept")
+
+
+@on_postgresql
+@pytest.mark.django_db
+def test_appending_to_a_database_that_only_reads_is_an_outage(monkeypatch):
+    monkeypatch.setattr(connection, "close_at", connection.close_at)
+    connection.cursor().execute("SET TRANSACTION READ ONLY")
+    with pytest.raises(OperationalError, match="read-only"), transaction.atomic(), appending():
+        bulk.insert([Report(type="removed", device_code="V1")])

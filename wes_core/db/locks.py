@@ -8,13 +8,13 @@ import fcntl
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
 from wes_core.db import read_only
-from wes_core.db.sql import execute, this_thread
+from wes_core.db.sql import execute, own_connection, this_thread
 
 ADVISORY_KEY = 0x42455254
 WHILE_WRITING = {
@@ -30,9 +30,7 @@ _SETTINGS = ", ".join(f"set_config('{name}', '{value}', true)" for name, value i
 LOCK = f"SELECT {read_only.IS_READ_ONLY}, {_SETTINGS}, pg_advisory_xact_lock({ADVISORY_KEY})"
 
 # SQLite waits for its lock by sleeping, and may miss every gap. So threads queue here, and processes at a file lock.
-_writer_queue = threading.Lock()
-_last_written_at = 0.0
-GATHERING_S, GAP_S = 0.02, 0.003
+_writer, _gate = threading.Lock(), threading.Lock()
 ROWS_PER_TURN, LONGEST_PAUSE_S = 500, 0.25
 
 Part = TypeVar("Part")
@@ -41,7 +39,6 @@ Part = TypeVar("Part")
 @contextmanager
 def writing() -> Iterator[None]:
     """A transaction that holds the site's write lock. Nested, it is a savepoint. Never wait on a network inside."""
-    global _last_written_at
     if is_writing():
         with transaction.atomic():
             yield
@@ -55,22 +52,31 @@ def writing() -> Iterator[None]:
         try:
             yield
         finally:
-            this_thread.writer, _last_written_at = None, time.monotonic()
+            this_thread.writer = None
+
+
+def appending() -> AbstractContextManager[None]:
+    """For one INSERT into an inbox, which rests on nothing that a writer could change. PostgreSQL needs no lock."""
+    return writing() if own_connection().vendor == "sqlite" else read_only.as_outage()
 
 
 @contextmanager
 def _turn(own: Any) -> Iterator[None]:
-    with _writer_queue:
+    """Whoever waits for a lock holds its gate, so that one who has just written cannot go again before them."""
+    with _gate:
+        _writer.acquire()
+    try:
         if own.vendor != "sqlite":
             yield
             return
-        # Whoever waits for the lock holds the gate, so a process that has just written cannot go again before them.
         database = own.settings_dict["NAME"]
         with open(f"{database}-writer", "ab", buffering=0) as lock:  # noqa: PTH123  It is on the hot path.
             with open(f"{database}-gate", "ab", buffering=0) as gate:  # noqa: PTH123
                 fcntl.flock(gate, fcntl.LOCK_EX)
                 fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+    finally:
+        _writer.release()
 
 
 def in_turns(parts: Iterable[Part]) -> Iterator[Part]:
@@ -95,16 +101,6 @@ def parts_of(items: Iterable[Part], rows_of: Callable[[Part], int] = lambda item
         parts[-1].append(item)
         rows += rows_of(item)
     return parts
-
-
-def yield_to_writers() -> None:
-    """For the engine, after a pass. If it kept others waiting, what they go on to store is gathered for one pass."""
-    until = time.monotonic() + GATHERING_S
-    time.sleep(0.0001)
-    is_streaming = _writer_queue.locked()
-    while is_streaming and time.monotonic() < until:
-        time.sleep(0.001)
-        is_streaming = _writer_queue.locked() or time.monotonic() - _last_written_at < GAP_S
 
 
 def is_writing() -> bool:

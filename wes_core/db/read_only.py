@@ -1,6 +1,7 @@
 """A PostgreSQL that only reads, as after a failover, is out of service like one that does not answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from django.db import DEFAULT_DB_ALIAS, InternalError, OperationalError, connections
@@ -29,10 +30,16 @@ def refuse() -> NoReturn:
     raise OperationalError("PostgreSQL is read-only.")
 
 
-def _as_outage(execute: Callable[..., Any], *statement: Any) -> Any:
+@contextmanager
+def as_outage() -> Iterator[None]:
     try:
-        return execute(*statement)
+        yield
     except InternalError as error:
         if isinstance(error.__cause__, ReadOnlySqlTransaction):
             refuse()
         raise
+
+
+def _as_outage(execute: Callable[..., Any], *statement: Any) -> Any:
+    with as_outage():
+        return execute(*statement)

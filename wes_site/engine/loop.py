@@ -8,7 +8,6 @@ from importlib import import_module
 
 from dispatch.adapters.protocols import Adapters
 from wes_core import wakeups
-from wes_core.db.locks import yield_to_writers
 from wes_core.db.pg_maintenance import AnalyzeWhenSlow
 from wes_core.outages import OUTAGES, note_outage
 from wes_core.wakeups import engine_wanted
@@ -24,7 +23,6 @@ TICK_S = 0.1  # Deadlines and heartbeats are seen this soon, and so is a write w
 IDLE_S = 0.01
 # Between two passes that work calls for. Most of a small pass is fixed cost, so more of them would crowd out intake.
 PACE_S = 0.022
-COLLECT_ABOVE, COLLECT_ALL_EVERY = 1000, 1000  # Young objects, and collections of them.
 BACK_OFF_S = 1
 
 
@@ -65,7 +63,6 @@ def run_engine(stopping: threading.Event) -> None:
         if is_failing or claim == Lease.NEW:
             logger.log(logging.WARNING if is_failing else logging.INFO, "This engine is at work.")
         is_failing = False
-        yield_to_writers()
         if is_busy and not has_more:
             time.sleep(max(0, began + PACE_S - time.monotonic()))
         is_busy = has_more or _is_woken(engine)
@@ -74,15 +71,8 @@ def run_engine(stopping: threading.Event) -> None:
 
 
 def _is_woken(engine: Engine) -> bool:
-    """Waits until the next pass. Housekeeping and garbage collection wait until no work has come for 10 ms."""
-    if engine_wanted.wait(IDLE_S):
-        return True
-    if engine.has_deferred:
-        return False
-    young, _middle, old = gc.get_count()
-    if young > COLLECT_ABOVE:
-        gc.collect(2 if old >= COLLECT_ALL_EVERY else 1)
-    return engine_wanted.wait(TICK_S - IDLE_S)
+    """Waits until the next pass. Housekeeping waits until no work has come for 10 ms."""
+    return engine_wanted.wait(IDLE_S if engine.has_deferred else TICK_S)
 
 
 def _warm_up() -> None:

@@ -12,7 +12,8 @@ from wes_core import limits
 from wes_core.api.problems import body_too_large
 
 # By the start of the path, the first that fits. Each kind has its own threads, so that a slow one starves no other.
-THREADS = {"/healthz": 1, "/metrics": 1, "/api/v1/reports": 3, "/api/": 4, "/admin/": 4, "/": 4}
+# Posted tasks share a transaction, which can take no more of them than there are threads.
+THREADS = {"/healthz": 1, "/metrics": 1, "/api/v1/reports": 3, "/api/v1/tasks": 8, "/api/": 4, "/admin/": 4, "/": 4}
 LINGER_S = 10
 
 Answer = tuple[int, list[tuple[str, str]], bytes]
@@ -28,20 +29,18 @@ class WsgiThreadPool:
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         body, more = bytearray(), True
         announced = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
-        while more:
-            if max(announced, len(body)) > limits.BODY_BYTES:
-                return await _refuse(receive, send)
+        while more and max(announced, len(body)) <= limits.BODY_BYTES:
             message = await receive()
             if message["type"] == "http.disconnect":
                 return None
             body += message.get("body", b"")
             more = message.get("more_body", False)
+        if max(announced, len(body)) > limits.BODY_BYTES:
+            return await _refuse(receive, send, more)
         pool = next((pool for prefix, pool in self.pools.items() if scope["path"].startswith(prefix)), self.pools["/"])
         return await _send(send, await asyncio.get_running_loop().run_in_executor(pool, self._answer, scope, body))
 
     def _answer(self, scope: Any, body: bytearray) -> Answer:
-        if len(body) > limits.BODY_BYTES:
-            return _too_large()
         stream: Any = io.BytesIO(body)
         environ = {**build_environ(scope, stream), "CONTENT_LENGTH": str(len(body))}  # A chunked body comes without.
         head: list[Any] = []
@@ -63,11 +62,11 @@ def _too_large() -> Answer:
     return refusal.status_code, list(refusal.items()), refusal.content
 
 
-async def _refuse(receive: Any, send: Any) -> None:
+async def _refuse(receive: Any, send: Any, more: bool) -> None:
     """The rest of the body is read and dropped for a while: most clients listen only once they have sent it."""
     await _send(send, _too_large(), is_last=False)
     with suppress(TimeoutError):
         async with asyncio.timeout(LINGER_S):
-            while (await receive()).get("more_body"):
-                pass
+            while more:
+                more = (await receive()).get("more_body", False)
     await send({"type": "http.response.body"})

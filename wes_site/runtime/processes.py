@@ -19,7 +19,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 logger = logging.getLogger(__name__)
 
 STOP_WITHIN_S = 10
-YOUNG_OBJECTS = 20_000  # More than a pass makes, so that most are freed before a collection looks at them.
+# Each request leaves cycles behind. Collected often, they make short pauses. A full collection makes a long one.
+COLLECT_AFTER = (2000, 5, 1000)
 # Each query gives the GIL up. By default the engine would then wait 5 ms for it, dozens of times in a pass.
 SWITCH_S = 0.001
 
@@ -51,7 +52,7 @@ class ThreadSupervisor:
     def start(self) -> None:
         connection.close()
         gc.freeze()  # Or each full collection walks all that start-up made, and stalls dispatch.
-        gc.set_threshold(YOUNG_OBJECTS)
+        gc.set_threshold(*COLLECT_AFTER)
         sys.setswitchinterval(SWITCH_S)
         for thread in self._threads:
             thread.start()
