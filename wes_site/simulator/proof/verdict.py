@@ -3,12 +3,13 @@ from datetime import timedelta
 from random import Random
 
 from dispatch.models import ArchivedTask, Task
+from dispatch.tasks.archive import KEPT_FOR
 from dispatch.tasks.waiting import waiting_of
 from outbound.orders.alarms import SHORT_KIND
 from outbound.orders.models import Order, OrderStatus
 from outbound.stations.models import PutBack
 from warehouse.models import Claim, Container, Kind
-from warehouse.site import current_site
+from warehouse.site import change_site
 from wes_core import clock
 from wes_core.events.models import Alarm
 from wes_site.setup.site.loading import load_site
@@ -76,7 +77,8 @@ def left_over() -> Iterator[str]:
 def _after_housekeeping(simulation: Simulation, time: clock.VirtualClock) -> Iterator[str]:
     """Lets so much time go by that every task is archived and the logs are pruned."""
     task_ids, floor = set(Task.objects.values_list("id", flat=True)), simulation.floor
-    floor.advance(floor.now + timedelta(days=current_site().keep_logs_days + 1).total_seconds())
+    change_site(keep_logs_days=KEPT_FOR.days)  # Each day that goes by has its report summed up, which takes time.
+    floor.advance(floor.now + (KEPT_FOR + timedelta(days=1)).total_seconds())
     simulation.run(time, limit_s=floor.now + 20)
     if lost := task_ids - set(ArchivedTask.objects.values_list("id", flat=True)):
         yield f"{len(lost)} old tasks are not in the archive"
