@@ -19,8 +19,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 logger = logging.getLogger(__name__)
 
 STOP_WITHIN_S = 10
-# Each request leaves cycles behind. Collected often, they make short pauses. A full collection makes a long one.
-COLLECT_AFTER = (2000, 5, 1000)
+# Each request leaves cycles behind. Collected often, they make short pauses. A full collection makes a long one, but
+# only that frees what a large request has left.
+COLLECT_AFTER = (2000, 5, 200)
 # Each query gives the GIL up. By default the engine would then wait 5 ms for it, dozens of times in a pass.
 SWITCH_S = 0.001
 
