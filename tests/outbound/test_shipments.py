@@ -61,6 +61,17 @@ def test_taking_it_back_reopens_the_order_and_frees_the_stock(shipped):
     assert [one["units"] for one in shipped.events("order.taken_back")] == [10]
 
 
+def test_other_goods_in_a_container_that_came_back_do_not_take_it_out_for_a_second_order(shipped):
+    bring_back(shipped)
+    shipped.floor.stock["C1"]["OIL", ""] = 2
+    shipped.post("/containers/C1/adjust", {"ref": "r", "sku": "OIL", "delta": 2, "reason": "found"})
+    shipped.order("WHOLE", priority=9, end_point="OUT", OIL=2)
+    shipped.order("PICKED", OIL=1)
+    shipped.finish()
+    assert [shipped.outcome(name) for name in ("WHOLE", "PICKED")] == [("SHORT", [0]), ("COMPLETED", [1])]
+    assert (shipped.where("C1"), "shipped_container_back" in shipped.alarms()) == ("A1", True)
+
+
 def test_a_move_to_another_exit_is_no_return(shipped):
     shipped.move("C1", "OUT2")
     shipped.finish()

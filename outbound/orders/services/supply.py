@@ -33,7 +33,7 @@ def _usable() -> QuerySet[Container]:
 
 def _first_out_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
     """What expires first, and then the oldest. Among equals, what needs no dig-out comes first."""
-    usable = stock.filter(Exists(_usable().filter(code=OuterRef("container"))), shipped_for="")
+    usable = stock.filter(Exists(_usable().filter(code=OuterRef("container"))))
     is_buried = Exists(Container.objects.filter(location=OuterRef("container__location__behind")))
     soonest = F("expires_at").asc(nulls_last=True)
     ranked = usable.annotate(is_buried=is_buried).order_by(soonest, "received_at", "is_buried", "container_id", "id")
@@ -44,20 +44,22 @@ def _first_out_first(stock: QuerySet[Stock]) -> QuerySet[Stock, Any]:
 
 @prepared
 def free_stock(skus: Collection[str]) -> QuerySet[Stock, Any]:
-    return _first_out_first(Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty"), expired=False))
+    return _first_out_first(
+        Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty"), expired=False, shipped_for="")
+    )
 
 
 @prepared
 def usable_stock(skus: Collection[str]) -> QuerySet[Stock, Any]:
     """Reserved or not."""
-    return _first_out_first(Stock.objects.filter(sku__any_of=skus, expired=False))
+    return _first_out_first(Stock.objects.filter(sku__any_of=skus, expired=False, shipped_for=""))
 
 
 @prepared
 def contents_of_holders(skus: Collection[str]) -> QuerySet[Stock, Any]:
-    """All that is in the containers which have free stock of these SKUs, expired or not."""
+    """All that is in the containers which have free stock of these SKUs, expired, shipped or not."""
     holders = Stock.objects.filter(sku__any_of=skus, reserved__lt=F("qty")).values("container")
-    return _first_out_first(Stock.objects.filter(container__in=holders))
+    return _first_out_first(Stock.objects.filter(Q(shipped_for="") | Q(reserved=F("qty")), container__in=holders))
 
 
 @prepared
