@@ -92,11 +92,15 @@ def _queued() -> QuerySet[Step, Any]:
 
 @prepared
 def kept_at(stations: Collection[str]) -> QuerySet[Task, Any]:
-    """Not for a rack that another vehicle has been sent for, or each would wait for the other."""
+    """Not if another vehicle was sent for the rack, or a load in its way needs this one. Both would wait for ever."""
     fetching = Command.objects.open().filter(task=OuterRef("id"), action=Action.MOVE)
     is_taken_over = Exists(fetching.exclude(device=OuterRef("kept_vehicle")))
-    visits = Task.objects.unfinished().filter(~is_taken_over, container__location__any_of=stations, kept_vehicle__gt="")
-    return visits.values_list("kept_vehicle", "container", "container__location")
+    due = Step.objects.filter(status=StepStatus.DUE)
+    needs_it = due.filter(waiting_cause=Cause.UNDER_RACK, waiting_for=OuterRef(OuterRef("kept_vehicle")))
+    in_the_way = Exists(needs_it.filter(container__location=OuterRef("waiting_for")))
+    is_locked_in = Exists(due.filter(in_the_way, task=OuterRef("id"), waiting_cause=Cause.FULL))
+    visits = Task.objects.unfinished().filter(container__location__any_of=stations, kept_vehicle__gt="")
+    return visits.filter(~is_taken_over, ~is_locked_in).values_list("kept_vehicle", "container", "container__location")
 
 
 @prepared

@@ -1,14 +1,26 @@
 """The stations' promises, held against what the pickers and vehicles really did."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
+from django.db.models import QuerySet
+
+from dispatch.assignment.rules.waits import Cause
 from dispatch.fleet.rules.devices import AGV
-from dispatch.models import CARRYING
+from dispatch.models import CARRYING, Step
+from dispatch.states import StepStatus
+from warehouse.models import Kind
 from warehouse.services.stations import stations
 from warehouse.site import current_site
+from wes_core.db.prepared import prepared
 from wes_core.events.models import Event
 from wes_site.simulator.floor import SimulatedFloor
 from wes_site.simulator.machines import Message
+
+
+@prepared
+def _waiting_for_room() -> QuerySet[Step, Any]:
+    return Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.FULL).values_list("task", "waiting_for")
 
 
 class WallChecks:
@@ -23,13 +35,19 @@ class WallChecks:
         for command in self.floor.finished[self._checked :]:
             yield from self._slot_of(command) if command["action"] == "PICK" else self._vehicle_of(command)
         self._checked = len(self.floor.finished)
+        for task_id, place in _waiting_for_room() if self.under else ():
+            if self.floor.layout[place].kind == Kind.TRANSFER and self.floor.standing[place]:
+                self._release(str(task_id))  # Its vehicle may be the only one that can clear that place.
         for event in events:
             if event.type == "order.took_slot":
                 yield from self._take(event.data["order_id"], event.data["station"], event.data["slot"])
             elif event.type == "order.left_slot":
                 self.in_slot.pop((event.data["station"], event.data["slot"]), None)
             elif event.type == "task.status_changed" and event.data["to"] in ("COMPLETED", "CANCELED"):
-                self.under = {code: one for code, one in self.under.items() if one["task_id"] != event.data["task_id"]}
+                self._release(event.data["task_id"])
+
+    def _release(self, task_id: str) -> None:
+        self.under = {code: one for code, one in self.under.items() if one["task_id"] != task_id}
 
     def _take(self, order_id: str, station: str, slot: int) -> Iterator[str]:
         if (other := self.in_slot.setdefault((station, slot), order_id)) != order_id:

@@ -5,7 +5,7 @@ from outbound.orders.services import holds
 from outbound.stations import rules
 from outbound.stations.services import pool
 from tests.outbound.stations.support import order, picks, slots, visits, walled
-from tests.support.sites import find, lot
+from tests.support.sites import find, lot, tower
 from wes_site.setup.site.loading import load_site
 from wes_site.simulator.floor import Fate
 
@@ -180,6 +180,22 @@ def test_a_kept_vehicle_does_nothing_else_and_takes_its_own_rack_away(open_plant
     plant.post("/orders/SO-1/cancel")
     plant.run(100, step_s=5)
     assert plant.legs() == [("V1", "C1", "ST1"), ("V1", "C1", "A1")]
+
+
+def test_a_kept_vehicle_clears_the_lift_that_its_rack_needs_if_no_other_can(open_plant):
+    site = tower([lot("P", 50)], [])
+    site["locations"] = [one for one in site["locations"] if one["code"] not in ("G1", "G2")]
+    find(site, "locations", "ST1")["keeps_vehicle"] = True
+    find(site, "devices", "H1")["handling_s"] = 60
+    plant = open_plant(site)
+    plant.order("SO-1", P=1)
+    plant.run_until(lambda: plant.commands("PICK"))
+    other = plant.move("C2", "IN")
+    plant.run(40)
+    assert (plant.where("C2"), plant.waiting(other)) == ("L1-0", ("no_device", "under_rack"))
+
+    plant.run(400, step_s=5)
+    assert (plant.where("C2"), plant.where("C1"), plant.floor.violations) == ("IN", "U1", [])
 
 
 def test_a_station_without_a_picker_keeps_no_vehicle(open_plant):
