@@ -4,6 +4,7 @@ from itertools import count
 from random import Random
 from typing import Any
 
+from dispatch.alarms import AlarmKind
 from dispatch.fleet import services as fleet
 from dispatch.models import Task
 from dispatch.tasks import control
@@ -173,6 +174,7 @@ class Shift:
             self._empty_exits,
             self._cancel_impossible_moves,
             self.layout.undo,
+            self._put_away_what_was_left_standing,
             self.carts.resume_errands,
         )
         return any([chore() for chore in chores])  # noqa: C419  # Every one is to run.
@@ -191,6 +193,16 @@ class Shift:
             if self.floor.places.get(container.code) == container.location_id:
                 self.floor.take_away(container.code)
         return bool(there)
+
+    def _put_away_what_was_left_standing(self) -> bool:
+        """As its alarm asks, unless a later task has moved it."""
+        was_any = False
+        for alarm in Alarm.objects.filter(kind=AlarmKind.LEFT_STANDING).order_by("id"):
+            if not Task.objects.filter(container=alarm.container_code, id__gt=alarm.task_id or 0).exists():
+                with contextlib.suppress(Refusal):
+                    self._submit({"type": "inbound", "container_code": alarm.container_code})
+                    was_any = True
+        return was_any
 
     def _cancel_impossible_moves(self) -> bool:
         was_any = False
