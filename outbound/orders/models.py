@@ -261,8 +261,9 @@ class Allocation(models.Model):
     # Of the lot. Any other that is as old will do, and goods that are put back keep their age.
     received_at = models.DateTimeField(_("received"), null=True, blank=True)
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
-    # A lot goes with its last unit, so only this still says where to put that unit back.
+    # A lot goes with its last unit, so only these still say where to put that unit back, and when it is due out.
     compartment = optional_text(_("compartment"))
+    outbound_at = models.DateTimeField(_("due out"), null=True, blank=True)
     picked_qty = models.PositiveIntegerField(_("picked"), null=True, blank=True)
     tote = models.ForeignKey(
         "outbound.Tote", models.PROTECT, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("tote")

@@ -69,6 +69,7 @@ class PutBack(models.Model):
     compartment = optional_text(_("compartment"))
     received_at = models.DateTimeField(_("received"))
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
+    outbound_at = models.DateTimeField(_("due out"), null=True, blank=True)
     qty = models.PositiveIntegerField(_("quantity"))
     put_qty = models.PositiveIntegerField(_("put back"), null=True, blank=True)
     # An alarm asks for it. Otherwise the container is fetched for a PUT, which is then in `step`.

@@ -60,9 +60,9 @@ def _to_put_back(codes: Collection[str]) -> QuerySet[PutBack, Any]:
 
 
 @prepared
-def _compartments(codes: Collection[str]) -> QuerySet[Stock, Any]:
-    named = Stock.objects.filter(container__any_of=codes).exclude(compartment="")
-    return named.values_list("container", "sku", "batch", "compartment")
+def _lots(codes: Collection[str]) -> QuerySet[Stock, Any]:
+    lots = Stock.objects.filter(container__any_of=codes).exclude(compartment="", outbound_at=None)
+    return lots.values_list("container", "sku", "batch", "expires_at", "received_at", "compartment", "outbound_at")
 
 
 def due(moment: Moment) -> list[Work]:
@@ -81,7 +81,9 @@ def add(due: Sequence[Work], moment: Moment) -> None:
     plans = {work.task_id: [*work.puts.values(), *work.picks.values()] for work in due}
     step_ids = tasks.add_station_work(plans, moment.site)
     allocations = Rows(reservations.allocations_by_key([key for work in due for key in work.picks]))
-    compartments = {row[:3]: row[3] for row in _compartments({one.container_id for one in allocations})}
+    lots = _lots({one.container_id for one in allocations})
+    compartments = {lot[:3]: lot.compartment for lot in lots if lot.compartment}
+    due_out = {lot[:5]: lot.outbound_at for lot in lots}
     for task_id, puts, picks in due:
         added = iter(step_ids[task_id])
         for key in puts:
@@ -89,5 +91,6 @@ def add(due: Sequence[Work], moment: Moment) -> None:
         for key in picks:
             one = allocations[key]
             one.task_id, one.step_id = task_id, next(added)
-            one.compartment = compartments.get((one.container_id, one.sku, one.batch), "")
+            one.compartment = compartments.get(goods := (one.container_id, one.sku, one.batch), "")
+            one.outbound_at = due_out.get((*goods, one.expires_at, one.received_at))
     allocations.save()

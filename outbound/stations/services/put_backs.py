@@ -29,6 +29,7 @@ from wes_core.events.services import Journal
 
 # A container that stands elsewhere is leaving, or is not where a vehicle should fetch it from.
 FETCHED_FROM = (Kind.STORAGE, Kind.STATION, Kind.TRANSFER, Kind.ENTRY)
+DETAILS = ("compartment", "outbound_at")  # Of a lot, which hold only in the container that it came from.
 
 
 def _takes_puts(site: Site, station: str | None) -> bool:
@@ -38,9 +39,7 @@ def _takes_puts(site: Site, station: str | None) -> bool:
 
 def ask_for(order: Order, picked: Allocation, qty: int, journal: Journal) -> None:
     """`picked` says where the units came from. It is not stored if they never counted for the order."""
-    lot = {
-        name: getattr(picked, name) for name in ("container_id", "sku", "batch", "compartment", "expires_at", "tote_id")
-    }
+    lot = {name: getattr(picked, name) for name in ("container_id", "sku", "batch", "expires_at", "tote_id", *DETAILS)}
     put_back = PutBack.objects.create(
         order=order,
         allocation_id=picked.id,
@@ -170,7 +169,7 @@ def confirm(key: int, by: str, qty: int | None = None, container_code: str = "")
     if qty:
         require_inside(container)
     if code != put_back.container_id:
-        put_back.container, put_back.compartment = container, ""
+        put_back.container, put_back.compartment, put_back.outbound_at = container, "", None
     _finish(put_back, qty, by)
 
 
@@ -178,7 +177,8 @@ def _finish(put_back: PutBack, qty: int, by: str) -> None:
     code, dates = put_back.container_id, {name: getattr(put_back, name) for name in DATES}
     with open_inventory([code]) as inventory:
         if qty and not inventory[code].left_at:
-            inventory.restore_lot(code, put_back.sku, put_back.batch, dates, compartment=put_back.compartment)
+            details = {name: getattr(put_back, name) for name in DETAILS}
+            inventory.restore_lot(code, put_back.sku, put_back.batch, dates, **details)
             inventory.correct(
                 code, put_back.sku, put_back.batch, qty, "put_back", dates, order_id=put_back.order.order_id, by=by
             )

@@ -34,15 +34,16 @@ def test_a_controller_that_takes_put_has_the_goods_put_back_as_old_as_they_were(
     assert [(one["delta"], one["reason"]) for one in plant.events("stock.adjusted")] == [(4, "put_back")]
 
 
-@pytest.mark.parametrize(("into", "compartment"), [("C1", "B2"), ("C2", None)])
-def test_the_last_units_of_a_lot_go_back_into_its_compartment(open_plant, into, compartment):
-    plant = open_plant(walled([lot("TEA", 4, compartment="B2")], []))
+@pytest.mark.parametrize(("into", "compartment", "due"), [("C1", "B2", "2099-01-01T00:00:00Z"), ("C2", None, None)])
+def test_the_last_units_of_a_lot_go_back_into_its_compartment_and_stay_due_out(open_plant, into, compartment, due):
+    plant = open_plant(walled([lot("TEA", 4, compartment="B2", outbound_at="2099-01-01T00:00:00Z")], []))
     plant.order("SO-1", TEA=4, NEW=1)
     plant.finish()
     plant.post("/orders/SO-1/cancel")
     plant.run(2)
     plant.post(f"/put-backs/{plant.all('/put-backs')[0]['id']}/confirm", {"container_code": into})
     assert (plant.stock(into), plant.stock(into, "compartment")) == ({"TEA": 4}, {"TEA": compartment})
+    assert plant.stock(into, "outbound_at") == {"TEA": due}
 
 
 def test_any_other_controller_is_sent_no_put_and_a_person_is_asked(open_plant):
