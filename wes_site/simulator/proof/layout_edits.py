@@ -11,11 +11,13 @@ from django.db.models import Q
 from dispatch.models import Task, TaskType
 from dispatch.tasks import services as tasks
 from outbound.deliveries.models import PlannedLine
+from outbound.deliveries.services import endings
 from warehouse.models import Container, Kind, Location, Path
 from warehouse.services import floor
 from wes_core.db.locks import writing
 from wes_core.errors import Refusal
 from wes_site.setup.site.loading import load_site
+from wes_site.simulator.people import NAME
 
 
 class LayoutEditor:
@@ -57,6 +59,8 @@ class LayoutEditor:
 
     @writing()
     def _clear(self, code: str) -> None:
+        for row in PlannedLine.objects.unfinished().filter(place=code):
+            endings.withdraw(row.id, NAME)
         slots = [place["code"] for place in self.locations if place["kind"] == Kind.STORAGE and "behind" not in place]
         free = Location.objects.filter(code__any_of=slots, kind=Kind.STORAGE, containers=None, claims=None)
         carts = PlannedLine.objects.outbound().values("handcart")
