@@ -1,12 +1,17 @@
+from datetime import timedelta
+
 import pytest
+from django.contrib.sessions.models import Session
 from django.db.models import Q
 from django.urls import reverse
+from django_q.models import Task as JobResult
 
 from dispatch.models import ArchivedTask, Command, Step, Task
 from dispatch.tasks.archive import PER_PASS
 from outbound.orders.models import Order, OrderLine
 from outbound.stations.models import Tote
 from tests.support.sites import empties, hall, lot
+from wes_core import clock
 from wes_core.events.models import Alarm, Event
 
 DAY_S = 86_400
@@ -96,3 +101,12 @@ def test_deleting_old_rows_reads_no_whole_table_for_its_foreign_keys(model):
 
     links = [one.field for one in model._meta.get_fields(include_hidden=True) if one.auto_created and one.is_relation]
     assert [str(link) for link in links if link.db_constraint and not is_indexed(link)] == []
+
+
+def test_each_kind_of_log_loses_only_its_old_rows(open_plant):
+    plant = open_plant(empties(1))
+    for name, days in (("old", -91), ("new", 1)):
+        Session.objects.create(session_key=name, expire_date=(at := clock.now() + timedelta(days=days)))
+        JobResult.objects.create(id=name, name=name, started=at, stopped=at)
+    plant.run(5)
+    assert [list(model.objects.values_list("pk", flat=True)) for model in (Session, JobResult)] == [["new"], ["new"]]

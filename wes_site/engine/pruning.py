@@ -9,7 +9,7 @@ from typing import Any
 
 from axes.models import AccessFailureLog, AccessLog
 from django.contrib.sessions.models import Session
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery, Value
 from django_q.models import Task as JobResult
 
 from dispatch.engine_pass import Moment, Phase
@@ -62,18 +62,36 @@ def _delete_events(found: Sequence[list[Event]], moment: Moment) -> None:
     bulk.delete(found[0])
 
 
-def _expired(moment: Moment) -> list[QuerySet[Any]]:
-    before = _logs_end(moment)
-    logs: list[QuerySet[Any]] = [
-        Alarm.objects.filter(id__lt=ids.first_at(before), closed_at__lt=before),
-        Command.objects.filter(id__lt=ids.first_at(before), task=None, ended_at__lt=before),
-        TotalsChange.objects.filter(at__lt=moment.now - CHANGES_KEPT_FOR),
+def _old_logs(before: datetime, first_newer_id: int, totals_before: datetime, now: datetime) -> list[QuerySet[Any]]:
+    return [
+        Alarm.objects.filter(id__lt=first_newer_id, closed_at__lt=before),
+        Command.objects.filter(id__lt=first_newer_id, task=None, ended_at__lt=before),
+        TotalsChange.objects.filter(at__lt=totals_before),
         AccessLog.objects.filter(attempt_time__lt=before),
         AccessFailureLog.objects.filter(attempt_time__lt=before),
         JobResult.objects.filter(stopped__lt=before),
-        Session.objects.filter(expire_date__lt=moment.now),
+        Session.objects.filter(expire_date__lt=now),
     ]
-    return [rows for rows in logs if rows.exists()]
+
+
+@prepared
+def _tables_with_old_logs(
+    before: datetime, first_newer_id: int, totals_before: datetime, now: datetime
+) -> QuerySet[Any]:
+    """Their places in the list."""
+    first, *others = (
+        rows.model.objects.filter(pk=Subquery(rows.order_by().values("pk")[:1]))
+        .order_by()
+        .annotate(table=Value(at))
+        .values_list("table")
+        for at, rows in enumerate(_old_logs(before, first_newer_id, totals_before, now))
+    )
+    return first.union(*others, all=True)
+
+
+def _expired(moment: Moment) -> list[QuerySet[Any]]:
+    ends = (before := _logs_end(moment)), ids.first_at(before), moment.now - CHANGES_KEPT_FOR, moment.now
+    return [_old_logs(*ends)[at] for (at,) in _tables_with_old_logs(*ends)]
 
 
 def _delete(logs: Sequence[QuerySet[Any]], moment: Moment) -> None:
