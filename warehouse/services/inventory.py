@@ -167,7 +167,8 @@ class Inventory:
 
     def take(self, code: str, sku: str, batch: str, qty: int, expires_at: datetime | None = None) -> None:
         """A pick. It may take more than is recorded, if the record was lowered while the picker worked."""
-        rows = sorted(self.lots(code, sku, batch), key=lambda row: (row.expires_at != expires_at, row.expired))
+        lots = self.lots(code, sku, batch)
+        rows = sorted(lots, key=lambda row: (bool(row.shipped_for), row.expires_at != expires_at, row.expired))
         for row in rows:
             taken = min(qty, row.qty)
             qty -= taken
@@ -318,6 +319,6 @@ def reserve(codes: Collection[str], allocated: Mapping[Pickable, int]) -> None:
     for row in stock:
         key = row.container_id, row.sku, row.batch, row.expires_at
         row.reserved = row.qty if row.shipped_for else min(row.qty, max(0, left[key]))
-        left[key] -= row.reserved
+        left[key] -= 0 if row.shipped_for else row.reserved
     totals.note_changes(before, totals.shares_of(stock), clock.now())
     stock.save()

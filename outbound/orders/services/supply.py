@@ -127,7 +127,7 @@ def _uncovered(allocations: list[Allocation], stock: list[Stock], states: dict[i
     """Where a lot no longer covers its allocations, all go, and rank decides anew who gets the rest."""
     there, allocated = Counter[Any](), Counter[Any]()
     for row in stock:
-        there[_goods(row)] += row.qty
+        there[_goods(row)] += 0 if row.shipped_for else row.qty
     for allocation in allocations:
         allocated[_goods(allocation)] += allocation.qty
     is_unchanged = allocated == there and not any(row.expired for row in stock)
