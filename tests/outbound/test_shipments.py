@@ -5,6 +5,7 @@ from django.apps import apps
 
 from tests.support.sites import box, hall, lot, place
 from warehouse.models import Stock
+from wes_site.simulator.floor import Fate
 
 
 @pytest.fixture
@@ -70,6 +71,34 @@ def test_other_goods_in_a_container_that_came_back_do_not_take_it_out_for_a_seco
     shipped.finish()
     assert [shipped.outcome(name) for name in ("WHOLE", "PICKED")] == [("SHORT", [0]), ("COMPLETED", [1])]
     assert (shipped.where("C1"), "shipped_container_back" in shipped.alarms()) == ("A1", True)
+
+
+def test_a_pick_from_a_container_that_came_back_leaves_the_shipped_goods_to_their_order(shipped):
+    bring_back(shipped)
+    shipped.post("/receipts", {"ref": "ASN-1", "lines": [{"sku": "TEA", "qty": 3, "container_code": "C1"}]})
+    shipped.run(2)
+    shipped.finish()
+    for name in ("SO-2", "SO-3"):
+        shipped.order(name, TEA=3)
+        shipped.run(2)
+    shipped.finish()
+    assert [shipped.outcome(name) for name in ("SO-2", "SO-3")] == [("COMPLETED", [3]), ("SHORT", [0])]
+    assert list(Stock.objects.values_list("qty", "shipped_for")) == [(10, "SO-1")]
+
+
+def test_a_container_whose_count_was_called_off_is_counted_before_it_ships_whole(open_plant):
+    plant = open_plant(hall([lot("TEA", 10), lot("OIL", 1)]))
+    plant.floor.units_overlooked = lambda pick: 1
+    plant.doom(Fate.STALL, action="COUNT")
+    plant.order("PICKED", OIL=1)
+    plant.run_until(lambda: plant.commands("COUNT"))
+    plant.doom(Fate.RUN)
+    plant.post("/orders/PICKED/cancel")
+    plant.order("WHOLE", end_point="OUT", TEA=10)
+    plant.post(f"/tasks/{plant.commands('COUNT')[0]['task_id']}/cancel")
+    plant.run(300, step_s=5)
+    assert (plant.outcome("WHOLE"), plant.where("C1")) == (("SHORT", [0]), "A1")
+    assert plant.stock("C1") == {"TEA": 10, "OIL": 1}
 
 
 def test_a_move_to_another_exit_is_no_return(shipped):
