@@ -27,7 +27,7 @@ from wes_site.simulator.proof.automatic_outbound import DueStock
 from wes_site.simulator.proof.layout_edits import LayoutEditor
 
 
-@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("seed", [*range(1, 7), 634])
 def test_a_shift_with_faults_keeps_every_promise(play, seed):
     assert play(seed) == [], f"Repeat it with: manage.py prove --seed {seed}"
 
