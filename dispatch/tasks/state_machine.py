@@ -40,8 +40,8 @@ from warehouse.services.blocks import ask_for_check
 from warehouse.services.stations import keeping_vehicles
 from wes_core.errors import Conflict
 
-# A PICK was reported after its step had ended. Sent with `command` and `report`, once the stock is lowered.
-# Whoever asked for the pick records where the goods went.
+# A PICK was reported after its step had ended. Sent once the stock is lowered, with `command`, `report`, and the
+# `lot` that it came from, if that was still recorded. Whoever asked for the pick records where the goods went.
 picked_late = Signal()
 # A PUT has been done, on time or late. Sent with `step`, `qty`, `by` and the report's `reason`.
 # Whoever asked for it raises the stock.
@@ -595,8 +595,10 @@ def _as_asked(command: Command) -> Step:
 
 
 def _pick_late(work: Work, command: Command, report: Report) -> None:
-    qty = report.qty or 0
-    _take_stock(work, _as_asked(command), command.device_id, qty)
+    qty, done = report.qty or 0, _as_asked(command)
+    lots = work.batch.inventory.lots(done.container_id, done.sku, done.batch, expires_at=done.expires_at)
+    _take_stock(work, done, command.device_id, qty)
     if qty:
         work.container.review_due = True  # Other orders may have been given these units meanwhile.
-        work.batch.afterwards.append(partial(picked_late.send, Command, command=command, report=report))
+        lot = next((row for row in lots if not row.shipped_for), None)
+        work.batch.afterwards.append(partial(picked_late.send, Command, command=command, report=report, lot=lot))

@@ -11,6 +11,7 @@ from outbound.orders.models import IntakeHold
 from outbound.orders.services import crediting
 from outbound.receipts.services import receipts
 from outbound.stations.services import put_backs
+from warehouse.models import Stock
 from warehouse.site import Site
 
 
@@ -21,8 +22,8 @@ def end_intake_hold(instance: Site, **more: Any) -> None:
 
 
 @receiver(picked_late)
-def credit_late_pick(command: Command, report: Report, **more: Any) -> None:
-    crediting.credit_late_pick(command, report)
+def credit_late_pick(command: Command, report: Report, lot: Stock | None, **more: Any) -> None:
+    crediting.credit_late_pick(command, report, lot)
 
 
 @receiver(put_done)

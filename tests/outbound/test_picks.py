@@ -121,6 +121,19 @@ def test_a_late_pick_takes_its_units_from_the_order_that_was_given_them_meanwhil
     assert (plant.outcome("SO-1"), plant.outcome("SO-2")) == (("CANCELED", [4]), ("SHORT", [0]))
 
 
+def test_a_lot_that_a_late_pick_emptied_is_put_back_as_it_was(open_plant):
+    plant = open_plant(hall([lot("TEA", 4, compartment="B2", outbound_at="2099-01-01T00:00:00Z")]))
+    described = Stock.objects.values_list("container", "qty", "compartment", "received_at", "outbound_at")
+    before, pick = list(described.all()), at_the_pick(plant, TEA=4)
+    plant.post("/orders/SO-1/cancel")
+    plant.run(15)
+    do(plant, pick, 4)
+    plant.finish()
+    assert plant.stock("C1") == {}
+    plant.post(f"/put-backs/{plant.all('/put-backs')[0]['id']}/confirm", {})
+    assert list(described.all()) == before
+
+
 def test_a_late_count_does_not_undo_the_picks_since(open_plant):
     plant = open_plant(hall([lot("TEA", 10)]))
     plant.doom(Fate.STALL, action="COUNT")

@@ -194,16 +194,15 @@ def credit(ends: Sequence[Any]) -> None:
     reservations.allocate_again({one.order_id for one in unserved})
 
 
-def credit_late_pick(command: Command, report: Report) -> None:
+def credit_late_pick(command: Command, report: Report, lot: Stock | None) -> None:
     """The pick's allocation is gone, and its line may have been given other stock, which it no longer needs."""
     asked, qty = command.message, report.qty or 0
     order, code = Order.objects.get(order_id=asked["order_id"]), asked["container_code"]
     origin = Origin(asked["start_point"], asked.get("slot"), report.tote, report.picker, command.device_id)
-    lot = {"container_id": code, "sku": asked["sku"], "batch": asked.get("batch", "")}
-    lines = list(order.lines.filter(sku=lot["sku"], batch__in=["", lot["batch"]]).order_by("-batch", "line_no"))
-    lot["expires_at"] = expiry_in(asked)
-    age = Stock.objects.filter(**lot).values_list("received_at", flat=True).first()
-    source = {"order": order, "task_id": command.task_id, "step_id": command.step_id, "received_at": age, **lot}
+    goods = {"container_id": code, "sku": asked["sku"], "batch": asked.get("batch", ""), "expires_at": expiry_in(asked)}
+    lines = list(order.lines.filter(sku=goods["sku"], batch__in=["", goods["batch"]]).order_by("-batch", "line_no"))
+    details = {name: getattr(lot, name) for name in ("received_at", *put_backs.DETAILS)} if lot else {}
+    source = {"order": order, "task_id": command.task_id, "step_id": command.step_id, **goods, **details}
     picks = []
     for line in lines:
         if share := min(qty, line.qty - line.picked_qty):
