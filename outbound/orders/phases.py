@@ -76,10 +76,11 @@ def phases() -> list[Phase[Any]]:
         Phase("fill slots", pool.Pool().decide, pool.carry_out, key=attrgetter("order"), repeats=True),
         Phase("recall containers", stations.to_recall, trips.call_off, every_s=lambda site: 5),
         Phase("call off trips", lambda moment: trips.unneeded(), trips.call_off, repeats=True),
+        # Before any trip, or a container could ship with whatever the picker had overlooked.
+        Phase("count after short picks", counts.due, counts.create),
         Phase("send for containers", trips.wanted, trips.send_for, key=attrgetter("container_code")),
         Phase("see to put-backs", put_backs.to_see_to, put_backs.see_to, every_s=lambda site: 1),
         Phase("add picks", visits.due, visits.add, key=attrgetter("task_id")),
-        Phase("count after short picks", counts.due, counts.create, every_s=lambda site: 5),
         Phase(
             "send for counts", counts.wanted, counting.send_for, attrgetter("container_code"), every_s=lambda site: 2
         ),

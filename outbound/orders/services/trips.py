@@ -16,7 +16,7 @@ from dispatch.tasks.rules.ranks import rank_of
 from dispatch.tasks.stations import STUCK, served_stations
 from outbound.orders.due_times import Urgency
 from outbound.orders.models import MAY_FETCH, RANK, TASK_ORIGIN, TASK_RANK, Allocation, Order, OrderStatus
-from outbound.orders.services import counts, reservations
+from outbound.orders.services import reservations
 from outbound.orders.services.orders import orders_by_key
 from outbound.stations.models import PutBack
 from outbound.stations.services import slots
@@ -142,11 +142,6 @@ def _fill_queues(destinations: Mapping[str, float], left_out: Collection[str], f
 
 
 def send_for(trips: Sequence[tasks.NewTask], moment: Moment) -> None:
-    """A container that is owed a count gets that first, or it would ship with whatever the picker had overlooked."""
-    leaving = {trip.container_code for trip in trips if not trip.is_visit}
-    if uncounted := sorted(leaving.intersection(counts.due(moment) if leaving else ())):
-        counts.create(uncounted, moment)
-        trips = [trip for trip in trips if trip.container_code not in uncounted]
     created = tasks.create(trips, moment.site)
     if whole := {task.container_id: task.id for task, trip in zip(created, trips, strict=True) if not trip.is_visit}:
         allocations = Rows(reservations.open_on(whole))
