@@ -9,7 +9,6 @@ from dispatch.assignment.rules.waits import Cause
 from dispatch.fleet.rules.devices import AGV
 from dispatch.models import CARRYING, Step
 from dispatch.states import StepStatus
-from warehouse.models import Kind
 from warehouse.services.stations import stations
 from warehouse.site import current_site
 from wes_core.db.prepared import prepared
@@ -19,8 +18,9 @@ from wes_site.simulator.machines import Message
 
 
 @prepared
-def _waiting_for_room() -> QuerySet[Step, Any]:
-    return Step.objects.filter(status=StepStatus.DUE, waiting_cause=Cause.FULL).values_list("task", "waiting_for")
+def _waiting(cause: str) -> QuerySet[Step, Any]:
+    due = Step.objects.filter(status=StepStatus.DUE, waiting_cause=cause)
+    return due.values_list("task", "container", "waiting_for")
 
 
 class WallChecks:
@@ -35,9 +35,8 @@ class WallChecks:
         for command in self.floor.finished[self._checked :]:
             yield from self._slot_of(command) if command["action"] == "PICK" else self._vehicle_of(command)
         self._checked = len(self.floor.finished)
-        for task_id, place in _waiting_for_room() if self.under else ():
-            if self.floor.layout[place].kind == Kind.TRANSFER and self.floor.standing[place]:
-                self._release(str(task_id))  # Its vehicle may be the only one that can clear that place.
+        if self.under:
+            self._release_locked_in()
         for event in events:
             if event.type == "order.took_slot":
                 yield from self._take(event.data["order_id"], event.data["station"], event.data["slot"])
@@ -45,6 +44,14 @@ class WallChecks:
                 self.in_slot.pop((event.data["station"], event.data["slot"]), None)
             elif event.type == "task.status_changed" and event.data["to"] in ("COMPLETED", "CANCELED"):
                 self._release(event.data["task_id"])
+
+    def _release_locked_in(self) -> None:
+        """A vehicle may leave its rack to fetch a load that waits for it, at the place which that rack waits for."""
+        needed_at = {(vehicle, self.floor.places.get(load)) for _task, load, vehicle in _waiting(Cause.UNDER_RACK)}
+        awaited = {str(task): place for task, _rack, place in _waiting(Cause.FULL)} if needed_at else {}
+        for vehicle, brought in list(self.under.items()):
+            if (place := awaited.get(brought["task_id"])) and (vehicle, place) in needed_at:
+                del self.under[vehicle]
 
     def _release(self, task_id: str) -> None:
         self.under = {code: one for code, one in self.under.items() if one["task_id"] != task_id}
