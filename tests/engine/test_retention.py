@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessFailureLog, AccessLog
 from django.contrib.sessions.models import Session
 from django.db.models import Q
 from django.urls import reverse
@@ -11,7 +12,8 @@ from dispatch.tasks.archive import PER_PASS
 from outbound.orders.models import Order, OrderLine
 from outbound.stations.models import Tote
 from tests.support.sites import empties, hall, lot
-from wes_core import clock
+from warehouse.models import TotalsChange
+from wes_core import clock, ids
 from wes_core.events.models import Alarm, Event
 
 DAY_S = 86_400
@@ -103,10 +105,25 @@ def test_deleting_old_rows_reads_no_whole_table_for_its_foreign_keys(model):
     assert [str(link) for link in links if link.db_constraint and not is_indexed(link)] == []
 
 
-def test_each_kind_of_log_loses_only_its_old_rows(open_plant):
-    plant = open_plant(empties(1))
-    for name, days in (("old", -91), ("new", 1)):
-        Session.objects.create(session_key=name, expire_date=(at := clock.now() + timedelta(days=days)))
-        JobResult.objects.create(id=name, name=name, started=at, stopped=at)
+LOGS = {
+    Alarm: lambda key, at: {"id": key, "kind": "test", "phrase": {}, "raised_at": at, "closed_at": at},
+    Command: lambda key, at: (
+        {"id": key, "device_id": "V1", "message": {}, "created_at": at, "ended_at": at} | {"outcome": "finished"}
+    ),
+    TotalsChange: lambda key, at: {"sku": "TEA", "at": at},
+    AccessLog: lambda key, at: {"attempt_time": at},
+    AccessFailureLog: lambda key, at: {"attempt_time": at},
+    JobResult: lambda key, at: {"id": str(key), "name": str(key), "started": at, "stopped": at},
+    Session: lambda key, at: {"session_key": str(key), "expire_date": at},
+}
+
+
+@pytest.mark.parametrize("model", LOGS, ids=lambda model: model.__name__)
+def test_each_kind_of_log_loses_only_its_old_rows(open_plant, model):
+    plant, keys = open_plant(empties(1)), []
+    for days in (-91, 1):
+        values = LOGS[model](ids.first_at(at := clock.now() + timedelta(days=days)), at)
+        keys.append(model.objects.create(**values).pk)
+        model.objects.filter(pk=keys[-1]).update(**values)  # Some stamp a new row themselves.
     plant.run(5)
-    assert [list(model.objects.values_list("pk", flat=True)) for model in (Session, JobResult)] == [["new"], ["new"]]
+    assert list(model.objects.filter(pk__in=keys).values_list("pk", flat=True)) == keys[1:]

@@ -91,7 +91,8 @@ def _tables_with_old_logs(
 
 def _expired(moment: Moment) -> list[QuerySet[Any]]:
     ends = (before := _logs_end(moment)), ids.first_at(before), moment.now - CHANGES_KEPT_FOR, moment.now
-    return [_old_logs(*ends)[at] for (at,) in _tables_with_old_logs(*ends)]
+    due = {at for (at,) in _tables_with_old_logs(*ends)}
+    return [rows for at, rows in enumerate(_old_logs(*ends)) if at in due] if due else []
 
 
 def _delete(logs: Sequence[QuerySet[Any]], moment: Moment) -> None:
