@@ -281,8 +281,6 @@ class Layout:
         `positions` are the x and y that the vehicles at these origins report. Only with them may an origin be None,
         which is anywhere on the ground level. They change how far a way is, but not whether there is one.
         """
-        if positions and not self._paths and self._is_one_region and ends[0].level == 0:
-            return _across(*positions, np.zeros(len(origins)), ends)
         rows = np.array([self._index.get(code, -1) for code in origins], int)
         x, y, level = self._points[rows].T
         if not self._paths:
@@ -352,18 +350,11 @@ class Layout:
 
     def reach_of(self, end: str) -> Callable[[str], bool]:
         """Tells of any place whether a way leads from it to `end`."""
-        if self._is_one_region:
-            return lambda start: True
         if not (paths := self._paths):
             level = self.places[end].level
             return lambda start: self.places[start].level == level
         island = paths.island[end]
         return lambda start: paths.island[start] == island or self.approach(start, end) < math.inf
-
-    @cached_property
-    def _is_one_region(self) -> bool:
-        regions = self._paths.island.values() if self._paths else (place.level for place in self.places.values())
-        return len(set(regions)) == 1
 
     def route(self, start: str, end: str) -> list[str]:
         """The places on the way, both ends included. There must be a way."""

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from dispatch.fleet import services as fleet
 from dispatch.fleet import steering
+from dispatch.fleet.configuration import load_devices
 from dispatch.fleet.memory import FleetMemory
 from dispatch.fleet.rules.devices import AGV, Heartbeat
 from dispatch.models import Device
@@ -33,8 +34,8 @@ def test_what_is_remembered_is_what_the_records_say(open_plant, seed):
             setattr(state, random.choice(["commands", "queued"]), 1)
 
     def edit(code):
-        Device.objects.filter(code=code).update(speed=random.random() + 1)
-        change_site(layout_stamp=f"{random.random()}")
+        stored = Device.objects.values("code", "type", "controller_id").get(code=code)
+        load_devices([stored | {"speed": random.random() + 1, "home_id": f"B{random.randint(1, 6)}"}])
 
     def check():
         with writing():
