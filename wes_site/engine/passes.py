@@ -46,6 +46,7 @@ class Engine:
     def run_pass(self, is_busy: bool = False) -> bool:
         """Returns whether another pass should follow at once. While work keeps coming, periodic phases can wait."""
         counts = self._run_together(lambda moment: self._due(moment, DEFER_S if is_busy else 0))
+        self._clock.forget_step()  # One that is seen during the chores stays for the next pass.
         now = clock.monotonic()
         if chores := [chore for chore in self._chores if self._chore_due_at[chore.name] <= now]:
             for chore, count in self._run_together(lambda moment: chores):
@@ -71,8 +72,6 @@ class Engine:
             for phase, count in counts:
                 if count:
                     faults.note_success(phase.name)
-        if not any(phase.is_chore for phase in due):
-            self._clock.forget_step()
         faults.close_healed({phase.name for phase, count in counts if count is not None}, began)
         return counts
 

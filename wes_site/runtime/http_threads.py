@@ -29,13 +29,13 @@ class WsgiThreadPool:
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         body, more = bytearray(), True
         announced = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
-        while more and max(announced, len(body)) <= limits.BODY_BYTES:
+        while (fits := max(announced, len(body)) <= limits.BODY_BYTES) and more:
             message = await receive()
             if message["type"] == "http.disconnect":
                 return None
             body += message.get("body", b"")
             more = message.get("more_body", False)
-        if max(announced, len(body)) > limits.BODY_BYTES:
+        if not fits:
             return await _refuse(receive, send, more)
         pool = next((pool for prefix, pool in self.pools.items() if scope["path"].startswith(prefix)), self.pools["/"])
         return await _send(send, await asyncio.get_running_loop().run_in_executor(pool, self._answer, scope, body))
@@ -56,15 +56,11 @@ async def _send(send: Any, answer: Answer, is_last: bool = True) -> None:
     await send({"type": "http.response.body", "body": content, "more_body": not is_last})
 
 
-def _too_large() -> Answer:
-    refusal = body_too_large()
-    refusal["Content-Length"], refusal["Connection"] = len(refusal.content), "close"
-    return refusal.status_code, list(refusal.items()), refusal.content
-
-
 async def _refuse(receive: Any, send: Any, more: bool) -> None:
     """The rest of the body is read and dropped for a while: most clients listen only once they have sent it."""
-    await _send(send, _too_large(), is_last=False)
+    refusal = body_too_large()
+    refusal["Content-Length"], refusal["Connection"] = len(refusal.content), "close"
+    await _send(send, (refusal.status_code, list(refusal.items()), refusal.content), is_last=False)
     with suppress(TimeoutError):
         async with asyncio.timeout(LINGER_S):
             while more:
